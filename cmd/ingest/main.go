@@ -1,0 +1,18 @@
+// Command ingest gets query history into the lineage store.
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"headwater/internal/cli"
+)
+
+func main() { cli.Main(newRootCommand()) }
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ingest",
+		Short: "Get query history into the lineage store",
+	}
+	return root
+}

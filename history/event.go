@@ -1,0 +1,55 @@
+// Package history reads and writes query-history events, and recognises the
+// outside formats that may share their topic.
+package history
+
+import (
+	"headwater/history/plan"
+	"headwater/lineage"
+)
+
+// A Format is the wire format of a record.
+type Format string
+
+// The formats that Decode recognises.
+const (
+	Native      Format = "native"
+	Substrait   Format = "substrait"
+	Databend    Format = "databend"
+	OpenLineage Format = "openlineage"
+)
+
+// An Event is a native event: one statement, as its engine bound it.
+type Event struct {
+	lineage.Order
+	lineage.Details
+	Tenant    string
+	Namespace string
+	// Failed is set for a statement that changed nothing.
+	Failed  bool
+	Plan    *plan.Plan
+	Catalog []lineage.CatalogChange
+	// Heartbeat takes its tenant, namespace and time from the event.
+	Heartbeat *lineage.Heartbeat
+}
+
+// A Record is one decoded record of any format. A record that holds nothing of
+// interest, such as an unrelated log line, has only its Format.
+type Record struct {
+	Format Format
+	// Event is set for Native and Substrait. Its plan is still to be extracted.
+	Event *Event
+	// Statements come from the formats that carry finished lineage.
+	Statements []lineage.Statement
+	// RunPiece is set for an OpenLineage run event.
+	RunPiece *lineage.RunPiece
+}
+
+// Options give a record what it lacks. The zero Options are valid.
+type Options struct {
+	// Tenant pins every record to one tenant: a record that names another is rejected.
+	Tenant string
+	// Namespace is that of records that name none.
+	Namespace string
+	// NamespaceAliases maps other spellings of a namespace to the one that is stored.
+	NamespaceAliases map[string]string
+}
