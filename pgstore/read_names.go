@@ -1,0 +1,51 @@
+package pgstore
+
+import (
+	"context"
+
+	"headwater/lineage"
+)
+
+// A Match is an object, or one of its columns, under its current name.
+type Match struct {
+	// Object is the qualified name, quoted as every answer writes it.
+	Object string `json:"object"`
+	// Column is a bare name, or empty for the object itself.
+	Column string `json:"column_name"`
+	// Domain is TABLE, VIEW, STAGE or COLUMN.
+	Domain    string `json:"domain"`
+	Namespace string `json:"namespace"`
+	// Status is DROPPED for what is gone. Search finds only what is ACTIVE.
+	Status string `json:"status"`
+}
+
+// Name returns a name that resolves to m within its namespace.
+func (m Match) Name() string {
+	if m.Column == "" {
+		return m.Object
+	}
+	return m.Object + "." + lineage.QuoteName(m.Column)
+}
+
+// Resolve finds what a name means. An empty domain is inferred, and an empty
+// namespace is any. It fails with ErrNotFound or ErrAmbiguous.
+func (r *Reader) Resolve(ctx context.Context, name, domain, namespace string) (Match, error) {
+	matches, err := selectAll[Match](ctx, r, `
+		SELECT object, coalesce(column_name, ''), domain, namespace, status
+		FROM lineage.resolve($1, nullif($2, ''), nullif($3, ''))`, name, domain, namespace)
+	if err != nil {
+		return Match{}, err
+	}
+	if len(matches) == 0 {
+		return Match{}, &ReadError{Kind: ErrNotFound, Message: "nothing is named " + name}
+	}
+	return matches[0], nil
+}
+
+// Search returns at most limit objects and columns whose names are like text,
+// best first, after skipping the first skip.
+func (r *Reader) Search(ctx context.Context, text string, limit, skip int) ([]Match, error) {
+	return selectAll[Match](ctx, r, `
+		SELECT object, coalesce(column_name, ''), domain, namespace, 'ACTIVE'
+		FROM lineage.search($1, $2, $3)`, text, limit, skip)
+}
