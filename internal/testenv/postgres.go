@@ -1,0 +1,70 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"headwater/internal/local"
+)
+
+var (
+	sharedServers memo[int, *local.Postgres]
+	databases     atomic.Int64
+)
+
+// Database returns the superuser's URL for a new, empty database on a server
+// that the tests of this process share. Roles are shared too.
+func Database(t testing.TB) string {
+	t.Helper()
+	return DatabaseOn(t, 0)
+}
+
+// DatabaseOn is Database on a given major version, which is installed if it is missing.
+func DatabaseOn(t testing.TB, version int) string {
+	t.Helper()
+	server, err := sharedServers.get(version, func() (*local.Postgres, error) {
+		server, err := startPostgres(local.PostgresOptions{Version: version})
+		if err == nil {
+			stopAtExit(server.Stop)
+		}
+		return server, err
+	})
+	must(t, err)
+	conn, err := pgx.Connect(t.Context(), server.URL())
+	must(t, err)
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	_, err = conn.Exec(t.Context(), "CREATE DATABASE "+name)
+	must(t, errors.Join(err, conn.Close(t.Context())))
+	return server.DatabaseURL(name)
+}
+
+// Postgres starts a server for this test alone, to configure, crash or restart.
+// A missing version is installed. Unless options say otherwise, fsync is off.
+func Postgres(t testing.TB, options local.PostgresOptions) *local.Postgres {
+	t.Helper()
+	server, err := startPostgres(options)
+	must(t, err)
+	cleanUp(t, server.Stop)
+	return server
+}
+
+func startPostgres(options local.PostgresOptions) (*local.Postgres, error) {
+	settings := map[string]string{"fsync": "off", "max_connections": "300"}
+	maps.Copy(settings, options.Settings)
+	options.Settings = settings
+	server, err := local.StartPostgres(context.Background(), options)
+	if !errors.Is(err, local.ErrNoPostgres) {
+		return server, err
+	}
+	if _, err := install(fmt.Sprintf("postgresql-%d", cmp.Or(options.Version, local.NewestPostgres))); err != nil {
+		return nil, err
+	}
+	return local.StartPostgres(context.Background(), options)
+}
