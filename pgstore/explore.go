@@ -1,0 +1,99 @@
+package pgstore
+
+import (
+	"context"
+	"errors"
+
+	"headwater/lineage"
+)
+
+// An Outline is a live object with the first of its columns.
+type Outline struct {
+	Object      string          `json:"object"`
+	Namespace   string          `json:"namespace"`
+	Domain      string          `json:"domain"`
+	Columns     []OutlineColumn `json:"columns"`
+	ColumnCount int             `json:"column_count"`
+}
+
+// An OutlineColumn is one column of an Outline.
+type OutlineColumn struct {
+	Name   string `json:"name"`
+	Masked bool   `json:"masked"`
+}
+
+const outlinesSQL = `
+	WITH listed AS (
+		SELECT object, namespace, count(*) AS total,
+		       (array_agg(jsonb_build_object('name', column_name, 'masked', masked) ORDER BY position))[:$3] AS columns
+		FROM lineage.columns WHERE object = ANY ($1) GROUP BY 1, 2),
+	live AS (
+		SELECT DISTINCT ON (1, 2) object, namespace, domain
+		FROM lineage.objects WHERE object = ANY ($1) AND status = 'ACTIVE' ORDER BY 1, 2, 3)
+	SELECT object, namespace, domain, coalesce(to_jsonb(columns), '[]'), coalesce(total, 0)
+	FROM live LEFT JOIN listed USING (object, namespace)
+	WHERE (object, namespace) IN (SELECT * FROM unnest($1::text[], $2::text[]))`
+
+// Outlines describes those of the objects that are live, in no order, each with
+// at most maxColumns columns.
+func (r *Reader) Outlines(ctx context.Context, objects []Match, maxColumns int) ([]Outline, error) {
+	names, namespaces := namesAndNamespaces(objects)
+	return selectAll[Outline](ctx, r, outlinesSQL, names, namespaces, maxColumns)
+}
+
+// A Link is one flow between two objects, direct or indirect.
+type Link struct {
+	Source, SourceNamespace string
+	Target, TargetNamespace string
+	// Flow is empty for a direct edge that has no column pairs.
+	Flow     lineage.Flow
+	Kind     lineage.EdgeKind
+	Replaced bool
+}
+
+const linksSQL = `
+	SELECT t.source, t.source_namespace, t.target, t.target_namespace, coalesce(t.flow, ''), t.kind, t.source_status = 'REPLACED'
+	FROM unnest($1::text[], $2::text[]) o(object, namespace),
+	     lineage.trace(o.object, CASE WHEN o.object LIKE '@%' THEN 'STAGE' ELSE 'TABLE' END, $3, 1, o.namespace, $4) t
+	LIMIT $5`
+
+// Links returns the edges one hop from each of the objects. Past maxRows it
+// fails with ErrTooManyRows.
+func (r *Reader) Links(ctx context.Context, objects []Match, direction Direction, indirect bool, maxRows int) ([]Link, error) {
+	names, namespaces := namesAndNamespaces(objects)
+	links, err := selectAll[Link](ctx, r, linksSQL, names, namespaces, string(direction), indirect, maxRows+1)
+	if len(links) > maxRows {
+		return nil, &ReadError{ErrTooManyRows, "these objects have too many edges to read at once", "Ask for fewer hops."}
+	}
+	return links, err
+}
+
+// TraceNearest is Trace for a caller who prefers the nearest hops to
+// ErrTooManyRows. The edges are all those within the distance that it returns,
+// which is less than the walk's if the walk was cut, and may be zero.
+func (r *Reader) TraceNearest(ctx context.Context, w Walk) (edges []Edge, distance int, err error) {
+	// Few tries, since each reads up to MaxRows rows in vain.
+	const longestRetry = 8
+	for ; w.Distance > 0; w.Distance = min(w.Distance/2, longestRetry) {
+		savepoint, err := r.tx.Begin(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		edges, err := r.Trace(ctx, w)
+		if !errors.Is(err, ErrTooManyRows) {
+			return edges, w.Distance, err
+		}
+		if err := savepoint.Rollback(ctx); err != nil {
+			return nil, 0, err
+		}
+	}
+	return []Edge{}, 0, nil
+}
+
+func namesAndNamespaces(objects []Match) (names, namespaces []string) {
+	names, namespaces = make([]string, len(objects)), make([]string, len(objects))
+	for i, object := range objects {
+		names[i], namespaces[i] = object.Object, object.Namespace
+	}
+	return names, namespaces
+}
