@@ -32,6 +32,8 @@ type Span struct {
 	// where the broker reports none.
 	TopicID    [16]byte
 	From, Next int64
+	// Epoch is the leader epoch of the record before Next, or -1 if unknown.
+	Epoch int32
 }
 
 // ErrPositionLost says that a span does not continue what the store holds: the
@@ -57,6 +59,9 @@ type DeadLetter struct {
 	Reason string
 	// Payload is the whole record; the store keeps MaxDeadLetterBytes of it.
 	Payload []byte
+	// Settings are those under which the record was read, so that a retry reads
+	// it alike. The store keeps them as they are.
+	Settings []byte
 }
 
 // A RunPiece is one of several events that only together say what a run did.
