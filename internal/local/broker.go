@@ -24,7 +24,9 @@ type BrokerOptions struct {
 	Dir string
 	// Port is used if it is free, and any free port otherwise.
 	Port int
-	// Topics are created on the first start. Others are created on first use.
+	// Topics are created on the first start. Without Dir, others are created on
+	// first use. With it they must be asked for, because kfake does not write down
+	// a topic made on first use, and a kill would lose its records.
 	Topics []string
 	// Partitions is the number that a topic gets by default. Zero means one.
 	Partitions int
@@ -41,7 +43,6 @@ func StartBroker(options BrokerOptions) (_ *Broker, err error) {
 	partitions := max(options.Partitions, 1)
 	config := []kfake.Opt{
 		kfake.NumBrokers(1),
-		kfake.AllowAutoTopicCreation(),
 		kfake.DefaultNumPartitions(partitions),
 		kfake.SeedTopics(int32(partitions), options.Topics...),
 		kfake.GroupMinSessionTimeout(time.Second),
@@ -49,7 +50,9 @@ func StartBroker(options BrokerOptions) (_ *Broker, err error) {
 		kfake.ListenFn(func(string, string) (net.Listener, error) { return Listen(options.Port) }),
 	}
 	unlock := func() error { return nil }
-	if options.Dir != "" {
+	if options.Dir == "" {
+		config = append(config, kfake.AllowAutoTopicCreation())
+	} else {
 		// kfake would let two brokers write to one folder.
 		var lock *os.File
 		if lock, err = LockDir(options.Dir); err != nil {

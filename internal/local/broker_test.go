@@ -7,6 +7,7 @@ import (
 	"net"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"headwater/internal/local"
@@ -16,7 +17,7 @@ import (
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
 func produce(ctx context.Context, address, topic string, value []byte) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.AllowAutoTopicCreation(),
+	client, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.AllowAutoTopicCreation(), kgo.UnknownTopicRetries(0),
 		kgo.ProducerBatchMaxBytes(local.MaxBatchBytes), kgo.ProducerBatchCompression(kgo.NoCompression()))
 	if err != nil {
 		return err
@@ -52,6 +53,9 @@ func TestLastingBroker(t *testing.T) {
 	check(t, produce(t.Context(), broker.Address(), "events", largest))
 	if _, err := local.StartBroker(options); !errors.Is(err, local.ErrInUse) {
 		t.Errorf("a second broker on the folder gave %v", err)
+	}
+	if err := produce(t.Context(), broker.Address(), "unasked", nil); !errors.Is(err, kerr.UnknownTopicOrPartition) {
+		t.Errorf("a topic that a kill would lose gave %v", err)
 	}
 	check(t, broker.Stop())
 	if got := firstRecord(t, options, "events"); !bytes.Equal(got, largest) {

@@ -35,11 +35,11 @@ func own(dir string) error {
 		return err
 	}
 	if dir != "" {
-		broker, err := local.StartBroker(local.BrokerOptions{Dir: filepath.Join(dir, "broker")})
+		broker, err := local.StartBroker(local.BrokerOptions{Dir: filepath.Join(dir, "broker"), Topics: []string{"events"}})
 		if err != nil {
 			return err
 		}
-		if err := produce(ctx, broker.Address(), "made-on-use", []byte("kept")); err != nil {
+		if err := produce(ctx, broker.Address(), "events", []byte("kept")); err != nil {
 			return err
 		}
 	}
@@ -85,7 +85,7 @@ func TestStartRightAfterKill(t *testing.T) {
 	ask(t, url, "CREATE TABLE kept AS SELECT 7 AS n")
 	owner.Kill()
 	expect(t, testenv.Postgres(t, local.PostgresOptions{Dir: dir}).URL(), "SELECT n FROM kept", "7")
-	if got := firstRecord(t, local.BrokerOptions{Dir: filepath.Join(dir, "broker")}, "made-on-use"); string(got) != "kept" {
+	if got := firstRecord(t, local.BrokerOptions{Dir: filepath.Join(dir, "broker")}, "events"); string(got) != "kept" {
 		t.Errorf("the record is %q", got)
 	}
 }
