@@ -1,0 +1,18 @@
+// Command findpostgres prints the folder of the PostgreSQL that the demo and the
+// tests would start, and exits with 1 if there is none.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"headwater/internal/local"
+)
+
+func main() {
+	found, err := local.FindPostgres(0)
+	if err != nil {
+		os.Exit(1)
+	}
+	fmt.Println(found.BinDir)
+}
