@@ -1,16 +1,33 @@
 #!/usr/bin/env bash
 # Usage: tools/prometheus.sh FOLDER
 #
-# Puts prometheus and promtool in FOLDER/bin: the system's where it has both.
+# Puts prometheus and promtool in FOLDER/bin: the system's where it has both, or
+# else those of its Debian packages, unpacked here so that no service starts.
+# conda-forge's package has no promtool.
 set -euo pipefail
 
 folder=$1
 [[ -x $folder/bin/prometheus && -x $folder/bin/promtool ]] && exit 0
+mkdir -p "$folder/bin"
 
 if command -v prometheus >/dev/null && command -v promtool >/dev/null; then
-  mkdir -p "$folder/bin"
   ln -sf "$(command -v prometheus)" "$(command -v promtool)" "$folder/bin/"
-elif ! "$(dirname "$0")/conda" "$folder" prometheus=2.34.0; then
-  echo "Or install Prometheus itself: 'apt-get install prometheus' or 'brew install prometheus'." >&2
+  exit 0
+fi
+if ! command -v apt-get >/dev/null; then
+  echo "prometheus and promtool are needed on PATH: 'brew install prometheus', or see https://prometheus.io/download." >&2
   exit 1
 fi
+
+echo "Installing prometheus into $folder" >&2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+mkdir -p lists/partial cache
+chmod 755 .
+apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+"${apt[@]}" update
+"${apt[@]}" download prometheus
+"${apt[@]}" download promtool 2>/dev/null || true # a package of its own only in some releases
+for package in ./*.deb; do dpkg-deb --extract "$package" unpacked; done
+mv unpacked/usr/bin/{prometheus,promtool} "$folder/bin/"
