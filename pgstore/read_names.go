@@ -49,3 +49,20 @@ func (r *Reader) Search(ctx context.Context, text string, limit, skip int) ([]Ma
 		SELECT object, coalesce(column_name, ''), domain, namespace, 'ACTIVE'
 		FROM lineage.search($1, $2, $3)`, text, limit, skip)
 }
+
+// ObjectsWithTail returns at most limit live objects that have a tail of their
+// name which starts with prefix.
+func (r *Reader) ObjectsWithTail(ctx context.Context, prefix string, limit int) ([]Match, error) {
+	return selectAll[Match](ctx, r, `
+		SELECT object, '', domain, namespace, status FROM lineage.objects
+		WHERE status = 'ACTIVE' AND strpos('.' || object, '.' || $1) > 0
+		ORDER BY 1, 4 LIMIT $2`, prefix, limit)
+}
+
+// ColumnsOf returns the live columns of an object, in their order.
+func (r *Reader) ColumnsOf(ctx context.Context, object Match) ([]Match, error) {
+	return selectAll[Match](ctx, r, `
+		SELECT object, column_name, 'COLUMN', namespace, CASE WHEN masked THEN 'MASKED' ELSE 'ACTIVE' END
+		FROM lineage.columns WHERE object = $1 AND namespace = $2 ORDER BY position, column_name`,
+		object.Object, object.Namespace)
+}

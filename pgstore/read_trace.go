@@ -107,13 +107,10 @@ type Gap struct {
 
 // Gaps returns every gap of the given objects, whatever column each names.
 func (r *Reader) Gaps(ctx context.Context, objects []Match) ([]Gap, error) {
-	names, namespaces := make([]string, len(objects)), make([]string, len(objects))
-	for i, object := range objects {
-		names[i], namespaces[i] = object.Object, object.Namespace
-	}
+	names, namespaces := nameArrays(objects)
 	return selectAll[Gap](ctx, r, `
 		SELECT target, coalesce(target_column, ''), target_namespace, reason, query_id, last_seen
 		FROM lineage.gaps
-		WHERE (target, target_namespace) IN (SELECT * FROM unnest($1::text[], $2::text[]))
+		WHERE target = ANY ($1) AND (target, target_namespace) IN (SELECT * FROM unnest($1::text[], $2::text[]))
 		ORDER BY 1, 3, 2, 4`, names, namespaces)
 }

@@ -7,12 +7,24 @@ import (
 	"unicode"
 )
 
-// MermaidMaxEdges is how many arrows Mermaid draws unless its host raises the limit.
-const MermaidMaxEdges = 500
+// What Mermaid draws unless its host raises maxEdges and maxTextSize.
+const (
+	mermaidMaxEdges = 500
+	mermaidMaxText  = 50_000
+)
+
+// FitsMermaid reports whether g is within Mermaid's default limits.
+func FitsMermaid(g *Graph) bool {
+	return len(g.links()) <= mermaidMaxEdges && len(g.diagram().mermaid()) <= mermaidMaxText
+}
 
 // Mermaid writes g as a flowchart, with data flowing from left to right.
 func Mermaid(w io.Writer, g *Graph) error {
-	d := g.diagram()
+	_, err := io.WriteString(w, g.diagram().mermaid())
+	return err
+}
+
+func (d *diagram) mermaid() string {
 	var b, styles strings.Builder
 	b.WriteString("flowchart LR\n")
 	for _, group := range d.groups {
@@ -44,8 +56,7 @@ func Mermaid(w io.Writer, g *Graph) error {
 		}
 		fmt.Fprintf(&b, "  %s %s %s\n", arrow.from, line, arrow.to)
 	}
-	_, err := io.WriteString(w, b.String()+styles.String())
-	return err
+	return b.String() + styles.String()
 }
 
 // mermaidText quotes a label. Mermaid reads directives, HTML, Markdown, icons

@@ -36,8 +36,10 @@ const maxWidth = 100
 type Printer struct {
 	// Color turns tones on.
 	Color bool
-	// Width is where prose and lists wrap. Names are never broken.
-	Width int
+	// Width is where lists wrap, and prose too if Terminal is set. In a pipe a
+	// sentence stays on one line, where grep can find it.
+	Width    int
+	Terminal bool
 
 	out *bufio.Writer
 }
@@ -47,6 +49,7 @@ type Printer struct {
 func NewPrinter(w io.Writer) *Printer {
 	p := &Printer{Width: maxWidth, out: bufio.NewWriter(w)}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.Terminal = true
 		p.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 			p.Width = min(width, maxWidth)
@@ -63,8 +66,21 @@ func (p *Printer) Line(tone Tone, text string) { p.line(p.paint(tone, text)) }
 
 // Paragraph writes text wrapped at its spaces.
 func (p *Printer) Paragraph(tone Tone, text string) {
+	if !p.Terminal {
+		p.Line(tone, text)
+		return
+	}
 	for _, line := range wrap(strings.Split(Safe(text), " "), p.Width) {
 		p.Line(tone, line)
+	}
+}
+
+// Quote writes text of many lines, each behind a bar, so that none of them can
+// pass for a line of ours.
+func (p *Printer) Quote(text string) {
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		line = strings.ReplaceAll(strings.TrimRight(line, " \t\r\n"), "\t", "    ")
+		p.line(p.paint(Dim, "  │ "), Safe(line))
 	}
 }
 
@@ -116,30 +132,4 @@ func spellOut(text, except string) string {
 		text = text[size:]
 	}
 	return b.String()
-}
-
-// Clip shortens text to at most limit characters by leaving out its middle.
-func Clip(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	runes, tail := []rune(text), (limit-1)/2
-	return string(runes[:limit-1-tail]) + "…" + string(runes[len(runes)-tail:])
-}
-
-// Count writes a number with its noun, as in "1 gap" and "1,950 gaps".
-func Count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
-
-// Number writes n with its thousands apart.
-func Number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
 }

@@ -13,58 +13,83 @@ type branch struct {
 	cycle bool
 }
 
-// spanningTree gives each link one branch. A node's children hang under the
-// branch that reaches it in the fewest hops, so the tree is no larger than the
-// graph, and a branch's depth is its edge's distance.
-func (g *Graph) spanningTree() *branch {
-	byNode, byObject := map[Node][]*link{}, map[Node][]*link{}
-	for _, l := range g.links() {
+// spanningForest gives each link one branch. A node's children hang under the
+// branch that reaches it in the fewest hops, so the trees are no larger than the
+// graph, and a branch's depth is its edge's distance. The first root is the
+// start; links that it does not reach get roots of their own.
+func (g *Graph) spanningForest() []*branch {
+	s := spanner{graph: g, byNode: map[Node][]*link{}, byObject: map[Node][]*link{},
+		first: map[Node]*branch{}, placed: map[*link]bool{}}
+	links := g.links()
+	for _, l := range links {
 		near, _ := g.ends(l)
-		byNode[near] = append(byNode[near], l)
-		byObject[near.Whole()] = append(byObject[near.Whole()], l)
+		s.byNode[near] = append(s.byNode[near], l)
+		s.byObject[near.Whole()] = append(s.byObject[near.Whole()], l)
 	}
-	root := &branch{node: g.Start}
-	first := map[Node]*branch{g.Start: root}
-	placed := map[*link]bool{}
-	var next []*branch
-	adopt := func(parent *branch, links []*link) {
-		for _, l := range links {
-			if placed[l] {
-				continue
-			}
-			placed[l] = true
-			near, far := g.ends(l)
-			child := &branch{node: far, link: l, first: first[far]}
-			if near != parent.node {
-				child.via = near.Column
-			}
-			if child.first == nil {
-				first[far] = child
-				next = append(next, child)
-			}
-			parent.children = append(parent.children, child)
+	roots := []*branch{s.span(g.Start)}
+	for _, l := range links {
+		if near, _ := g.ends(l); !s.placed[l] {
+			roots = append(roots, s.span(near))
 		}
 	}
-	for level := []*branch{root}; len(level) > 0; level, next = next, nil {
+	markCycles(roots)
+	return roots
+}
+
+// A spanner holds the links by their near end, and what has been placed so far.
+type spanner struct {
+	graph            *Graph
+	byNode, byObject map[Node][]*link
+	first            map[Node]*branch
+	placed           map[*link]bool
+}
+
+func (s *spanner) span(start Node) *branch {
+	root := &branch{node: start}
+	s.first[start] = root
+	for level := []*branch{root}; len(level) > 0; {
+		var next []*branch
 		for _, b := range level {
-			adopt(b, byNode[b.node])
+			next = s.adopt(next, b, s.byNode[b.node])
 		}
 		// What decides an object's rows affects each of its columns.
 		for _, b := range level {
 			if b.node.Column == "" {
-				adopt(b, byObject[b.node])
-			} else if g.Upstream {
-				adopt(b, byNode[b.node.Whole()])
+				next = s.adopt(next, b, s.byObject[b.node])
+			} else if s.graph.Upstream {
+				next = s.adopt(next, b, s.byNode[b.node.Whole()])
 			}
 		}
+		level = next
 	}
-	markCycles(root)
 	return root
+}
+
+// adopt hangs the unplaced links under parent, and adds the nodes that they
+// reach for the first time to next.
+func (s *spanner) adopt(next []*branch, parent *branch, links []*link) []*branch {
+	for _, l := range links {
+		if s.placed[l] {
+			continue
+		}
+		s.placed[l] = true
+		near, far := s.graph.ends(l)
+		child := &branch{node: far, link: l, first: s.first[far]}
+		if near != parent.node {
+			child.via = near.Column
+		}
+		if child.first == nil {
+			s.first[far] = child
+			next = append(next, child)
+		}
+		parent.children = append(parent.children, child)
+	}
+	return next
 }
 
 // markCycles marks each repeated branch from which its own parent can be
 // reached again, by Tarjan's search for strongly connected components.
-func markCycles(root *branch) {
+func markCycles(roots []*branch) {
 	order, low, done := map[*branch]int{}, map[*branch]int{}, map[*branch]bool{}
 	var stack []*branch
 	var visit func(*branch)
@@ -93,5 +118,7 @@ func markCycles(root *branch) {
 			stack = stack[:base]
 		}
 	}
-	visit(root)
+	for _, root := range roots {
+		visit(root)
+	}
 }

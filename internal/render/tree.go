@@ -19,24 +19,61 @@ const (
 
 // Tree writes g as a tree in which every edge appears once.
 func (p *Printer) Tree(g *Graph) {
-	t := treeWriter{Printer: p, graph: g, pending: []*branch{g.spanningTree()}}
+	t := treeWriter{Printer: p, graph: g, pending: g.spanningForest()}
 	for i := 0; i < len(t.pending); i++ {
 		root := t.pending[i]
-		if i == 0 {
+		switch label := p.paint(Bold, root.node.Label(g.Start.Namespace)); {
+		case i == 0:
 			p.line(p.paint(Bold, root.node.Label(lineage.Default)), t.nodeMarks(root.node))
-		} else {
-			p.line()
-			p.line(p.paint(Bold, root.node.Label(g.Start.Namespace)), t.mark(Dim, "(continued)"))
+		case root.link == nil:
+			p.line("\n", label)
+		default:
+			p.line("\n", label, t.mark(Dim, "(continued)"))
 		}
 		t.children(root, "", 1)
+		t.writeRows()
 	}
 }
 
 type treeWriter struct {
 	*Printer
 	graph *Graph
-	// pending are the roots to write: the start, then branches that were too deep.
+	// pending are the roots to write, to which branches that lie too deep are added.
 	pending []*branch
+	// rows are held back until the widest is known.
+	rows []treeRow
+}
+
+// A treeRow is painted text, which takes width cells, and the marks beside it.
+type treeRow struct {
+	text  string
+	width int
+	marks string
+}
+
+func (t *treeWriter) addRow(lead, label, marks string) {
+	// The last parts tell names apart, so the catalog and database recede.
+	tails := Tails(label)
+	name := tails[max(0, len(tails)-2)]
+	text := t.paint(Dim, lead+strings.TrimSuffix(label, name)) + t.paint(Plain, name)
+	t.rows = append(t.rows, treeRow{text, uniseg.StringWidth(lead + Safe(label)), marks})
+}
+
+// writeRows lines the marks up in a column.
+func (t *treeWriter) writeRows() {
+	column := 0
+	for _, row := range t.rows {
+		if row.width <= maxAlignedWidth {
+			column = max(column, row.width)
+		}
+	}
+	for _, row := range t.rows {
+		if row.marks != "" {
+			row.text += strings.Repeat(" ", max(0, column-row.width))
+		}
+		t.line(row.text, row.marks)
+	}
+	t.rows = t.rows[:0]
 }
 
 func (t *treeWriter) children(parent *branch, indent string, depth int) {
@@ -46,16 +83,16 @@ func (t *treeWriter) children(parent *branch, indent string, depth int) {
 		if i == len(groups)-1 {
 			fork, under = "└── ", indent+"    "
 		}
-		b, lead := group[0], t.paint(Dim, indent+fork)
-		label := t.paint(Plain, b.node.Label(t.graph.Start.Namespace))
+		b := group[0]
+		label := b.node.Label(t.graph.Start.Namespace)
 		switch {
 		case len(group) > 1:
-			t.folded(group, lead, under)
+			t.folded(group, indent+fork, under)
 		case depth == maxIndent && len(b.children) > 0:
-			t.line(lead, label, t.marks(b), t.mark(Dim, "(continued below)"))
+			t.addRow(indent+fork, label, t.marks(b)+t.mark(Dim, "(continued below)"))
 			t.pending = append(t.pending, b)
 		default:
-			t.line(lead, label, t.marks(b))
+			t.addRow(indent+fork, label, t.marks(b))
 			t.children(b, under, depth+1)
 		}
 	}
@@ -88,13 +125,13 @@ func (t *treeWriter) fold(branches []*branch) [][]*branch {
 
 func (t *treeWriter) folded(group []*branch, lead, under string) {
 	object := group[0].node.Whole().Label(t.graph.Start.Namespace)
-	t.line(lead, t.paint(Plain, object+", "+Count(len(group), "column")), t.marks(group[0]))
+	t.addRow(lead, object+", "+Count(len(group), "column"), t.marks(group[0]))
 	names := make([]string, len(group))
 	for i, b := range group {
 		names[i] = Safe(lineage.QuoteName(b.node.Column))
 	}
 	for _, line := range wrap(names, t.Width-uniseg.StringWidth(under)-2) {
-		t.line(t.paint(Dim, under), "  ", line)
+		t.rows = append(t.rows, treeRow{text: t.paint(Dim, under) + "  " + line})
 	}
 }
 

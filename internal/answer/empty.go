@@ -1,0 +1,105 @@
+package answer
+
+import (
+	"context"
+	"time"
+
+	"headwater/internal/render"
+	"headwater/pgstore"
+)
+
+const notSeen = "Not seen: plain SELECTs, such as those of dashboards and applications; uncaptured roles; and uses within one table."
+
+func (n *Notes) addDropped(m pgstore.Match) {
+	n.add(Dropped, "%s was dropped, and no walk starts from or passes through what is dropped. The view lineage.history keeps what was captured.", label(m))
+}
+
+// explainEmpty says why walk found no edge. What could have been found comes
+// first, and it claims a constant only where nothing else explains it.
+func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) error {
+	doubts := l.Notes
+	l.Notes = Notes{}
+	defer func() { l.Notes = append(l.Notes, doubts...) }()
+
+	walk.Distance, walk.QueryText, walk.MaxRows = 1, false, 0
+	if since := walk.Since; !since.IsZero() {
+		walk.Since = time.Time{}
+		older, err := neighbors(ctx, r, walk)
+		if err != nil {
+			return err
+		}
+		if older != "" {
+			l.Notes.add(OnlyOlder, "Its edges were all last seen before %s UTC. Leave --since out to see %s.", render.Time(since), older)
+			return nil
+		}
+	}
+	walk.Indirect = true
+	indirect, err := neighbors(ctx, r, walk)
+	if err != nil {
+		return err
+	}
+	dropped, err := r.DroppedNeighbors(ctx, l.Start, l.Direction)
+	if err != nil {
+		return err
+	}
+	walk.Start = objectOf(nodeOf(l.Start))
+	linked := indirect
+	if l.Start.Column != "" && linked == "" {
+		if linked, err = neighbors(ctx, r, walk); err != nil {
+			return err
+		}
+	}
+	gone := render.List(each(dropped, label))
+	if l.Direction == pgstore.Upstream {
+		l.explainNoSource(linked != "", indirect, gone)
+	} else {
+		l.explainNoTarget(linked, indirect, gone)
+	}
+	return nil
+}
+
+func (l *Lineage) explainNoSource(tableIsWritten bool, indirect, dropped string) {
+	switch {
+	case len(l.Gaps) > 0 || len(l.objectOnly) > 0:
+		l.Notes.add(NothingRecorded, "No source of its values is known, which does not mean that it has none.")
+	case dropped != "":
+		l.Notes.add(NeighborsDropped, "No live object feeds it. %s was written from %s, since dropped.", l.Start.Object, dropped)
+	case tableIsWritten && l.Start.Column != "":
+		l.Notes.add(Constant, "No live column of another object flows into it, though its table has sources. "+
+			"It holds a constant, a default or a count of rows, or is computed within its table.")
+	case indirect == "":
+		l.Notes.add(NothingRecorded, "Nothing is recorded upstream: no captured statement fills it from another object. "+
+			"It is original data, or it is written by a role or tool that is not captured.")
+	}
+	if indirect != "" {
+		l.Notes.add(OnlyIndirect, "Its sources are only indirect: its rows depend on %s. Add --indirect to see how.", indirect)
+	}
+}
+
+func (l *Lineage) explainNoTarget(tableFeeds, indirect, dropped string) {
+	switch {
+	case indirect != "":
+		l.Notes.add(OnlyIndirect, "Its uses are only indirect: no value is copied, but %s would be affected by a change. Add --indirect to see how.", indirect)
+	case len(l.objectOnly) > 0:
+		l.Notes.add(NothingRecorded, "No column is known to take its values, which does not mean that none does.")
+	case tableFeeds != "":
+		l.Notes.add(Unused, "No recorded statement uses this column, though its table feeds %s.", tableFeeds)
+	case dropped != "":
+		l.Notes.add(NeighborsDropped, "It feeds no live object. %s fed %s, since dropped.", l.Start.Object, dropped)
+	default:
+		l.Notes.add(NothingRecorded, "Nothing is recorded downstream: no captured statement writes it into another object.")
+	}
+	l.Notes.add(NotSeen, notSeen)
+}
+
+// neighbors lists what a walk of one hop reaches, or is empty.
+func neighbors(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (string, error) {
+	edges, fits, err := r.TraceIfFits(ctx, walk)
+	if err == nil && !fits {
+		return "very many objects", nil
+	}
+	return render.List(unique(each(edges, func(e pgstore.Edge) string {
+		_, far := ends(&e, walk.Direction)
+		return far.Whole().Label(walk.Start.Namespace)
+	}))), err
+}

@@ -1,0 +1,115 @@
+package pgstore
+
+import (
+	"context"
+	"time"
+)
+
+// Counts say how much lineage a tenant has. All but Dropped count what is live.
+type Counts struct {
+	Tables        int64 `json:"tables"`
+	Views         int64 `json:"views"`
+	Stages        int64 `json:"stages"`
+	Dropped       int64 `json:"dropped"`
+	Columns       int64 `json:"columns"`
+	Edges         int64 `json:"edges"`
+	ColumnEdges   int64 `json:"column_edges"`
+	IndirectEdges int64 `json:"indirect_edges"`
+	// NewestEdge is the time of the newest statement that made an edge, if any.
+	NewestEdge *time.Time `json:"newest_edge"`
+}
+
+// Counts reads every edge of the tenant.
+func (r *Reader) Counts(ctx context.Context) (Counts, error) {
+	return selectOne[Counts](ctx, r, `
+		SELECT o.*, (SELECT count(*) FROM lineage.columns), e.edges,
+		       (SELECT count(*) FROM lineage.column_edges), (SELECT count(*) FROM lineage.indirect_edges), e.newest
+		FROM (SELECT count(*) FILTER (WHERE status = 'ACTIVE' AND domain NOT IN ('VIEW', 'STAGE')) AS tables,
+		             count(*) FILTER (WHERE status = 'ACTIVE' AND domain = 'VIEW') AS views,
+		             count(*) FILTER (WHERE status = 'ACTIVE' AND domain = 'STAGE') AS stages,
+		             count(*) FILTER (WHERE status <> 'ACTIVE') AS dropped
+		      FROM lineage.objects) o,
+		     (SELECT count(*) AS edges, max(last_seen) AS newest FROM lineage.edges) e`)
+}
+
+// Now returns the database's clock, against which its times are judged.
+func (r *Reader) Now(ctx context.Context) (time.Time, error) {
+	clock, err := selectOne[struct{ Now time.Time }](ctx, r, `SELECT now()`)
+	return clock.Now, err
+}
+
+// Progress says how far one Kafka partition has been stored.
+type Progress struct {
+	Topic      string `json:"topic"`
+	Partition  int32  `json:"partition"`
+	NextOffset int64  `json:"next_offset"`
+	// The times are nil until the partition has given an event.
+	LastEventTime *time.Time `json:"last_event_time"`
+	UpdatedAt     *time.Time `json:"updated_at"`
+}
+
+// Progress returns the partitions that the consumer has stored from, in order.
+func (r *Reader) Progress(ctx context.Context) ([]Progress, error) {
+	return selectAll[Progress](ctx, r, `
+		SELECT topic, partition, next_offset, last_event_time, updated_at FROM lineage.progress ORDER BY 1, 2`)
+}
+
+// A Source is a producer that sends heartbeats.
+type Source struct {
+	Namespace     string    `json:"namespace"`
+	Name          string    `json:"source"`
+	LastHeartbeat time.Time `json:"last_heartbeat"`
+	// DueBy is nil for a source that stopped on purpose.
+	DueBy *time.Time `json:"due_by"`
+	// Silent says that a heartbeat is overdue.
+	Silent bool `json:"silent"`
+}
+
+// Sources returns every producer that has sent a heartbeat, silent ones first.
+func (r *Reader) Sources(ctx context.Context) ([]Source, error) {
+	return selectAll[Source](ctx, r, `
+		SELECT namespace, source, last_heartbeat, due_by, coalesce(due_by < now(), false)
+		FROM lineage.sources ORDER BY 5 DESC, 1, 2`)
+}
+
+// A Tally counts gaps or dead letters, in all and by their commonest reasons.
+type Tally struct {
+	Total   int64         `json:"total"`
+	Reasons []ReasonCount `json:"commonest_reasons"`
+}
+
+// A ReasonCount is how many have one reason.
+type ReasonCount struct {
+	Reason string `json:"reason"`
+	Count  int64  `json:"count"`
+	// Example is one of them: a gap's target, or a dead letter's Kafka position.
+	Example string `json:"example"`
+}
+
+// TallyGaps counts the gaps of live objects, and lists at most limit reasons.
+func (r *Reader) TallyGaps(ctx context.Context, limit int) (Tally, error) {
+	return r.tally(ctx, `SELECT reason, target AS example FROM lineage.gaps`, limit)
+}
+
+// TallyDeadLetters counts the dead letters that the role may see, and lists at
+// most limit reasons.
+func (r *Reader) TallyDeadLetters(ctx context.Context, limit int) (Tally, error) {
+	return r.tally(ctx, `SELECT reason, format('%s/%s@%s', topic, partition, "offset") AS example FROM lineage.dead_letters`, limit)
+}
+
+func (r *Reader) tally(ctx context.Context, rows string, limit int) (Tally, error) {
+	return selectOne[Tally](ctx, r, `
+		WITH reasons AS (SELECT reason, count(*), min(example) AS example FROM (`+rows+`) r GROUP BY reason)
+		SELECT (SELECT coalesce(sum(count), 0)::bigint FROM reasons),
+		       (SELECT coalesce(jsonb_agg(c ORDER BY count DESC, reason), '[]')
+		        FROM (SELECT * FROM reasons ORDER BY count DESC, reason LIMIT $1) c)`, limit)
+}
+
+// selectOne is selectAll for a query that always gives one row.
+func selectOne[T any](ctx context.Context, r *Reader, sql string, args ...any) (row T, err error) {
+	rows, err := selectAll[T](ctx, r, sql, args...)
+	if err != nil {
+		return row, err
+	}
+	return rows[0], nil
+}
