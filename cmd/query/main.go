@@ -13,6 +13,12 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "query",
 		Short: "Ask where data came from and where it goes",
+		Example: `  export HEADWATER_DATABASE_URL=postgres://localhost/lineage
+  query search revenue                  # find a name
+  query upstream marts.revenue.total    # where does it come from?
+  query impact raw.orders.cents         # what breaks if I change it?
+  source <(query completion bash)       # complete commands, flags and names`,
 	}
+	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand(), newSearchCommand(), newStatusCommand())
 	return root
 }
