@@ -1,0 +1,106 @@
+package openlineage
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"headwater/lineage"
+)
+
+type timedReport struct {
+	report
+	piece lineage.RunPiece
+}
+
+// AssembleRun returns the statements of a run, given its pieces in any order.
+// A batch run has none until it completes, and none if any piece says that it
+// failed. A streaming job has them from the start, and keeps them if it fails,
+// since what it wrote by then stays written.
+func AssembleRun(pieces []lineage.RunPiece) []lineage.Statement {
+	reports := make([]timedReport, len(pieces))
+	for i, piece := range pieces {
+		reports[i].piece = piece
+		if json.Unmarshal(piece.Payload, &reports[i].report) != nil || !reports[i].sound() {
+			reports[i].report = report{State: other, Incomplete: true} // shown as a gap
+		}
+	}
+	slices.SortFunc(reports, func(a, b timedReport) int {
+		return cmp.Or(a.piece.Time.Compare(b.piece.Time), cmp.Compare(a.State, b.State), bytes.Compare(a.piece.Payload, b.piece.Payload))
+	})
+	var whole report
+	last := map[state]time.Time{}
+	for i := range reports {
+		whole.absorb(&reports[i].report)
+		last[reports[i].State] = reports[i].piece.Time
+	}
+	start, hasStart := last[started]
+	end, complete := last[completed]
+	_, hasFailed := last[failed]
+	switch {
+	case whole.Continuous:
+		end = reports[len(reports)-1].piece.Time
+	case hasFailed || !complete:
+		return nil
+	}
+	base := lineage.Statement{Tenant: pieces[0].Tenant, Order: lineage.Order{Time: end, QueryID: pieces[0].RunID}}
+	if hasStart && complete && !end.Before(start) {
+		base.DurationMS = new(float64(end.Sub(start).Microseconds()) / 1000)
+	}
+	whole.ran, whole.hasStart = true, hasStart
+	return whole.statements(base)
+}
+
+// sound reports whether every link of a stored report points at one of its datasets.
+func (r *report) sound() bool {
+	astray := func(l link) bool { return l.Dataset < noDataset || l.Dataset >= len(r.Datasets) }
+	return !slices.ContainsFunc(r.Datasets, func(d datasetInfo) bool {
+		return slices.ContainsFunc(valueOf(d.Mapped), astray) || slices.ContainsFunc(valueOf(d.Declared), astray)
+	})
+}
+
+// absorb adds a newer report to r, and uses it up.
+func (r *report) absorb(newer *report) {
+	r.Job, r.SQL = cmp.Or(newer.Job, r.Job), cmp.Or(newer.SQL, r.SQL)
+	r.WrittenRows, r.ScanRows = cmp.Or(newer.WrittenRows, r.WrittenRows), cmp.Or(newer.ScanRows, r.ScanRows)
+	r.Continuous, r.Incomplete = r.Continuous || newer.Continuous, r.Incomplete || newer.Incomplete
+	r.Explicit = newer.Explicit || r.Explicit && !newer.Retracted
+	if newer.Retracted {
+		for i := range r.Datasets {
+			r.Datasets[i].Declared = nil
+		}
+	}
+	moved := make([]int, len(newer.Datasets))
+	for i, d := range newer.Datasets {
+		moved[i] = r.find(identifier{d.Namespace, d.Name})
+	}
+	for i := range newer.Datasets {
+		d := &newer.Datasets[i]
+		redirect(valueOf(d.Mapped), moved)
+		redirect(valueOf(d.Declared), moved)
+		r.Datasets[moved[i]].update(d)
+	}
+}
+
+func redirect(links []link, moved []int) {
+	for i, l := range links {
+		if l.Dataset != noDataset {
+			links[i].Dataset = moved[l.Dataset]
+		}
+	}
+}
+
+// update follows the specification: a newer facet replaces the older one whole,
+// except that the entries of lineage facets add up.
+func (d *datasetInfo) update(newer *datasetInfo) {
+	d.Input, d.Output = d.Input || newer.Input, d.Output || newer.Output
+	d.Schema, d.View = cmp.Or(newer.Schema, d.Schema), cmp.Or(newer.View, d.View)
+	d.Lifecycle, d.Gaps = cmp.Or(newer.Lifecycle, d.Lifecycle), cmp.Or(newer.Gaps, d.Gaps)
+	d.Mapped = cmp.Or(newer.Mapped, d.Mapped)
+	if newer.Declared != nil {
+		d.Declared = new(append(valueOf(d.Declared), *newer.Declared...))
+	}
+}

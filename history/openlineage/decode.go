@@ -1,0 +1,164 @@
+// Package openlineage reads and writes OpenLineage events.
+//
+// An event is first cut down to a report. The reports of a run are stored as
+// pieces and merged by AssembleRun; any other becomes statements at once.
+package openlineage
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"headwater/history/internal/foreign"
+	"headwater/lineage"
+)
+
+// Options give events what they lack.
+type Options struct {
+	// Tenant is required.
+	Tenant string
+	// NamespaceAliases maps other spellings of a namespace to the one that is stored.
+	NamespaceAliases map[string]string
+}
+
+var states = map[string]state{
+	"START": started, "RUNNING": running, "COMPLETE": completed,
+	"FAIL": failed, "ABORT": failed, "OTHER": other, "": other,
+}
+
+// Decode reads one run, job or dataset event. It gives statements, or a piece
+// of a run, or neither for an event that says nothing about lineage. Its error
+// is a *lineage.RejectError.
+func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunPiece, error) {
+	var e event
+	if err := foreign.Unmarshal(payload, &e); err != nil {
+		return nil, nil, err
+	}
+	at, err := parseTime(e.EventTime)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := reader{aliases: options.NamespaceAliases}
+	if e.Run == nil && e.Job == nil && e.Dataset != nil {
+		statements, err := r.datasetEvent(e.Dataset, options.Tenant, at)
+		return statements, nil, err
+	}
+	if err := r.readJob(&e); err != nil {
+		return nil, nil, err
+	}
+	if e.Run != nil {
+		return r.runEvent(&e, options.Tenant, at)
+	}
+	if len(e.Outputs) == 0 && e.Job.Facets.Lineage == nil {
+		return nil, nil, nil // it only describes the job
+	}
+	return r.declare(options.Tenant, at, "job", e.Job.identifier), nil, nil
+}
+
+// parseTime takes a time with no zone as UTC, as Python's clients often send one.
+func parseTime(text string) (time.Time, error) {
+	spelled := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(layout, spelled); err == nil {
+			return at.UTC().Truncate(time.Microsecond), nil
+		}
+	}
+	return time.Time{}, foreign.Invalid("/eventTime", "expected a time such as 2026-01-31T08:00:00Z, found %.40q", text)
+}
+
+func (r *reader) runEvent(e *event, tenant string, at time.Time) ([]lineage.Statement, *lineage.RunPiece, error) {
+	if err := foreign.Required("/run/runId", e.Run.ID); err != nil {
+		return nil, nil, err
+	}
+	if r.State = states[strings.ToUpper(e.EventType)]; r.State == 0 {
+		return nil, nil, foreign.Invalid("/eventType", "expected START, RUNNING, COMPLETE, ABORT, FAIL or OTHER, found %.40q", e.EventType)
+	}
+	jobType := e.Job.Facets.Type
+	r.Continuous = strings.EqualFold(jobType.Processing, "STREAMING") || strings.EqualFold(jobType.Processing, "SERVICE")
+	r.Incomplete = e.Run.Facets.ExtractionError.FailedTasks > 0
+	if r.State == completed {
+		r.countRows(e)
+	}
+	if r.Continuous && jobType.Emission.ContentMode == "COMPLETE_SNAPSHOT" {
+		// Each window may name new datasets, so pieces would pile up; and none needs another.
+		return r.statements(lineage.Statement{Tenant: tenant, Order: lineage.Order{Time: at, QueryID: e.Run.ID}}), nil, nil
+	}
+	payload, err := json.Marshal(&r.report)
+	if err != nil {
+		return nil, nil, &lineage.RejectError{Class: lineage.Panicked, Reason: "cannot encode the run's piece: " + err.Error()}
+	}
+	return nil, &lineage.RunPiece{Tenant: tenant, RunID: e.Run.ID, Time: at, Payload: payload}, nil
+}
+
+func (r *reader) countRows(e *event) {
+	add := func(total **int64, rows *int64) {
+		if rows != nil {
+			*total = new(valueOf(*total) + *rows)
+		}
+	}
+	for _, d := range e.Inputs {
+		add(&r.ScanRows, d.InputFacets.Statistics.Rows)
+	}
+	for _, d := range e.Outputs {
+		add(&r.WrittenRows, d.OutputFacets.Statistics.Rows)
+	}
+}
+
+func (r *reader) datasetEvent(d *dataset, tenant string, at time.Time) ([]lineage.Statement, error) {
+	i, err := r.readDataset(d, true)
+	if err != nil {
+		return nil, foreign.Under(err, "dataset")
+	}
+	info := &r.Datasets[i]
+	r.Explicit = true
+	if len(valueOf(info.Schema)) > 0 && info.change() != "DROP" && info.change() != "RENAME" {
+		info.Lifecycle = &lifecycle{Change: "ALTER"} // it states the whole dataset
+	}
+	id := identifier{info.Namespace, info.Name}
+	if d.Facets.Lineage != nil || d.Facets.ColumnLineage != nil {
+		return r.declare(tenant, at, "dataset", id), nil
+	}
+	return r.statements(declaration(tenant, at, "dataset", id)), nil
+}
+
+func declaration(tenant string, at time.Time, sort string, id identifier) lineage.Statement {
+	return lineage.Statement{
+		Tenant:  tenant,
+		Order:   lineage.Order{Time: at, Sequence: 1, QueryID: cut(sort+":"+id.Namespace+"/"+id.Name, lineage.MaxNameBytes)},
+		Details: lineage.Details{Evidence: lineage.Unexecuted},
+	}
+}
+
+// declare replaces what a job or dataset declared before. Its edges share one
+// handle, which is withdrawn just before they are given.
+func (r *reader) declare(tenant string, at time.Time, sort string, id identifier) []lineage.Statement {
+	sum := sha256.Sum256(fmt.Appendf(nil, "openlineage %s %q %q", sort, id.Namespace, id.Name))
+	handle := hex.EncodeToString(sum[:16])
+	withdrawal := declaration(tenant, at, sort, id)
+	statements := r.statements(withdrawal)
+	for _, statement := range statements {
+		for _, target := range statement.Lineage.Targets {
+			for i := range target.Sources {
+				target.Sources[i].Handle = handle
+			}
+		}
+	}
+	withdrawal.Sequence, withdrawal.Withdrawn = 0, []string{handle}
+	return append([]lineage.Statement{withdrawal}, statements...)
+}
+
+// cut shortens text to at most limit bytes, at a character.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}

@@ -1,0 +1,179 @@
+package openlineage
+
+import (
+	"slices"
+	"strings"
+
+	"headwater/lineage"
+)
+
+// A builder turns a whole report into statements.
+type builder struct {
+	*report
+	// relations are those of the report's datasets, at the same indexes.
+	relations []lineage.Relation
+	columns   map[columnOf]bool
+	// inputs are the datasets that were read, and unexplained those of them
+	// that no facet names.
+	inputs, unexplained []int
+	outputs             int
+	tooManyImplied      bool
+}
+
+type columnOf struct {
+	dataset int
+	name    string
+}
+
+// statements returns one copy of base for each kind of edge in r. They have
+// one Order, so the store takes them as one statement.
+func (r *report) statements(base lineage.Statement) []lineage.Statement {
+	if len(r.Datasets) == 0 {
+		return nil
+	}
+	base.Application, base.QueryText, base.WrittenRows, base.ScanRows = r.Job, r.SQL, r.WrittenRows, r.ScanRows
+	b := newBuilder(r)
+	var statements []lineage.Statement
+	lineageOf := func(kind lineage.EdgeKind) *lineage.QueryLineage {
+		for _, statement := range statements {
+			if statement.Lineage.Kind == kind {
+				return statement.Lineage
+			}
+		}
+		base.Lineage = &lineage.QueryLineage{Kind: kind}
+		statements = append(statements, base)
+		return base.Lineage
+	}
+	var catalog []lineage.CatalogChange
+	used := make([]bool, len(r.Datasets))
+	for i := range r.Datasets {
+		if d := &r.Datasets[i]; d.Output && !b.relations[i].Skipped() {
+			used[i] = true
+			l := lineageOf(d.edgeKind())
+			l.Targets = append(l.Targets, b.target(i, used))
+			catalog = append(catalog, d.catalogChanges(b.relations[i])...)
+		}
+	}
+	if len(statements) == 0 {
+		lineageOf(lineage.DML)
+	}
+	first := &statements[0]
+	first.Catalog = catalog
+	for _, i := range b.inputs {
+		if !used[i] {
+			first.Lineage.Mentions = append(first.Lineage.Mentions, b.relations[i])
+		}
+	}
+	return statements
+}
+
+func newBuilder(r *report) *builder {
+	b := &builder{
+		report: r, relations: make([]lineage.Relation, len(r.Datasets)), columns: map[columnOf]bool{},
+		tooManyImplied: r.impliedEdges() > maxImpliedEdges,
+	}
+	for i, d := range r.Datasets {
+		b.relations[i] = identifier{d.Namespace, d.Name}.relation()
+		if valueOf(d.View) && b.relations[i].Kind == lineage.Table {
+			b.relations[i].Kind = lineage.View
+		}
+		for _, name := range valueOf(d.Schema) {
+			b.addColumn(i, name)
+		}
+		if d.Input && !b.relations[i].Skipped() {
+			b.inputs = append(b.inputs, i)
+		}
+		if d.Output {
+			b.outputs++
+		}
+	}
+	meant := b.fullNames()
+	named := make([]bool, len(r.Datasets))
+	for i := range r.Datasets {
+		links, _ := r.Datasets[i].links()
+		redirect(links, meant)
+		for _, l := range links {
+			b.addColumn(i, l.To)
+			if l.Dataset != noDataset {
+				named[l.Dataset] = true
+				b.addColumn(l.Dataset, l.From)
+			}
+		}
+		for _, g := range valueOf(r.Datasets[i].Gaps) {
+			b.addColumn(i, g.Field)
+		}
+	}
+	b.unexplained = slices.DeleteFunc(slices.Clone(b.inputs), func(i int) bool { return named[i] })
+	return b
+}
+
+func (b *builder) addColumn(dataset int, name string) {
+	relation, key := &b.relations[dataset], columnOf{dataset, name}
+	if name != "" && relation.Kind != lineage.Stage && !b.columns[key] {
+		b.columns[key] = true
+		relation.Columns = append(relation.Columns, lineage.Column{Name: name})
+	}
+}
+
+// fullNames maps each dataset to the one that is meant by it. Some producers
+// drop the database from names inside facets; such a name, which is itself no
+// input, means the only input that ends in it.
+func (b *builder) fullNames() []int {
+	const ambiguous = -1
+	byTail := map[identifier]int{}
+	for _, i := range b.inputs {
+		d := b.Datasets[i]
+		for tail := d.Name; b.relations[i].Database != ""; {
+			var found bool
+			if _, tail, found = strings.Cut(tail, "."); !found {
+				break
+			}
+			id := identifier{d.Namespace, tail}
+			if _, taken := byTail[id]; taken {
+				byTail[id] = ambiguous
+			} else {
+				byTail[id] = i
+			}
+		}
+	}
+	meant := make([]int, len(b.Datasets))
+	for i, d := range b.Datasets {
+		meant[i] = i
+		if full, found := byTail[identifier{d.Namespace, d.Name}]; found && full != ambiguous && !d.Input && !d.Output {
+			meant[i] = full
+		}
+	}
+	return meant
+}
+
+// edgeKind trusts CREATE for the kind alone: see retires.
+func (d *datasetInfo) edgeKind() lineage.EdgeKind {
+	switch {
+	case valueOf(d.View):
+		return lineage.CreateView
+	case d.change() == "CREATE":
+		return lineage.CTAS
+	}
+	return lineage.DML
+}
+
+// catalogChanges states columns only where the event is about the dataset's
+// shape. A write's schema may list just the columns that it wrote.
+func (d *datasetInfo) catalogChanges(relation lineage.Relation) []lineage.CatalogChange {
+	if len(valueOf(d.Schema)) == 0 {
+		relation.Columns = nil
+	}
+	put := lineage.CatalogChange{Op: lineage.Put, Relation: relation}
+	switch d.change() {
+	case "ALTER":
+		return []lineage.CatalogChange{put}
+	case "RENAME":
+		if d.Lifecycle.Previous.Name == "" {
+			return []lineage.CatalogChange{put}
+		}
+		return []lineage.CatalogChange{{Op: lineage.Drop, Relation: d.Lifecycle.Previous.relation()}, put}
+	case "DROP":
+		return []lineage.CatalogChange{{Op: lineage.Drop, Relation: relation}}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package openlineage
+
+// These are the parts of an event that Headwater reads or writes, as version
+// 2-0-2 of the OpenLineage specification spells them.
+
+type event struct {
+	EventTime string     `json:"eventTime"`
+	EventType string     `json:"eventType,omitzero"`
+	Producer  string     `json:"producer"`
+	SchemaURL string     `json:"schemaURL"`
+	Run       *run       `json:"run,omitzero"`
+	Job       *job       `json:"job,omitzero"`
+	Inputs    []*dataset `json:"inputs,omitzero"`
+	Outputs   []*dataset `json:"outputs,omitzero"`
+	Dataset   *dataset   `json:"dataset,omitzero"`
+}
+
+type facet struct {
+	Producer  string `json:"_producer"`
+	SchemaURL string `json:"_schemaURL"`
+	Deleted   bool   `json:"_deleted,omitzero"`
+}
+
+type identifier struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+type run struct {
+	ID     string `json:"runId"`
+	Facets struct {
+		ExtractionError struct {
+			FailedTasks int64 `json:"failedTasks"`
+		} `json:"extractionError"`
+	} `json:"facets"`
+}
+
+type job struct {
+	identifier
+	Facets struct {
+		SQL struct {
+			Query string `json:"query"`
+		} `json:"sql,omitzero"`
+		Type struct {
+			Processing string `json:"processingType"`
+			Emission   struct {
+				ContentMode string `json:"eventContentMode"`
+			} `json:"emissionPattern"`
+		} `json:"jobType,omitzero"`
+		Lineage *jobLineageFacet `json:"lineage,omitzero"`
+	} `json:"facets,omitzero"`
+}
+
+type dataset struct {
+	identifier
+	Facets struct {
+		Schema        *schemaFacet         `json:"schema,omitzero"`
+		Type          *typeFacet           `json:"datasetType,omitzero"`
+		Lifecycle     *lifecycleFacet      `json:"lifecycleStateChange,omitzero"`
+		ColumnLineage *columnLineageFacet  `json:"columnLineage,omitzero"`
+		Lineage       *datasetLineageFacet `json:"lineage,omitzero"`
+		Gaps          *gapsFacet           `json:"headwater_gaps,omitzero"`
+	} `json:"facets,omitzero"`
+	InputFacets struct {
+		Statistics statistics `json:"inputStatistics"`
+	} `json:"inputFacets,omitzero"`
+	OutputFacets struct {
+		Statistics statistics `json:"outputStatistics"`
+	} `json:"outputFacets,omitzero"`
+}
+
+type statistics struct {
+	Rows *int64 `json:"rowCount"`
+}
+
+type schemaFacet struct {
+	facet
+	Fields []schemaField `json:"fields"`
+}
+
+type schemaField struct {
+	Name   string        `json:"name"`
+	Fields []schemaField `json:"fields,omitzero"`
+}
+
+type typeFacet struct {
+	facet
+	Type string `json:"datasetType"`
+}
+
+type lifecycleFacet struct {
+	facet
+	Change   string      `json:"lifecycleStateChange"`
+	Previous *identifier `json:"previousIdentifier"`
+}
+
+type columnLineageFacet struct {
+	facet
+	Fields  map[string]outputField `json:"fields"`
+	Dataset []input                `json:"dataset,omitzero"`
+}
+
+type outputField struct {
+	Inputs []input `json:"inputFields"`
+	// DeprecatedType is IDENTITY or MASKED.
+	DeprecatedType string `json:"transformationType,omitzero"`
+}
+
+// An input is a source in either facet. Only the lineage facet gives it a
+// type, and lets it go without a field.
+type input struct {
+	identifier
+	Type            string           `json:"type,omitzero"`
+	Field           string           `json:"field,omitzero"`
+	Transformations []transformation `json:"transformations,omitzero"`
+}
+
+type transformation struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype,omitzero"`
+	Masking bool   `json:"masking,omitzero"`
+}
+
+type jobLineageFacet struct {
+	facet
+	Entries []lineageEntry `json:"entries"`
+}
+
+type lineageEntry struct {
+	identifier
+	Type string `json:"type"`
+	derivation
+}
+
+type datasetLineageFacet struct {
+	facet
+	derivation
+}
+
+type derivation struct {
+	Inputs []input                 `json:"inputs"`
+	Fields map[string]lineageField `json:"fields,omitzero"`
+}
+
+type lineageField struct {
+	Inputs []input `json:"inputs"`
+}
+
+// gapsFacet is Headwater's own, so that an export does not make what is
+// unknown look constant.
+type gapsFacet struct {
+	facet
+	Gaps []gap `json:"gaps"`
+}
+
+type gap struct {
+	Field  string `json:"field,omitzero"`
+	Reason string `json:"reason"`
+}
