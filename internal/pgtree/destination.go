@@ -1,0 +1,208 @@
+package pgtree
+
+import (
+	"fmt"
+
+	"headwater/history/plan"
+	"headwater/lineage"
+)
+
+// An UnknownTargetError says that a written relation is not in the catalog, so
+// that there is nothing to hang even a gap on.
+type UnknownTargetError struct{ OID OID }
+
+func (e *UnknownTargetError) Error() string {
+	return fmt.Sprintf("the written relation, with OID %d, is unknown", e.OID)
+}
+
+// A destination is where a write lands, once views and partitions are resolved.
+type destination struct {
+	oid   OID
+	table *Table
+	// attnums maps the columns of the relation that the statement names to
+	// those of table. It lacks those that a view computes.
+	attnums map[int]int
+	// heirs are the tables whose rows an UPDATE reaches too.
+	heirs []OID
+	// diverted says why the values may land elsewhere, if they may.
+	diverted  string
+	alsoRules bool
+}
+
+func (t *Table) diverts(command Command) bool {
+	switch command {
+	case Insert:
+		return t.InsertDiverted
+	case Update:
+		return t.UpdateDiverted
+	case Merge:
+		return t.InsertDiverted || t.UpdateDiverted
+	}
+	return false
+}
+
+// destination resolves a written relation. inherited is false under ONLY.
+func (l *lowering) destination(oid OID, command Command, inherited bool) (*destination, error) {
+	d := &destination{oid: oid, table: l.catalog.Table(oid), attnums: map[int]int{}}
+	if d.table == nil {
+		return nil, &UnknownTargetError{oid}
+	}
+	for _, column := range d.table.Relation.Columns {
+		d.attnums[attnumOf(column)] = attnumOf(column)
+	}
+	for hops := 0; ; hops++ {
+		d.alsoRules = d.alsoRules || d.table.AlsoRules
+		if d.table.diverts(command) {
+			d.diverted = "a rule or an INSTEAD OF trigger on " + d.table.Relation.QualifiedName() + " decides what is written"
+		}
+		if d.table.Relation.Kind != lineage.View {
+			break
+		}
+		if d.diverted == "" && (hops == maxQueryDepth || !l.throughView(d, &inherited)) {
+			d.diverted = "the table behind " + d.table.Relation.QualifiedName() + " is unknown"
+		}
+		if d.diverted != "" {
+			return d, nil
+		}
+	}
+	if inherited {
+		d.heirs = d.table.Children
+	}
+	if d.table.Root != 0 {
+		return d, l.moveByName(d, d.table.Root)
+	}
+	return d, nil
+}
+
+// throughView moves d to the relation that an updatable view shows.
+func (l *lowering) throughView(d *destination, inherited *bool) bool {
+	definition, ok := l.parse(d.table.Definition)
+	if !ok {
+		return false
+	}
+	entry := definition.get("rtable").item(soleSource(definition) - 1)
+	base := l.catalog.Table(entry.oid("relid"))
+	if base == nil {
+		return false
+	}
+	results := definition.get("targetList")
+	for named, attnum := range d.attnums {
+		if column := results.item(attnum - 1).get("expr"); column.token() == "VAR" {
+			d.attnums[named] = column.int("varattno")
+		} else {
+			delete(d.attnums, named)
+		}
+	}
+	d.oid, d.table, *inherited = entry.oid("relid"), base, entry.bool("inh")
+	return true
+}
+
+// moveByName moves d to a table that has the same columns, in any order.
+func (l *lowering) moveByName(d *destination, oid OID) error {
+	other := l.catalog.Table(oid)
+	if other == nil {
+		return &UnknownTargetError{oid}
+	}
+	for named, attnum := range d.attnums {
+		d.attnums[named] = other.attnum(d.table.columnName(attnum))
+	}
+	d.oid, d.table = oid, other
+	return nil
+}
+
+// A row holds the values that one branch of a statement writes, by the
+// destination's attnums.
+type row map[int]plan.Symbol
+
+// assignments lowers the target list of an INSERT or an UPDATE.
+func (s *scope) assignments(d *destination, list node) row {
+	s.lowerAssignedSubqueries(list)
+	values := row{}
+	for entry := range list.children() {
+		if entry.bool("resjunk") {
+			continue
+		}
+		value := s.value(entry.get("expr"), nil)
+		attnum := d.attnums[entry.int("resno")]
+		if d.table.position(attnum) < 0 {
+			s.filters = append(s.filters, unknownColumn(d.table))
+			s.define(value)
+			continue
+		}
+		if earlier, repeated := values[attnum]; repeated { // SET a[1] = x, a[2] = y
+			value = computed(plan.Ref(earlier), value)
+		}
+		values[attnum] = s.define(value)
+	}
+	s.generate(d.table, values)
+	return values
+}
+
+// generate adds the generated columns that values change.
+func (s *scope) generate(table *Table, values row) {
+	if len(table.Generated) == 0 {
+		return
+	}
+	for _, column := range table.Relation.Columns {
+		attnum := attnumOf(column)
+		text, generated := table.Generated[attnum]
+		if !generated {
+			continue
+		}
+		expr, ok := s.parse(text)
+		if !ok {
+			values[attnum] = s.define(plan.Opaque("the expression of a generated column is unknown"))
+			continue
+		}
+		changed := false
+		stored := &scope{lowering: s.lowering, query: node{expr.tree, 0}}
+		stored.sources = []source{{owner: s, opened: true, flat: true, define: func(input int, _ path) plan.Expr {
+			symbol, written := values[input]
+			if !written {
+				return plan.Expr{}
+			}
+			changed = true
+			return plan.Ref(symbol)
+		}}}
+		if value := stored.value(expr, nil); changed {
+			values[attnum] = s.define(value)
+		}
+	}
+}
+
+// write adds one branch to the plan.
+func (l *lowering) write(d *destination, values row, when plan.Expr) {
+	write := plan.Write{Relation: l.relation(d.oid, &d.table.Relation), Values: make([]plan.Value, 0, len(values))}
+	for _, column := range d.table.Relation.Columns {
+		if symbol, written := values[attnumOf(column)]; written {
+			value := plan.Ref(symbol)
+			if d.diverted != "" {
+				value = plan.Opaque(d.diverted)
+			}
+			write.Values = append(write.Values, plan.Value{Column: column.Name, Expr: value})
+		}
+	}
+	if !isLiteral(when) && d.diverted == "" {
+		write.When = &when
+	}
+	l.plan.Writes = append(l.plan.Writes, write)
+}
+
+// result ends the lowering of a write to d whose rows come from s.
+func (s *scope) result(d *destination) ([]Write, error) {
+	if d.alsoRules {
+		s.doubt("a rule may write the same values to other tables")
+	}
+	if s.top == nil || d.alsoRules {
+		s.finish()
+	}
+	if s.err != nil || len(s.plan.Writes) == 0 {
+		return nil, s.err
+	}
+	s.plan.Input = s.top
+	if d.diverted != "" {
+		s.plan.CTEs = nil
+		s.plan.Input = &plan.Node{Op: plan.Filter, Inputs: []*plan.Node{{Op: plan.Eval}}, Keys: []plan.Expr{plan.Opaque(d.diverted)}}
+	}
+	return []Write{{Target: d.oid, Plan: s.plan, Temporary: d.table.Relation.Temporary, oids: s.oids}}, nil
+}

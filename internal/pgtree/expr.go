@@ -1,0 +1,171 @@
+package pgtree
+
+import (
+	"slices"
+
+	"headwater/history/plan"
+)
+
+// value lowers an expression, or one field of it. Nested calls collapse into
+// one call of their leaves, which has the same lineage.
+func (s *scope) value(expr node, fields path) plan.Expr {
+	for inner := copied(expr, fields); !inner.null(); inner = copied(expr, fields) {
+		expr = inner
+	}
+	if expr.form() < nodeForm || !s.enter() {
+		return plan.Expr{}
+	}
+	defer s.leave()
+	if leaf, ok := s.leaf(expr, fields); ok {
+		return leaf
+	}
+	start := len(s.operands)
+	s.gatherInside(expr, fields)
+	return computed(s.operandsFrom(start)...)
+}
+
+// implicitCast is the CoercionForm of a cast that the statement does not spell.
+const implicitCast = 2
+
+// copied returns the operand that expr merely copies, or null. A cast that the
+// server adds by itself counts as a copy.
+func copied(expr node, fields path) node {
+	format := ""
+	switch expr.token() {
+	case "COLLATEEXPR":
+		return expr.get("arg")
+	case "RELABELTYPE":
+		format = "relabelformat"
+	case "COERCETODOMAIN":
+		format = "coercionformat"
+	case "COERCEVIAIO", "ARRAYCOERCEEXPR":
+		if len(fields) == 0 {
+			format = "coerceformat"
+		}
+	case "FUNCEXPR":
+		if len(fields) == 0 && expr.int("funcformat") == implicitCast && expr.oid("funcid") < FirstUserOID {
+			return expr.get("args").item(0)
+		}
+	}
+	if format != "" && expr.int(format) == implicitCast {
+		return expr.get("arg")
+	}
+	return node{expr.tree, 0}
+}
+
+// leaf lowers the expressions that are more than a call of their operands.
+func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
+	switch expr.token() {
+	case "VAR":
+		if owner := s.up(expr.int("varlevelsup")); owner != nil {
+			value = plan.Ref(owner.source(expr.int("varno")).column(expr.int("varattno"), fields))
+		}
+	case "CONST":
+	case "PARAM":
+		value = s.parameter(expr, fields)
+	case "FIELDSELECT":
+		value = s.field(expr.get("arg"), expr.int("fieldnum"), fields)
+	case "ROWEXPR":
+		if len(fields) == 0 {
+			return value, false
+		}
+		value = s.value(expr.get("args").item(fields[0]-1), fields[1:])
+	case "AGGREF":
+		start := len(s.operands)
+		s.gatherInside(expr, fields)
+		value = plan.Expr{Kind: plan.AggregateExpr, Name: "aggregate", Args: s.operandsFrom(start)}
+	case "WINDOWFUNC":
+		value = s.window(expr, fields)
+	case "SUBLINK":
+		value = s.sublink(expr, fields)
+	case "QUERY": // held by a node type that is newer than this package
+		value = computed(s.subquery(expr).wholeResult())
+	default:
+		return value, false
+	}
+	return value, true
+}
+
+func (s *scope) field(composite node, number int, fields path) plan.Expr {
+	if len(fields) >= maxPath {
+		return computed(s.value(composite, nil))
+	}
+	return s.value(composite, append(path{number}, fields...))
+}
+
+// gather pushes the leaves of any node or list on the stack of operands. It
+// needs no knowledge of a node's type, so a new type loses no column.
+func (s *scope) gather(expr node, fields path) {
+	if expr.form() < nodeForm || !s.enter() {
+		return
+	}
+	if leaf, ok := s.leaf(expr, fields); !ok {
+		s.gatherInside(expr, fields)
+	} else if !isLiteral(leaf) {
+		s.operands = append(s.operands, leaf)
+	}
+	s.leave()
+}
+
+func (s *scope) gatherInside(expr node, fields path) {
+	if reason := s.hiddenReads(expr); reason != "" {
+		s.operands = append(s.operands, plan.Opaque(reason))
+	}
+	for child := range expr.children() {
+		switch {
+		case child.form() < nodeForm:
+		case len(fields) > 0 && passesOn(expr, child.key()):
+			s.gather(child, fields)
+		default:
+			s.gather(child, nil)
+		}
+	}
+}
+
+// operandsFrom pops the operands from start on.
+func (s *scope) operandsFrom(start int) []plan.Expr {
+	if start == len(s.operands) {
+		return nil
+	}
+	operands := slices.Clone(s.operands[start:])
+	s.operands = s.operands[:start]
+	return operands
+}
+
+// passesOn reports whether expr's result is made of the values of the operand
+// under key, unchanged, so that a field of one is that field of the other.
+func passesOn(expr node, key string) bool {
+	switch expr.token() {
+	case "", "COALESCEEXPR", "ARRAYEXPR", "RELABELTYPE", "COERCETODOMAIN":
+		return true
+	case "TARGETENTRY":
+		return !expr.bool("resjunk")
+	case "CASEEXPR":
+		return key != "arg"
+	case "CASEWHEN":
+		return key == "result"
+	case "SUBSCRIPTINGREF":
+		return key == "refexpr"
+	case "FUNCEXPR", "AGGREF", "WINDOWFUNC":
+		return key == "args" && choosesAmongArguments(expr.oid("funcid")|expr.oid("aggfnoid")|expr.oid("winfnoid"))
+	}
+	return false
+}
+
+func (s *scope) window(call node, fields path) plan.Expr {
+	value := plan.Expr{Kind: plan.WindowExpr, Name: "window"}
+	start := len(s.operands)
+	s.gatherInside(call, fields)
+	for window := range s.query.get("windowClause").children() {
+		if window.int("winref") == call.int("winref") {
+			s.gather(window.get("startOffset"), nil)
+			s.gather(window.get("endOffset"), nil)
+			// A window that extends a named one holds copies of its keys.
+			value.PartitionBy = s.appendSorted(nil, window.get("partitionClause"))
+			value.OrderBy = s.appendSorted(nil, window.get("orderClause"))
+			break
+		}
+	}
+	value.Args = s.operandsFrom(start)
+	return value
+}

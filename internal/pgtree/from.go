@@ -1,0 +1,94 @@
+package pgtree
+
+import (
+	"slices"
+
+	"headwater/history/plan"
+)
+
+// openValues lowers a VALUES list. Literals vanish, so its length costs nothing.
+func (s *scope) openValues(r *source) {
+	var rows [][]node
+	for row := range r.entry.get("values_lists").children() {
+		for cell := range row.children() {
+			if cell.token() != "CONST" {
+				rows = append(rows, row.items())
+				break
+			}
+		}
+	}
+	r.define = func(n int, fields path) plan.Expr {
+		var cells []plan.Expr
+		for _, row := range rows {
+			if n <= len(row) {
+				cells = append(cells, s.value(row[n-1], fields))
+			}
+		}
+		return s.either(cells)
+	}
+	if len(rows) > 0 {
+		r.defineAll(len(rows[0]))
+	}
+}
+
+// defineAll lowers every column, read or not: a view depends on all that it names.
+func (r *source) defineAll(width int) {
+	for n := 1; n <= width && r.owner.err == nil; n++ {
+		r.column(n, nil)
+	}
+}
+
+// openFunctions lowers functions in FROM. The server has already split
+// unnest(a, b) into one call for each argument.
+func (s *scope) openFunctions(r *source) {
+	functions := r.entry.get("functions").items()
+	calls := make([]plan.Symbol, len(functions))
+	for i, function := range functions {
+		call := function.get("funcexpr")
+		if reason := s.hiddenReads(call); reason != "" {
+			s.doubt(reason)
+		}
+		calls[i] = s.define(s.value(call, nil))
+	}
+	r.define = func(n int, fields path) plan.Expr {
+		for i, function := range functions {
+			switch width := function.int("funccolcount"); {
+			case n > width:
+				n -= width
+			case width > 1:
+				return s.field(function.get("funcexpr"), n, fields)
+			default:
+				return plan.Ref(calls[i])
+			}
+		}
+		return plan.Expr{} // WITH ORDINALITY
+	}
+}
+
+// openTableFunction lowers XMLTABLE and JSON_TABLE. A column comes from the
+// document, from what selects its rows, and from its own path and default.
+func (s *scope) openTableFunction(r *source) {
+	function := r.entry.get("tablefunc")
+	own := []string{"colexprs", "coldefexprs", "colvalexprs"}
+	start := len(s.operands)
+	for field := range function.children() {
+		if !slices.Contains(own, field.key()) {
+			s.gather(field, nil)
+		}
+	}
+	document := plan.Ref(s.define(computed(s.operandsFrom(start)...)))
+	isJSON := !function.get("colvalexprs").null()
+	r.flat = true
+	r.define = func(n int, _ path) plan.Expr {
+		if isJSON && function.get("colvalexprs").item(n-1).null() || !isJSON && function.int("ordinalitycol") == n-1 {
+			return plan.Expr{} // FOR ORDINALITY
+		}
+		start := len(s.operands)
+		s.operands = append(s.operands, document)
+		for _, list := range own {
+			s.gather(function.get(list).item(n-1), nil)
+		}
+		return computed(s.operandsFrom(start)...)
+	}
+	r.defineAll(function.get("colnames").count())
+}

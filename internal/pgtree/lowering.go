@@ -1,0 +1,139 @@
+package pgtree
+
+import (
+	"errors"
+	"slices"
+
+	"headwater/history/plan"
+	"headwater/lineage"
+)
+
+const (
+	// maxSteps bounds the work on one statement. Views that are read inline can
+	// multiply it, so the size of the tree does not.
+	maxSteps = 5_000_000
+	// maxQueryDepth keeps a plan within lineage.MaxPlanDepth.
+	maxQueryDepth = 100
+)
+
+var (
+	errTooLarge  = errors.New("node tree: the statement is too large or too deeply nested to lower")
+	errMalformed = errors.New("node tree: a reference leads nowhere")
+)
+
+// A lowering builds the plan of one written relation. After its first error it
+// does no more work, and its plan is discarded.
+type lowering struct {
+	catalog Catalog
+	nested  bool
+	// heir stands in for the statement's own target: a table that inherits from it.
+	heir OID
+
+	plan *plan.Plan
+	// oids run parallel to plan.Relations. A file's is zero.
+	oids    []OID
+	symbols plan.Symbol
+	// operands is a stack of the leaves of the expressions being lowered.
+	operands []plan.Expr
+	ctes     []*cte
+
+	steps *int
+	depth int
+	err   error
+}
+
+func newLowering(catalog Catalog, statement plan.Statement, steps *int) *lowering {
+	return &lowering{
+		catalog: catalog,
+		plan:    &plan.Plan{Statement: statement, ViewsBindIDs: true, FollowRebuilds: true},
+		steps:   steps,
+	}
+}
+
+func (l *lowering) fail(err error) {
+	if l.err == nil {
+		l.err = err
+	}
+}
+
+// spend counts work, and reports whether lowering may go on.
+func (l *lowering) spend(steps int) bool {
+	if *l.steps += steps; *l.steps > maxSteps {
+		l.fail(errTooLarge)
+	}
+	return l.err == nil
+}
+
+// enter guards a recursion. Where it returns true, call leave.
+func (l *lowering) enter() bool {
+	if l.depth == maxTreeDepth {
+		l.fail(errTooLarge)
+	}
+	if !l.spend(1) {
+		return false
+	}
+	l.depth++
+	return true
+}
+
+func (l *lowering) leave() { l.depth-- }
+
+// newSymbol never returns zero, which so means "not yet defined".
+func (l *lowering) newSymbol() plan.Symbol {
+	l.symbols++
+	return l.symbols
+}
+
+// relation returns a relation's index in the plan, and adds it if need be.
+func (l *lowering) relation(oid OID, relation *lineage.Relation) int {
+	for i, known := range l.oids {
+		if known == oid && (oid != 0 || l.plan.Relations[i].Name == relation.Name) {
+			return i
+		}
+	}
+	l.oids = append(l.oids, oid)
+	l.plan.Relations = append(l.plan.Relations, *relation)
+	return len(l.oids) - 1
+}
+
+// parse reads a tree that the catalog holds.
+func (l *lowering) parse(text string) (node, bool) {
+	if !l.spend(len(text) / 100) {
+		return node{}, false
+	}
+	tree, err := Parse(text)
+	if err != nil {
+		return node{}, false
+	}
+	return tree.query(), true
+}
+
+// either returns a value that is a copy of any one of values.
+func (l *lowering) either(values []plan.Expr) plan.Expr {
+	values = slices.DeleteFunc(values, isLiteral)
+	switch len(values) {
+	case 0:
+		return plan.Expr{}
+	case 1:
+		return values[0]
+	}
+	rows := make([][]plan.Expr, len(values))
+	for i := range values {
+		rows[i] = values[i : i+1 : i+1]
+	}
+	output := l.newSymbol()
+	choice := &plan.Node{Op: plan.ExpressionScan, Outputs: []plan.Symbol{output}, Rows: rows}
+	return plan.Expr{Kind: plan.SubqueryExpr, Subquery: choice, Symbol: output}
+}
+
+func isLiteral(e plan.Expr) bool { return e.Kind == plan.LiteralExpr }
+
+// computed returns a value that is computed from args.
+func computed(args ...plan.Expr) plan.Expr {
+	if len(args) == 0 {
+		return plan.Expr{}
+	}
+	return plan.Call("expression", args...)
+}
+
+func file(path string) *lineage.Relation { return &lineage.Relation{Name: path, Kind: lineage.Stage} }

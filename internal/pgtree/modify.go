@@ -1,0 +1,112 @@
+package pgtree
+
+import "headwater/history/plan"
+
+// A branch is one way in which a statement writes a row.
+type branch struct {
+	values row
+	when   plan.Expr
+}
+
+// destinationOf resolves the target of an INSERT, UPDATE, DELETE or MERGE.
+func (s *scope) destinationOf() (*destination, error) {
+	s.target = s.query.int("resultRelation")
+	if s.target < 1 || s.target > len(s.sources) {
+		return nil, errMalformed
+	}
+	entry, command := s.sources[s.target-1].entry, commandOf(s.query)
+	return s.destination(entry.oid("relid"), command, command != Insert && entry.bool("inh"))
+}
+
+// lowerBranches lowers a modifying statement, but for its RETURNING list.
+func (s *scope) lowerBranches(d *destination) []branch {
+	s.lowerFrom()
+	switch commandOf(s.query) {
+	case Insert:
+		return s.lowerInsert(d)
+	case Update:
+		return []branch{{values: s.assignments(d, s.query.get("targetList"))}}
+	case Merge:
+		return s.lowerMerge(d)
+	}
+	return nil
+}
+
+func (s *scope) lowerInsert(d *destination) []branch {
+	inserted := s.assignments(d, s.query.get("targetList"))
+	conflict := s.query.get("onConflict")
+	if conflict.get("onConflictSet").null() {
+		return []branch{{values: inserted}}
+	}
+	if index := conflict.int("exclRelIndex"); index >= 1 && index <= len(s.sources) {
+		excluded := &s.sources[index-1]
+		excluded.opened, excluded.flat, excluded.table = true, true, s.catalog.Table(excluded.entry.oid("relid"))
+		excluded.define = func(n int, _ path) plan.Expr {
+			attnum, stored := d.attnums[n]
+			if !stored {
+				return plan.Opaque("EXCLUDED names a column that a view computes")
+			}
+			if symbol, written := inserted[attnum]; written {
+				return plan.Ref(symbol)
+			}
+			return plan.Expr{}
+		}
+	}
+	return []branch{
+		{values: inserted},
+		{s.assignments(d, conflict.get("onConflictSet")), s.value(conflict.get("onConflictWhere"), nil)},
+	}
+}
+
+func (s *scope) lowerMerge(d *destination) []branch {
+	s.joins = s.appendKey(s.joins, s.query.get("mergeJoinCondition"))
+	var branches []branch
+	for action := range s.query.get("mergeActionList").children() {
+		// A condition also keeps rows from the branches after it.
+		s.filters = s.appendKey(s.filters, action.get("qual"))
+		// New rows go to the named table, and never to an heir.
+		if command := commandOf(action); command == Update || command == Insert && (!s.writes || s.heir == 0) {
+			branches = append(branches, branch{values: s.assignments(d, action.get("targetList"))})
+		}
+	}
+	return branches
+}
+
+// lowerReturning lowers a modifying CTE for those who read it. RETURNING reads
+// the target's own columns, so its write is a matter for another plan.
+func (s *scope) lowerReturning() {
+	d, err := s.destinationOf()
+	if err != nil {
+		// Reading the target makes the gap.
+		d = &destination{table: &Table{}}
+	}
+	branches := s.lowerBranches(d)
+	if d.table.Relation.Temporary && d.diverted == "" {
+		s.returnWritten(d, branches)
+	}
+	s.listResults("returningList")
+}
+
+// returnWritten lets RETURNING see values that a temporary table's contents do
+// not hold yet.
+func (s *scope) returnWritten(d *destination, branches []branch) {
+	target := &s.sources[s.target-1]
+	before := &source{owner: s, define: noSource}
+	if commandOf(s.query) != Insert || len(branches) > 1 {
+		*before = *s.source(s.target)
+	}
+	*target = source{entry: target.entry, owner: s, opened: true, flat: true, table: s.catalog.Table(target.entry.oid("relid"))}
+	target.define = func(n int, _ path) plan.Expr {
+		attnum, stored := d.attnums[n]
+		if !stored {
+			return plan.Opaque("RETURNING names a column that a temporary view computes")
+		}
+		values := []plan.Expr{plan.Ref(before.column(n, nil))}
+		for _, branch := range branches {
+			if symbol, written := branch.values[attnum]; written {
+				values = append(values, plan.Ref(symbol))
+			}
+		}
+		return s.either(values)
+	}
+}

@@ -1,0 +1,136 @@
+package pgtree
+
+import (
+	"cmp"
+	"fmt"
+
+	"headwater/history/plan"
+	"headwater/lineage"
+)
+
+// A reader lowers a column of a relation, by name.
+type reader func(column string) plan.Expr
+
+func unknownRelation(oid OID) string { return fmt.Sprintf("the relation with OID %d is unknown", oid) }
+
+func unknownColumn(table *Table) plan.Expr {
+	return plan.Opaque("a column of " + table.Relation.QualifiedName() + " is unknown")
+}
+
+func (s *scope) openRelation(r *source, isTarget bool) {
+	s.filters = s.appendKey(s.filters, r.entry.get("tablesample"))
+	oid := r.entry.oid("relid")
+	if oid == 0 { // a tuple store that is no trigger's transition table
+		r.unknown("rows come from outside any table")
+		return
+	}
+	if oid < FirstUserOID || r.entry.get("relkind").token() == "S" {
+		r.define = noSource
+		return
+	}
+	table := s.catalog.Table(oid)
+	if table == nil {
+		r.unknown(unknownRelation(oid))
+		return
+	}
+	r.table = table
+	// A view is a boundary, unless it is never an endpoint or is written through.
+	if table.Relation.Kind == lineage.View &&
+		(table.Relation.Temporary || isTarget && !table.diverts(commandOf(s.query))) {
+		s.inlineView(r, isTarget)
+		return
+	}
+	var readers []reader
+	if isTarget && s.writes {
+		// Each heir is updated from its own rows, in a plan of its own.
+		readers = append(readers, s.read(cmp.Or(s.heir, table.Root, oid)))
+	} else {
+		readers = append(readers, s.read(cmp.Or(table.Root, oid)))
+		if r.entry.bool("inh") {
+			for _, child := range table.Children {
+				readers = append(readers, s.read(child))
+			}
+		}
+	}
+	r.flat = true
+	r.define = func(attnum int, _ path) plan.Expr {
+		name := table.columnName(attnum)
+		switch {
+		case name == "":
+			return unknownColumn(table)
+		case len(readers) == 1:
+			return readers[0](name)
+		}
+		values := make([]plan.Expr, len(readers))
+		for i, read := range readers {
+			values[i] = read(name)
+		}
+		return s.either(values)
+	}
+}
+
+// read adds a relation to the inputs of s.
+func (s *scope) read(oid OID) reader {
+	table := s.catalog.Table(oid)
+	switch {
+	case table == nil:
+		return s.readUnknown(unknownRelation(oid))
+	case table.Relation.Temporary:
+		return s.readContents(table)
+	}
+	scan := s.scan(oid, &table.Relation)
+	return func(column string) plan.Expr {
+		if table.attnum(column) == 0 {
+			return unknownColumn(table)
+		}
+		return s.bind(scan, column)
+	}
+}
+
+func (s *scope) readUnknown(reason string) reader {
+	s.doubt(reason)
+	return func(string) plan.Expr { return plan.Opaque(reason) }
+}
+
+func (s *scope) scan(oid OID, relation *lineage.Relation) *plan.Node {
+	scan := &plan.Node{Op: plan.Scan, Relation: s.relation(oid, relation)}
+	s.inputs = append(s.inputs, scan)
+	return scan
+}
+
+func (l *lowering) bind(scan *plan.Node, column string) plan.Expr {
+	if scan.Columns == nil {
+		scan.Columns = make([]plan.Binding, 0, 4)
+	}
+	symbol := l.newSymbol()
+	scan.Columns = append(scan.Columns, plan.Binding{Symbol: symbol, Column: column})
+	return plan.Ref(symbol)
+}
+
+// inlineView reads a view as a subquery.
+func (s *scope) inlineView(r *source, isTarget bool) {
+	definition, ok := s.parse(r.table.Definition)
+	if !ok {
+		r.unknown(unknownDefinition(r.table))
+		return
+	}
+	view := s.newScope(definition, s)
+	if isTarget {
+		view.target, view.writes = soleSource(definition), s.writes
+	}
+	view.lower()
+	r.readFrom(view)
+}
+
+func unknownDefinition(view *Table) string {
+	return "the definition of " + view.Relation.QualifiedName() + " is unknown"
+}
+
+// soleSource returns the range table index of a query's only FROM item, or 0.
+func soleSource(query node) int {
+	from := query.get("jointree").get("fromlist")
+	if from.count() != 1 || from.item(0).token() != "RANGETBLREF" {
+		return 0
+	}
+	return from.item(0).int("rtindex")
+}

@@ -1,0 +1,215 @@
+package pgtree
+
+import (
+	"headwater/history/plan"
+)
+
+// A scope is one level of query. Its plan is a fixed stack: its sources, one
+// Eval that defines whatever it computes, and a node for each sort of key.
+type scope struct {
+	*lowering
+	query  node
+	parent *scope
+	level  int
+
+	// sources run parallel to the range table, and open when first needed.
+	sources []source
+	with    []cte
+	// target is the range table index of the relation being written, or 0.
+	target int
+	// writes is set where that write is the plan's own.
+	writes bool
+	// assigned holds the subqueries of SET (a, b) = (SELECT ...), by their IDs.
+	assigned map[int]*scope
+
+	results []result
+	// outputs are the results' values. Those that a user sees come first.
+	outputs source
+	visible int
+
+	inputs                                []*plan.Node
+	joins, filters, groups, sorts, limits []plan.Expr
+	eval                                  plan.Node
+	// top is the finished plan.
+	top *plan.Node
+}
+
+// A result is one entry of a select list.
+type result struct {
+	expr node
+	// reference is the number by which GROUP BY, ORDER BY and windows name it.
+	reference int
+}
+
+// newScope prepares a query, and lowers none of it.
+func (l *lowering) newScope(query node, parent *scope) *scope {
+	s := &scope{lowering: l, query: query, parent: parent, eval: plan.Node{Op: plan.Eval}}
+	if parent != nil {
+		s.level = parent.level + 1
+	}
+	if s.level > maxQueryDepth {
+		l.fail(errTooLarge)
+	}
+	table := query.get("rtable")
+	s.sources = make([]source, 0, table.count())
+	for entry := range table.children() {
+		s.sources = append(s.sources, source{entry: entry, owner: s})
+	}
+	if list := query.get("cteList"); !list.null() {
+		s.with = make([]cte, 0, list.count())
+		for entry := range list.children() {
+			s.with = append(s.with, cte{entry: entry, name: entry.get("ctename").name(), owner: s})
+			l.ctes = append(l.ctes, &s.with[len(s.with)-1])
+		}
+	}
+	s.outputs.owner = s
+	l.spend(len(s.sources) + len(s.with))
+	return s
+}
+
+// subquery lowers a query within s.
+func (s *scope) subquery(query node) *scope {
+	inner := s.newScope(query, s)
+	inner.lower()
+	return inner
+}
+
+// lower lowers a query that is read: a SELECT, or a statement with RETURNING.
+func (s *scope) lower() {
+	defer s.finish()
+	if !s.enter() {
+		return
+	}
+	defer s.leave()
+	switch operations := s.query.get("setOperations"); {
+	case commandOf(s.query) != Select:
+		s.lowerReturning()
+	case !operations.null():
+		s.listResults("targetList")
+		s.lowerSetOperation(operations)
+	default:
+		s.listResults("targetList")
+		s.lowerFrom()
+	}
+	for i := range s.results {
+		s.outputs.column(i+1, nil)
+	}
+	s.filters = s.appendKey(s.filters, s.query.get("havingQual"))
+	s.groups = s.appendSorted(s.groups, s.query.get("groupClause"))
+	s.groups = s.appendSorted(s.groups, s.query.get("distinctClause"))
+	s.sorts = s.appendSorted(s.sorts, s.query.get("sortClause"))
+	s.limits = s.appendKey(s.limits, s.query.get("limitOffset"))
+	s.limits = s.appendKey(s.limits, s.query.get("limitCount"))
+}
+
+func (s *scope) listResults(field string) {
+	list := s.query.get(field)
+	s.results = make([]result, 0, list.count())
+	for entry := range list.children() {
+		s.results = append(s.results, result{entry.get("expr"), entry.int("ressortgroupref")})
+		if !entry.bool("resjunk") {
+			s.visible++
+		}
+	}
+	s.outputs.symbols = make([]plan.Symbol, len(s.results)+1)
+	s.outputs.define = func(n int, fields path) plan.Expr {
+		if n > len(s.results) {
+			s.fail(errMalformed)
+			return plan.Expr{}
+		}
+		return s.value(s.results[n-1].expr, fields)
+	}
+}
+
+// lowerFrom opens every source in FROM, and takes the keys of ON and WHERE.
+func (s *scope) lowerFrom() {
+	from := s.query.get("jointree")
+	for item := range from.get("fromlist").children() {
+		s.lowerJoin(item)
+	}
+	if commandOf(s.query) == Merge { // before 17, this is where ON is kept
+		s.joins = s.appendKey(s.joins, from.get("quals"))
+	} else {
+		s.filters = s.appendKey(s.filters, from.get("quals"))
+	}
+}
+
+func (s *scope) lowerJoin(item node) {
+	switch item.token() {
+	case "RANGETBLREF":
+		s.source(item.int("rtindex"))
+	case "JOINEXPR":
+		s.lowerJoin(item.get("larg"))
+		s.lowerJoin(item.get("rarg"))
+		s.joins = s.appendKey(s.joins, item.get("quals"))
+	default:
+		s.doubt("a FROM item is of an unknown kind")
+	}
+}
+
+// doubt makes a gap of the rows that s gives.
+func (s *scope) doubt(reason string) { s.filters = append(s.filters, plan.Opaque(reason)) }
+
+func (s *scope) appendKey(keys []plan.Expr, expr node) []plan.Expr {
+	if key := s.value(expr, nil); !isLiteral(key) {
+		return append(keys, key)
+	}
+	return keys
+}
+
+// appendSorted appends the results that a list of sort or group clauses names.
+func (s *scope) appendSorted(keys []plan.Expr, clauses node) []plan.Expr {
+	for clause := range clauses.children() {
+		reference := clause.int("tleSortGroupRef")
+		for i := range s.results {
+			if s.results[i].reference == reference {
+				keys = append(keys, plan.Ref(s.outputs.column(i+1, nil)))
+				break
+			}
+		}
+	}
+	return keys
+}
+
+// define gives a value a symbol. A plan defines each symbol once, so a value
+// that is used twice must be used through one.
+func (s *scope) define(value plan.Expr) plan.Symbol {
+	if value.Kind == plan.SymbolExpr {
+		return value.Symbol
+	}
+	symbol := s.newSymbol()
+	s.eval.Items = append(s.eval.Items, plan.Item{Symbol: symbol, Expr: value})
+	return symbol
+}
+
+// finish stacks the nodes. Symbols may still be defined later, but no more
+// inputs or keys be added.
+func (s *scope) finish() {
+	s.eval.Inputs = s.inputs
+	if len(s.inputs) > 1 || len(s.joins) > 0 {
+		s.eval.Inputs = []*plan.Node{{Op: plan.Join, Inputs: s.inputs, Keys: s.joins}}
+	}
+	s.top = &s.eval
+	s.stack(plan.Filter, s.filters)
+	s.stack(plan.Aggregate, s.groups)
+	s.stack(plan.Sort, s.sorts)
+	s.stack(plan.Limit, s.limits)
+}
+
+func (s *scope) stack(op plan.Op, keys []plan.Expr) {
+	if len(keys) > 0 {
+		s.top = &plan.Node{Op: op, Inputs: []*plan.Node{s.top}, Keys: keys}
+	}
+}
+
+// up returns the scope some levels out, or nil after an error.
+func (s *scope) up(levels int) *scope {
+	outer := s
+	for ; outer != nil && levels > 0; levels-- {
+		outer = outer.parent
+	}
+	if outer == nil {
+		s.fail(errMalformed)
+	}
+	return outer
+}

@@ -1,0 +1,184 @@
+package pgtree
+
+import (
+	"encoding/binary"
+	"math"
+
+	"headwater/history/plan"
+)
+
+// A path selects a field of a composite value, then a field of that, and so on.
+// Carrying it down to where the value was built is what lets one field of a
+// whole row stand for one column.
+type path []int
+
+// maxPath bounds a path. Past it, a field stands for the whole value.
+const maxPath = 8
+
+func (p path) key(column int) string {
+	key := binary.AppendVarint(nil, int64(column))
+	for _, field := range p {
+		key = binary.AppendVarint(key, int64(field))
+	}
+	return string(key)
+}
+
+// A source is anything with numbered columns. Each is lowered on first use, so
+// a scan lists just the columns that the statement names.
+type source struct {
+	owner *scope
+	// entry is the range table entry, where there is one.
+	entry  node
+	opened bool
+	// define lowers a column, counted from 1, or a field of it.
+	define func(column int, fields path) plan.Expr
+	// table is set for a relation, whose columns may have holes between them.
+	table *Table
+	// flat says that define knows nothing of fields.
+	flat bool
+
+	// symbols are indexed by column number. The whole row is 0.
+	symbols []plan.Symbol
+	fields  map[string]plan.Symbol
+}
+
+// column returns the symbol of a column, or of a field of it.
+func (r *source) column(n int, fields path) plan.Symbol {
+	if n >= 0 && n < len(r.symbols) && len(fields) == 0 && r.symbols[n] != 0 {
+		return r.symbols[n]
+	}
+	s := r.owner
+	if r.define == nil || n > math.MaxInt16 {
+		s.fail(errMalformed)
+	}
+	if !s.enter() {
+		return 0
+	}
+	defer s.leave()
+	switch {
+	case n < 0: // a system column, such as ctid
+		return s.define(plan.Expr{})
+	case len(fields) > 0:
+		return r.field(n, fields)
+	}
+	var value plan.Expr
+	if n == 0 {
+		value = r.wholeRow()
+	} else {
+		value = r.define(n, nil)
+	}
+	if missing := n + 1 - len(r.symbols); missing > 0 && s.spend(missing/8) {
+		r.symbols = append(r.symbols, make([]plan.Symbol, max(missing, 16))...)
+	}
+	if s.err != nil {
+		return 0
+	}
+	r.symbols[n] = s.define(value)
+	return r.symbols[n]
+}
+
+func (r *source) field(n int, fields path) plan.Symbol {
+	if n == 0 {
+		return r.column(fields[0], fields[1:])
+	}
+	key := fields.key(n)
+	if symbol, known := r.fields[key]; known {
+		return symbol
+	}
+	var value plan.Expr
+	if r.flat {
+		value = computed(plan.Ref(r.column(n, nil)))
+	} else {
+		value = r.define(n, fields)
+	}
+	if r.fields == nil {
+		r.fields = map[string]plan.Symbol{}
+	}
+	r.fields[key] = r.owner.define(value)
+	return r.fields[key]
+}
+
+func (r *source) wholeRow() plan.Expr {
+	var columns []plan.Expr
+	switch {
+	case r.table != nil:
+		for _, column := range r.table.Relation.Columns {
+			columns = append(columns, plan.Ref(r.column(attnumOf(column), nil)))
+		}
+	case r.entry.tree != nil:
+		for i := range r.entry.get("eref").get("colnames").count() {
+			columns = append(columns, plan.Ref(r.column(i+1, nil)))
+		}
+	}
+	return computed(columns...)
+}
+
+// The kinds of range table entry.
+const (
+	relationEntry = iota
+	subqueryEntry
+	joinEntry
+	functionEntry
+	tableFunctionEntry
+	valuesEntry
+	cteEntry
+	transitionTableEntry
+	emptyEntry
+	groupEntry
+)
+
+// source returns an entry of the range table, counted from 1, and opens it.
+func (s *scope) source(index int) *source {
+	if index < 1 || index > len(s.sources) {
+		s.fail(errMalformed)
+		return &source{owner: s}
+	}
+	r := &s.sources[index-1]
+	if r.opened || !s.enter() {
+		return r
+	}
+	defer s.leave()
+	r.opened = true
+	switch r.entry.int("rtekind") {
+	case relationEntry, transitionTableEntry:
+		s.openRelation(r, index == s.target)
+	case subqueryEntry:
+		r.readFrom(s.subquery(r.entry.get("subquery")))
+	case joinEntry:
+		r.defineBy(r.entry.get("joinaliasvars"))
+	case groupEntry:
+		r.defineBy(r.entry.get("groupexprs"))
+	case functionEntry:
+		s.openFunctions(r)
+	case tableFunctionEntry:
+		s.openTableFunction(r)
+	case valuesEntry:
+		s.openValues(r)
+	case cteEntry:
+		s.openCTE(r)
+	case emptyEntry:
+		r.define = noSource
+	default:
+		r.unknown("a FROM item is of an unknown kind")
+	}
+	return r
+}
+
+func noSource(int, path) plan.Expr { return plan.Expr{} }
+
+// unknown makes a gap of r's rows and of each of its columns.
+func (r *source) unknown(reason string) {
+	r.owner.doubt(reason)
+	r.define = func(int, path) plan.Expr { return plan.Opaque(reason) }
+}
+
+// readFrom makes r the outputs of a lowered query.
+func (r *source) readFrom(inner *scope) {
+	r.owner.inputs = append(r.owner.inputs, inner.top)
+	r.define = func(n int, fields path) plan.Expr { return plan.Ref(inner.outputs.column(n, fields)) }
+}
+
+// defineBy makes r's columns a list of expressions.
+func (r *source) defineBy(list node) {
+	r.define = func(n int, fields path) plan.Expr { return r.owner.value(list.item(n-1), fields) }
+}

@@ -1,0 +1,195 @@
+package pgtree
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Command is the sort of statement that a tree holds.
+type Command string
+
+// The commands.
+const (
+	Select Command = "select"
+	Insert Command = "insert"
+	Update Command = "update"
+	Delete Command = "delete"
+	Merge  Command = "merge"
+	// CreateTableAs includes SELECT INTO and CREATE MATERIALIZED VIEW.
+	CreateTableAs Command = "create table as"
+	CreateView    Command = "create view"
+	Refresh       Command = "refresh"
+	Copy          Command = "copy"
+	Truncate      Command = "truncate"
+	Prepare       Command = "prepare"
+	Execute       Command = "execute"
+	Savepoint     Command = "savepoint"
+	Release       Command = "release"
+	RollbackTo    Command = "rollback to"
+	// Transaction begins or ends one.
+	Transaction Command = "transaction"
+	// Utility is any other statement.
+	Utility Command = "utility"
+	// Hidden is a utility statement that PostgreSQL 15 does not print.
+	Hidden Command = "hidden"
+)
+
+// A Statement describes a tree without its expressions.
+type Statement struct {
+	// Command is that of the inner statement where Explain is set.
+	Command          Command
+	Explain, Analyze bool
+	// Result is the relation that an INSERT, UPDATE, DELETE or MERGE names.
+	Result OID
+	// Modifies says that the statement or one of its CTEs is one of those four.
+	Modifies bool
+	// Names are the relations that a utility statement names. It has no OIDs.
+	Names []Name
+	// Columns are the result of a query, or a view's or a COPY's column list.
+	Columns []string
+	// Label names a prepared statement or a savepoint.
+	Label                              string
+	Materialized, IfNotExists, Cascade bool
+	// From, Program and File describe a COPY. File is empty unless it is a file.
+	From, Program bool
+	File          string
+	// Location and Length place the statement in its query string, in bytes.
+	Location, Length int
+}
+
+// A Name is a relation as a statement spelled it.
+type Name struct {
+	Schema, Name string
+	Temporary    bool
+}
+
+func commandOf(query node) Command {
+	switch query.int("commandType") {
+	case 1:
+		return Select
+	case 2:
+		return Update
+	case 3:
+		return Insert
+	case 4:
+		return Delete
+	case 5:
+		return Merge
+	}
+	return Utility
+}
+
+// Statement describes t.
+func (t *Tree) Statement() Statement {
+	query := t.query()
+	s := Statement{Location: query.int("stmt_location"), Length: query.int("stmt_len")}
+	if explain := query.get("utilityStmt"); explain.token() == "EXPLAINSTMT" {
+		s.Explain, s.Analyze = true, analyzes(explain)
+		query = explain.get("query")
+	}
+	if s.Command = commandOf(query); s.Command == Utility {
+		s.describeUtility(query.get("utilityStmt"))
+		return s
+	}
+	s.Result = query.get("rtable").item(query.int("resultRelation") - 1).oid("relid")
+	s.Modifies = s.Command != Select || query.bool("hasModifyingCTE")
+	if s.Command == Select {
+		s.Columns = resultNames(query)
+	}
+	return s
+}
+
+func analyzes(explain node) bool {
+	on := false
+	for option := range explain.get("options").children() {
+		if option.get("defname").token() == "analyze" {
+			value := strings.ToLower(option.get("arg").name())
+			on = value != "false" && value != "off" && value != "0"
+		}
+	}
+	return on
+}
+
+func (s *Statement) describeUtility(utility node) {
+	switch utility.token() {
+	case "?":
+		s.Command = Hidden
+	case "CREATETABLEASSTMT":
+		into, query := utility.get("into"), utility.get("query")
+		s.Command, s.Names = CreateTableAs, []Name{nameOf(into.get("rel"))}
+		s.Materialized, s.IfNotExists = !into.get("viewQuery").null(), utility.bool("if_not_exists")
+		s.Modifies, s.Label = query.bool("hasModifyingCTE"), query.get("utilityStmt").get("name").name()
+		s.Columns = resultNames(query)
+		copy(s.Columns, into.get("colNames").names())
+	case "VIEWSTMT":
+		s.Command, s.Names, s.Columns = CreateView, []Name{nameOf(utility.get("view"))}, utility.get("aliases").names()
+	case "REFRESHMATVIEWSTMT":
+		s.Command, s.Names = Refresh, []Name{nameOf(utility.get("relation"))}
+	case "COPYSTMT":
+		s.Command, s.Columns = Copy, utility.get("attlist").names()
+		if relation := utility.get("relation"); !relation.null() {
+			s.Names = []Name{nameOf(relation)}
+		}
+		if s.From, s.Program = utility.bool("is_from"), utility.bool("is_program"); !s.Program {
+			s.File = utility.get("filename").name()
+		}
+	case "TRUNCATESTMT":
+		s.Command, s.Cascade = Truncate, utility.int("behavior") == 1
+		for relation := range utility.get("relations").children() {
+			s.Names = append(s.Names, nameOf(relation))
+		}
+	case "PREPARESTMT":
+		s.Command, s.Label = Prepare, utility.get("name").name()
+	case "EXECUTESTMT":
+		s.Command, s.Label = Execute, utility.get("name").name()
+	case "TRANSACTIONSTMT":
+		s.Command, s.Label = Transaction, utility.get("savepoint_name").name()
+		switch utility.int("kind") {
+		case 4:
+			s.Command = Savepoint
+		case 5:
+			s.Command = Release
+		case 6:
+			s.Command = RollbackTo
+		}
+	}
+}
+
+func nameOf(rangeVar node) Name {
+	schema := rangeVar.get("schemaname").name()
+	return Name{
+		Schema:    schema,
+		Name:      rangeVar.get("relname").name(),
+		Temporary: rangeVar.get("relpersistence").token() == "t" || schema == "pg_temp",
+	}
+}
+
+func resultNames(query node) []string {
+	var names []string
+	for target := range query.get("targetList").children() {
+		if !target.bool("resjunk") {
+			names = append(names, target.get("resname").name())
+		}
+	}
+	return names
+}
+
+// Relations returns the sorted OIDs of the users' relations that t names.
+func (t *Tree) Relations() []OID { return t.userOIDs(func(n node) OID { return n.oid("relid") }) }
+
+// Functions returns the sorted OIDs of the users' functions that t calls.
+func (t *Tree) Functions() []OID { return t.userOIDs(calledFunction) }
+
+func (t *Tree) userOIDs(of func(node) OID) []OID {
+	var oids []OID
+	for i, e := range t.entries {
+		if e.form != nodeForm {
+			continue
+		}
+		if oid := of(node{t, uint32(i)}); oid >= FirstUserOID {
+			oids = append(oids, oid)
+		}
+	}
+	slices.Sort(oids)
+	return slices.Compact(oids)
+}
