@@ -1,0 +1,164 @@
+package extractor
+
+import (
+	"maps"
+	"slices"
+
+	"headwater/history/plan"
+)
+
+// A target gathers all the writes to one object.
+type target struct {
+	object int32
+	scope  scope
+	// values has the vertex of each written column, by position, and zero for
+	// the others. A stage has one for all its values.
+	values    []vertex
+	overwrite bool
+}
+
+// definePlan builds the graph.
+func (x *extraction) definePlan() {
+	p := x.plan
+	x.viewed, x.stages = x.graph.add(), x.graph.add()
+	for _, name := range slices.Sorted(maps.Keys(p.CTEs)) {
+		x.defineNode(p.CTEs[name], x.cteScope(name))
+	}
+	input := x.newScope()
+	if p.Input != nil {
+		x.defineNode(p.Input, input)
+	}
+	for i := range p.Writes {
+		x.defineWrite(&p.Writes[i], input)
+	}
+	for _, use := range x.earlyUses {
+		x.include(use.scope, x.symbols.at(use.symbol).scope)
+	}
+}
+
+func (x *extraction) cteScope(name string) scope {
+	if x.ctes[name] == 0 {
+		x.ctes[name] = x.newScope()
+	}
+	return x.ctes[name]
+}
+
+func (x *extraction) defineWrite(w *plan.Write, input scope) {
+	t := x.targetOf(x.objectOf[w.Relation])
+	t.overwrite = t.overwrite || w.Overwrite
+	x.include(t.scope, input)
+	if w.When != nil {
+		x.defineExpr(t.scope.of(filtering), w.When, copied, t.scope)
+	}
+	for i := range w.Values {
+		position := 0
+		if t.object != skipped && !x.objects[t.object].isStage() {
+			position = x.objects[t.object].position(w.Values[i].Column)
+		}
+		if t.values[position] == 0 {
+			t.values[position] = x.graph.add()
+		}
+		x.defineExpr(t.values[position], &w.Values[i].Expr, copied, t.scope)
+	}
+}
+
+func (x *extraction) targetOf(index int32) *target {
+	if index == skipped {
+		// It is never resolved, but its expressions may define symbols that other writes use.
+		return &target{object: skipped, scope: x.newScope(), values: make([]vertex, 1)}
+	}
+	o := &x.objects[index]
+	if o.target == 0 {
+		x.targets = append(x.targets, target{object: index, scope: x.newScope(), values: make([]vertex, max(len(o.relation.Columns), 1))})
+		o.target = len(x.targets)
+	}
+	return &x.targets[o.target-1]
+}
+
+func (x *extraction) defineNode(n *plan.Node, in scope) {
+	if n.Op == plan.Scan {
+		x.defineScan(n, in) // A view is a boundary, so its inputs are not followed.
+		return
+	}
+	for _, input := range n.Inputs {
+		x.defineNode(input, in)
+	}
+	if n.Op == plan.CTERef {
+		x.include(in, x.cteScope(n.CTE))
+	}
+	for _, binding := range n.Columns {
+		x.graph.link(x.define(binding.Symbol, in), x.use(binding.From, in), copied)
+	}
+	for i := range n.Items {
+		x.defineExpr(x.define(n.Items[i].Symbol, in), &n.Items[i].Expr, copied, in)
+	}
+	for i := range n.Keys {
+		x.defineExpr(in.of(roleOfKeys(n.Op)), &n.Keys[i], copied, in)
+	}
+	for i, output := range n.Outputs {
+		v := x.define(output, in)
+		for _, row := range n.Rows {
+			x.defineExpr(v, &row[i], copied, in)
+		}
+	}
+}
+
+func (x *extraction) defineScan(n *plan.Node, in scope) {
+	index := x.objectOf[n.Relation]
+	if index == skipped {
+		for _, binding := range n.Columns {
+			x.define(binding.Symbol, in)
+		}
+		return
+	}
+	o := &x.objects[index]
+	x.graph.link(in.of(scanning), o.firstLeaf, copied)
+	if o.isStage() {
+		x.graph.link(x.stages, o.firstLeaf, copied)
+	}
+	x.noteViewed(o.firstLeaf)
+	for _, binding := range n.Columns {
+		v := x.define(binding.Symbol, in)
+		// A column that a stream has and its backing table lacks is metadata.
+		if position := o.position(binding.Column); position >= 0 && !o.isStage() {
+			column := o.firstLeaf + 1 + vertex(position)
+			x.graph.link(v, column, copied)
+			x.noteViewed(column)
+		}
+	}
+}
+
+func (x *extraction) noteViewed(leaf vertex) {
+	if x.plan.Statement == plan.CreateView {
+		x.graph.link(x.viewed, leaf, copied)
+	}
+}
+
+// defineExpr links v to every symbol inside e, with at least the given strength.
+func (x *extraction) defineExpr(v vertex, e *plan.Expr, least strength, in scope) {
+	switch e.Kind {
+	case plan.LiteralExpr:
+	case plan.SymbolExpr:
+		x.graph.link(v, x.use(e.Symbol, in), least)
+	case plan.ExistsExpr:
+		x.defineNode(e.Subquery, in)
+	case plan.SubqueryExpr:
+		x.defineNode(e.Subquery, in)
+		x.graph.link(v, x.use(e.Symbol, in), least)
+	case plan.OpaqueExpr:
+		x.graph.link(v, x.gapLeaf(e.Name), least)
+		x.defineExprs(v, e.Args, max(least, transformed), in)
+	case plan.CallExpr:
+		x.defineExprs(v, e.Args, max(least, transformed), in)
+	case plan.AggregateExpr, plan.WindowExpr:
+		x.defineExprs(v, e.Args, aggregated, in)
+		x.defineExprs(v, e.PartitionBy, aggregated, in)
+		x.defineExprs(v, e.OrderBy, aggregated, in)
+	}
+}
+
+func (x *extraction) defineExprs(v vertex, list []plan.Expr, least strength, in scope) {
+	for i := range list {
+		x.defineExpr(v, &list[i], least, in)
+	}
+}
