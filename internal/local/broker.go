@@ -34,12 +34,21 @@ type BrokerOptions struct {
 
 // A Broker speaks the Kafka protocol from inside this process.
 type Broker struct {
-	address string
-	stop    func() error
+	port int
+	stop func() error
 }
 
 // StartBroker starts a broker on loopback.
 func StartBroker(options BrokerOptions) (_ *Broker, err error) {
+	listener, err := Listen(options.Port)
+	if err != nil {
+		return nil, fmt.Errorf("start the broker: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			_ = listener.Close()
+		}
+	}()
 	partitions := max(options.Partitions, 1)
 	config := []kfake.Opt{
 		kfake.NumBrokers(1),
@@ -47,7 +56,7 @@ func StartBroker(options BrokerOptions) (_ *Broker, err error) {
 		kfake.SeedTopics(int32(partitions), options.Topics...),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.BrokerConfigs(map[string]string{"message.max.bytes": strconv.Itoa(MaxBatchBytes)}),
-		kfake.ListenFn(func(string, string) (net.Listener, error) { return Listen(options.Port) }),
+		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
 	}
 	unlock := func() error { return nil }
 	if options.Dir == "" {
@@ -69,11 +78,14 @@ func StartBroker(options BrokerOptions) (_ *Broker, err error) {
 		cluster.Close()
 		return unlock()
 	})
-	return &Broker{address: cluster.ListenAddrs()[0], stop: stop}, nil
+	return &Broker{port: PortOf(listener), stop: stop}, nil
 }
 
 // Address returns the broker's host and port.
-func (b *Broker) Address() string { return b.address }
+func (b *Broker) Address() string { return Address(b.port) }
+
+// Port returns the port that the broker listens on.
+func (b *Broker) Port() int { return b.port }
 
 // Stop stops the broker. It is safe to repeat.
 func (b *Broker) Stop() error { return b.stop() }

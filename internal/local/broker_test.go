@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"net"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -13,8 +12,6 @@ import (
 	"headwater/internal/local"
 	"headwater/internal/testenv"
 )
-
-func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
 func produce(ctx context.Context, address, topic string, value []byte) error {
 	client, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.AllowAutoTopicCreation(), kgo.UnknownTopicRetries(0),
@@ -46,7 +43,7 @@ func TestLastingBroker(t *testing.T) {
 	busy, err := local.Listen(0)
 	check(t, err)
 	defer func() { _ = busy.Close() }()
-	options := local.BrokerOptions{Dir: t.TempDir(), Port: portOf(busy), Topics: []string{"events"}}
+	options := local.BrokerOptions{Dir: t.TempDir(), Port: local.PortOf(busy), Topics: []string{"events"}}
 	broker, err := local.StartBroker(options)
 	check(t, err)
 	largest := bytes.Repeat([]byte("x"), 16<<20)

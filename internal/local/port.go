@@ -38,8 +38,11 @@ func FreePort(preferred int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+	return PortOf(listener), listener.Close()
 }
+
+// PortOf returns the port of a listener from Listen.
+func PortOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
 // Address returns the loopback address with that port.
 func Address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }

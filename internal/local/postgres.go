@@ -133,6 +133,9 @@ func (p *Postgres) RoleURL(role, password, database string) string {
 	return u.String()
 }
 
+// Port returns the port that the server listens on.
+func (p *Postgres) Port() int { return p.port }
+
 // BinDir returns the folder of this version's programs, such as pg_dump.
 func (p *Postgres) BinDir() string { return p.installation.BinDir }
 

@@ -48,7 +48,7 @@ func TestLastingServer(t *testing.T) {
 	defer func() { _ = busy.Close() }()
 	options := local.PostgresOptions{
 		Dir:      filepath.Join(t.TempDir(), "it's a folder"),
-		Port:     portOf(busy),
+		Port:     local.PortOf(busy),
 		Settings: map[string]string{"cluster_name": `it's \ named`},
 	}
 	check(t, os.MkdirAll(filepath.Join(options.Dir, "data.new", "left-by-a-kill"), 0o700))
