@@ -65,7 +65,7 @@ func (r *record) edge(namespace string) (*lineage.QueryLineage, error) {
 
 func (e *endpoint) relation(namespace string) (lineage.Relation, error) {
 	if e == nil {
-		return lineage.Relation{}, foreign.Invalid("", "is required")
+		return lineage.Relation{}, lineage.Invalidf("", "is required")
 	}
 	relation := lineage.Relation{Namespace: namespace, Name: e.Name, Kind: objectKinds[e.Type]}
 	if relation.Kind != lineage.Stage {
@@ -76,11 +76,11 @@ func (e *endpoint) relation(namespace string) (lineage.Relation, error) {
 	}
 	switch {
 	case relation.Kind == "":
-		return relation, foreign.Invalid("/object_type", "expected TABLE, VIEW or STAGE, found %.40q", e.Type)
+		return relation, lineage.Invalidf("/object_type", "expected TABLE, VIEW or STAGE, found %.40q", e.Type)
 	case e.AddressKind != "ID" && e.AddressKind != "NAME":
-		return relation, foreign.Invalid("/address_kind", "expected ID or NAME, found %.40q", e.AddressKind)
+		return relation, lineage.Invalidf("/address_kind", "expected ID or NAME, found %.40q", e.AddressKind)
 	case e.AddressKind == "ID" && e.ID == nil:
-		return relation, foreign.Invalid("/id", "is required where address_kind is ID")
+		return relation, lineage.Invalidf("/id", "is required where address_kind is ID")
 	case e.AddressKind == "ID":
 		relation.ID = decimal(e.ID)
 	}
@@ -139,7 +139,7 @@ func (l columnList) add(c column) error {
 		l.ids[c.Name] = id
 		l.relation.Columns = append(l.relation.Columns, lineage.Column{Name: c.Name, ID: id})
 	case known != id:
-		return foreign.Invalid("/id", "column %q has both the ID %q and the ID %q", c.Name, known, id)
+		return lineage.Invalidf("/id", "column %q has both the ID %q and the ID %q", c.Name, known, id)
 	}
 	return nil
 }

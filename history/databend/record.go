@@ -48,7 +48,7 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, error) {
 		return nil, err
 	}
 	if r.EventTime == nil || *r.EventTime < 0 || *r.EventTime > lastMicrosecond {
-		return nil, foreign.Invalid("/event_time", "is required, in microseconds since 1970")
+		return nil, lineage.Invalidf("/event_time", "is required, in microseconds since 1970")
 	}
 	err := cmp.Or(foreign.Optional("/query_id", r.QueryID), foreign.Optional("/query_info/query_id", r.Query.ID))
 	if err != nil {
@@ -72,26 +72,27 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, error) {
 		statement.Withdrawn = []string{r.handle(options.Namespace, r.SourceKey, r.TargetKey)}
 	case "DELETE_OBJECT":
 		if r.ObjectID == nil {
-			return nil, foreign.Invalid("/object_id", "is required")
+			return nil, lineage.Invalidf("/object_id", "is required")
 		}
 		gone := lineage.Relation{Namespace: options.Namespace, ID: decimal(r.ObjectID)}
 		statement.Catalog = []lineage.CatalogChange{{Op: lineage.Purge, Relation: gone}}
 	default:
-		return nil, foreign.Invalid("/operation", "expected UPSERT_EDGE, DELETE_EDGE or DELETE_OBJECT, found %.40q", r.Operation)
+		return nil, lineage.Invalidf("/operation", "expected UPSERT_EDGE, DELETE_EDGE or DELETE_OBJECT, found %.40q", r.Operation)
 	}
 	return []lineage.Statement{statement}, nil
 }
 
 func (r *record) details() lineage.Details {
 	return lineage.Details{
-		User: foreign.Text(r.User), QueryText: foreign.Text(r.Query.Text), QueryHash: foreign.Text(r.QueryHash),
+		User: foreign.Label(r.User), QueryHash: foreign.Label(r.QueryHash),
+		QueryText:  lineage.CleanText(r.Query.Text, lineage.MaxQueryTextBytes),
 		DurationMS: r.Query.DurationMS, WrittenRows: r.Query.WrittenRows, ScanRows: r.Query.ScanRows,
 	}
 }
 
 func (r *record) checkIdentity() error {
 	if r.Kind != lineage.CTAS && r.Kind != lineage.DML && r.Kind != lineage.CreateView {
-		return foreign.Invalid("/lineage_kind", "expected CTAS, DML or CREATE_VIEW, found %.40q", r.Kind)
+		return lineage.Invalidf("/lineage_kind", "expected CTAS, DML or CREATE_VIEW, found %.40q", r.Kind)
 	}
 	return present("/column_lineage_hash", r.Hash)
 }
@@ -104,7 +105,7 @@ func (r *record) handle(namespace, sourceKey, targetKey string) string {
 
 func present(field, value string) error {
 	if value == "" {
-		return foreign.Invalid(field, "is required")
+		return lineage.Invalidf(field, "is required")
 	}
 	return nil
 }

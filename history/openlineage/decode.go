@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
@@ -68,7 +67,7 @@ func parseTime(text string) (time.Time, error) {
 			return at.UTC().Truncate(time.Microsecond), nil
 		}
 	}
-	return time.Time{}, foreign.Invalid("/eventTime", "expected a time such as 2026-01-31T08:00:00Z, found %.40q", text)
+	return time.Time{}, lineage.Invalidf("/eventTime", "expected a time such as 2026-01-31T08:00:00Z, found %.40q", text)
 }
 
 func (r *reader) runEvent(e *event, tenant string, at time.Time) ([]lineage.Statement, *lineage.RunPiece, error) {
@@ -76,7 +75,7 @@ func (r *reader) runEvent(e *event, tenant string, at time.Time) ([]lineage.Stat
 		return nil, nil, err
 	}
 	if r.State = states[strings.ToUpper(e.EventType)]; r.State == 0 {
-		return nil, nil, foreign.Invalid("/eventType", "expected START, RUNNING, COMPLETE, ABORT, FAIL or OTHER, found %.40q", e.EventType)
+		return nil, nil, lineage.Invalidf("/eventType", "expected START, RUNNING, COMPLETE, ABORT, FAIL or OTHER, found %.40q", e.EventType)
 	}
 	jobType := e.Job.Facets.Type
 	r.Continuous = strings.EqualFold(jobType.Processing, "STREAMING") || strings.EqualFold(jobType.Processing, "SERVICE")
@@ -129,7 +128,7 @@ func (r *reader) datasetEvent(d *dataset, tenant string, at time.Time) ([]lineag
 func declaration(tenant string, at time.Time, sort string, id identifier) lineage.Statement {
 	return lineage.Statement{
 		Tenant:  tenant,
-		Order:   lineage.Order{Time: at, Sequence: 1, QueryID: cut(sort+":"+id.Namespace+"/"+id.Name, lineage.MaxNameBytes)},
+		Order:   lineage.Order{Time: at, Sequence: 1, QueryID: foreign.Label(sort + ":" + id.Namespace + "/" + id.Name)},
 		Details: lineage.Details{Evidence: lineage.Unexecuted},
 	}
 }
@@ -150,15 +149,4 @@ func (r *reader) declare(tenant string, at time.Time, sort string, id identifier
 	}
 	withdrawal.Sequence, withdrawal.Withdrawn = 0, []string{handle}
 	return append([]lineage.Statement{withdrawal}, statements...)
-}
-
-// cut shortens text to at most limit bytes, at a character.
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
 }

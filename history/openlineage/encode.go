@@ -29,7 +29,7 @@ func Encode(target *lineage.Target, at time.Time) ([]byte, error) {
 		e.SchemaURL, e.Dataset = coreSchema+"DatasetEvent", output
 	} else {
 		e.SchemaURL, e.Outputs = coreSchema+"JobEvent", []*dataset{output}
-		e.Job = &job{identifier: identifier{"headwater", cut(output.Namespace+"/"+output.Name, lineage.MaxNameBytes)}}
+		e.Job = &job{identifier: identifier{"headwater", output.Namespace + "/" + output.Name}}
 		e.addSources(target.Sources, output)
 	}
 	if len(target.Gaps) > 0 {

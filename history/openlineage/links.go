@@ -69,7 +69,7 @@ func (r *reader) readEntry(entry lineageEntry) error {
 
 func isJob(entityType string) (bool, error) {
 	if entityType != "" && entityType != "DATASET" && entityType != "JOB" {
-		return false, foreign.Invalid("/type", "expected DATASET or JOB, found %.40q", entityType)
+		return false, lineage.Invalidf("/type", "expected DATASET or JOB, found %.40q", entityType)
 	}
 	return entityType == "JOB", nil
 }
@@ -123,7 +123,7 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 	case isJob && in.Name == "": // the event's own job
 		return append(links, link{Dataset: noDataset, To: to}), nil
 	case isJob:
-		return append(links, link{Dataset: noDataset, From: in.Namespace + "/" + in.Name, To: to}), in.check()
+		return append(links, link{Dataset: noDataset, From: foreign.Label(in.Namespace + "/" + in.Name), To: to}), nil
 	}
 	source, err := r.resolve(in.identifier)
 	if err != nil {
@@ -170,7 +170,7 @@ func (t transformation) flow(ofColumn bool) (lineage.Flow, error) {
 		}
 		return lineage.Filter, nil
 	}
-	return "", foreign.Invalid("/type", "expected DIRECT or INDIRECT, found %.40q", t.Type)
+	return "", lineage.Invalidf("/type", "expected DIRECT or INDIRECT, found %.40q", t.Type)
 }
 
 // withoutRepeats keeps pieces small: Spark repeats each indirect source under

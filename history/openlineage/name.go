@@ -18,8 +18,11 @@ var flatSchemes = []string{
 	"kafka", "mssharepoint", "pubsub", "s3", "s3a", "s3n", "sftp", "wasb", "wasbs",
 }
 
+// check applies the limit on a name's length to each of its parts.
 func (id identifier) check() error {
-	return cmp.Or(foreign.Required("/namespace", id.Namespace), foreign.Required("/name", id.Name))
+	r := id.relation()
+	return cmp.Or(foreign.Required("/namespace", id.Namespace), foreign.Required("/name", r.Name),
+		foreign.Optional("/name", r.Database), foreign.Optional("/name", r.Catalog))
 }
 
 // canonical applies aliases, and spells a PostgreSQL server as capture does.

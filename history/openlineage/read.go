@@ -3,7 +3,6 @@ package openlineage
 import (
 	"cmp"
 	"strings"
-	"unicode/utf8"
 
 	"headwater/history/internal/foreign"
 	"headwater/lineage"
@@ -24,14 +23,13 @@ type reader struct {
 
 func (r *reader) readJob(e *event) error {
 	if e.Job == nil {
-		return foreign.Invalid("/job", "is required, unless the event has a dataset and no run")
+		return lineage.Invalidf("/job", "is required, unless the event has a dataset and no run")
 	}
-	if err := cmp.Or(foreign.Optional("/job/namespace", e.Job.Namespace), foreign.Required("/job/name", e.Job.Name)); err != nil {
-		return err
+	if e.Job.Name == "" {
+		return lineage.Invalidf("/job/name", "is required")
 	}
-	r.Job = e.Job.Namespace + "/" + e.Job.Name
-	// The store marks text as cut only if it is given too much.
-	r.SQL = foreign.Text(cut(e.Job.Facets.SQL.Query, lineage.MaxQueryTextBytes+utf8.UTFMax))
+	r.Job = foreign.Label(e.Job.Namespace + "/" + e.Job.Name)
+	r.SQL = lineage.CleanText(e.Job.Facets.SQL.Query, lineage.MaxQueryTextBytes)
 	for i, d := range e.Inputs {
 		if _, err := r.readDataset(d, false); err != nil {
 			return foreign.Under(err, "inputs", i)
@@ -69,7 +67,7 @@ func (r *reader) resolve(id identifier) (int, error) {
 
 func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 	if d == nil {
-		return 0, foreign.Invalid("", "expected an object, found null")
+		return 0, lineage.Invalidf("", "expected an object, found null")
 	}
 	i, err := r.resolve(d.identifier)
 	if err != nil {
@@ -152,7 +150,7 @@ func (r *reader) readLifecycle(f *lifecycleFacet) (*lifecycle, error) {
 	case change == "CREATE", change == "OVERWRITE", change == "ALTER", change == "DROP", change == "RENAME", change == "TRUNCATE":
 		return &lifecycle{Change: change}, nil
 	}
-	return nil, foreign.Invalid("/lifecycleStateChange", "expected ALTER, CREATE, DROP, OVERWRITE, RENAME or TRUNCATE, found %.40q", f.Change)
+	return nil, lineage.Invalidf("/lifecycleStateChange", "expected ALTER, CREATE, DROP, OVERWRITE, RENAME or TRUNCATE, found %.40q", f.Change)
 }
 
 func readGaps(f *gapsFacet) (*[]gap, error) {
@@ -167,7 +165,7 @@ func readGaps(f *gapsFacet) (*[]gap, error) {
 		if err := foreign.Optional("/field", g.Field); err != nil {
 			return nil, foreign.Under(err, "gaps", i)
 		}
-		gaps = append(gaps, gap{g.Field, foreign.Text(cmp.Or(g.Reason, "no reason was given"))})
+		gaps = append(gaps, gap{g.Field, foreign.Label(cmp.Or(g.Reason, "no reason was given"))})
 	}
 	return &gaps, nil
 }

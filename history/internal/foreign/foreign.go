@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,7 +24,7 @@ func Unmarshal(data []byte, into any) error {
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return &lineage.RejectError{
-			Class: lineage.Malformed, Field: string(syntax.JSONPointer),
+			Class: lineage.Malformed, Field: Label(string(syntax.JSONPointer)),
 			Reason: fmt.Sprintf("not valid JSON at byte %d: %v", syntax.ByteOffset, syntax.Err),
 		}
 	}
@@ -34,7 +33,7 @@ func Unmarshal(data []byte, into any) error {
 		if len(wrong.JSONValue) > 0 {
 			found = fmt.Sprintf("%.40s", wrong.JSONValue)
 		}
-		return Invalid(string(wrong.JSONPointer), "expected %s, found %s", expected(wrong.GoType), found)
+		return lineage.Invalidf(Label(string(wrong.JSONPointer)), "expected %s, found %s", expected(wrong.GoType), found)
 	}
 	return &lineage.RejectError{Class: lineage.Malformed, Reason: err.Error()}
 }
@@ -66,11 +65,6 @@ func expected(t reflect.Type) string {
 	}
 }
 
-// Invalid rejects a record for the field at a JSON pointer.
-func Invalid(field, format string, args ...any) error {
-	return &lineage.RejectError{Class: lineage.Invalid, Field: field, Reason: fmt.Sprintf(format, args...)}
-}
-
 // OverLimit rejects a record that has more of something than is allowed.
 func OverLimit(field, what string, found, limit int) error {
 	return &lineage.RejectError{
@@ -82,34 +76,28 @@ func OverLimit(field, what string, found, limit int) error {
 // Required rejects a name that is empty or cannot be stored.
 func Required(field, name string) error {
 	if name == "" {
-		return Invalid(field, "is required")
+		return lineage.Invalidf(field, "is required")
 	}
 	return Optional(field, name)
 }
 
 // Optional rejects a name that cannot be stored.
 func Optional(field, name string) error {
-	switch {
-	case len(name) > lineage.MaxNameBytes:
-		return OverLimit(field, "bytes", len(name), lineage.MaxNameBytes)
-	case strings.IndexByte(name, 0) >= 0:
-		return Invalid(field, "must not contain a NUL character")
+	if reject := lineage.CheckName(name); reject != nil {
+		reject.Field = field
+		return reject
 	}
 	return nil
 }
 
 // Under moves a rejection's field below a path of names and indexes. Pointers
-// are thus built only for the rare record that is rejected.
+// are thus built only for the rare record that is rejected. It passes nil on.
 func Under(err error, path ...any) error {
 	if reject, ok := errors.AsType[*lineage.RejectError](err); ok {
-		var pointer jsontext.Pointer
-		for _, step := range path {
-			pointer = pointer.AppendToken(fmt.Sprintf("%.80s", fmt.Sprint(step)))
-		}
-		reject.Field = string(pointer) + reject.Field
+		return reject.Under(path...)
 	}
 	return err
 }
 
-// Text makes free text fit to store: PostgreSQL takes no NUL.
-func Text(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
+// Label makes short free text fit to store.
+func Label(text string) string { return lineage.CleanText(text, lineage.MaxNameBytes) }
