@@ -3,6 +3,7 @@ package pgstore
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -43,17 +44,18 @@ func (r *Reader) ObjectOnlyEdges(ctx context.Context, objects []Match, direction
 		IN (SELECT * FROM unnest($1::text[], $2::text[])) ORDER BY 2, 4, 10, 11`, names, namespaces)
 }
 
-// DroppedNeighbors returns the names of dropped objects that were once one hop
-// from an object. It goes by names as captured, so a rename hides them.
-func (r *Reader) DroppedNeighbors(ctx context.Context, object Match, direction Direction) ([]Match, error) {
-	neighbors := `SELECT target, target_namespace FROM lineage.history WHERE source = $1 AND source_namespace = $2`
+// CapturedNeighbors returns what was one hop from an object or a column when
+// statements ran, under the names of that time. Retired edges are left out.
+func (r *Reader) CapturedNeighbors(ctx context.Context, start Match, direction Direction) ([]Match, error) {
+	near, far := "source", "target"
 	if direction == Upstream {
-		neighbors = `SELECT source, source_namespace FROM lineage.history WHERE target = $1 AND target_namespace = $2`
+		near, far = far, near
 	}
-	return selectAll[Match](ctx, r, `
-		SELECT object, '', min(domain), namespace, 'DROPPED' FROM lineage.objects
-		WHERE (object, namespace) IN (`+neighbors+`)
-		GROUP BY object, namespace HAVING bool_and(status = 'DROPPED') ORDER BY 1, 4`, object.Object, object.Namespace)
+	return selectAll[Match](ctx, r, fmt.Sprintf(`
+		SELECT DISTINCT h.%[2]s, coalesce(pair ->> '%[2]s', ''), '', h.%[2]s_namespace, ''
+		FROM lineage.history h LEFT JOIN jsonb_array_elements(h.column_lineage) pair ON pair ->> '%[1]s' = $3
+		WHERE h.%[1]s = $1 AND h.%[1]s_namespace = $2 AND NOT h.retired AND ($3 = '' OR pair IS NOT NULL)
+		ORDER BY 1, 4, 2`, near, far), start.Object, start.Namespace, start.Column)
 }
 
 func nameArrays(objects []Match) (names, namespaces []string) {

@@ -51,11 +51,11 @@ func (r *Reader) Search(ctx context.Context, text string, limit, skip int) ([]Ma
 }
 
 // ObjectsWithTail returns at most limit live objects that have a tail of their
-// name which starts with prefix.
+// name which starts with prefix. A final dot in prefix also matches the name's end.
 func (r *Reader) ObjectsWithTail(ctx context.Context, prefix string, limit int) ([]Match, error) {
 	return selectAll[Match](ctx, r, `
 		SELECT object, '', domain, namespace, status FROM lineage.objects
-		WHERE status = 'ACTIVE' AND strpos('.' || object, '.' || $1) > 0
+		WHERE status = 'ACTIVE' AND strpos('.' || object || '.', '.' || $1) > 0
 		ORDER BY 1, 4 LIMIT $2`, prefix, limit)
 }
 

@@ -38,6 +38,20 @@ func (r *Reader) Now(ctx context.Context) (time.Time, error) {
 	return clock.Now, err
 }
 
+// A Viewpoint is what a Reader's answers are relative to.
+type Viewpoint struct {
+	Tenant string
+	// Owner says that the role owns the schema, and so sees every partition and
+	// every dead letter, and not only its tenant's.
+	Owner bool
+}
+
+// Viewpoint returns the tenant that is read, and how much the role may see.
+func (r *Reader) Viewpoint(ctx context.Context) (Viewpoint, error) {
+	return selectOne[Viewpoint](ctx, r, `
+		SELECT lineage.current_tenant(), pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'lineage'`)
+}
+
 // Progress says how far one Kafka partition has been stored.
 type Progress struct {
 	Topic      string `json:"topic"`

@@ -21,7 +21,8 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show lag, freshness, counts, gaps, dead letters and silent sources",
 		Long: `Show on one screen whether the lineage is current and whole. Lag is measured against
-Kafka, so it needs --brokers; all else comes from the store.`,
+Kafka, so it needs --brokers; all else comes from the store. Without --topic, it covers
+the topics that have been stored from.`,
 		Example: `  query status
   query status --brokers kafka:9092 --check
   query status --format json`,
@@ -40,9 +41,11 @@ Kafka, so it needs --brokers; all else comes from the store.`,
 				return err
 			}
 		}
-		topics, err := cluster.Topics()
-		if err != nil {
-			return err
+		var topics []string
+		if cmd.Flags().Changed("topic") {
+			if topics, err = cluster.Topics(); err != nil {
+				return err
+			}
 		}
 		health, err := ask(cmd, options, answer.Status)
 		if err != nil {

@@ -2,12 +2,12 @@ package answer
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
 
 	"headwater/internal/render"
+	"headwater/lineage"
 	"headwater/pgstore"
 )
 
@@ -29,33 +29,27 @@ func Complete(ctx context.Context, r *pgstore.Reader, typed Name) ([]string, err
 		}
 	}
 	if tails := render.Tails(typed.Text); len(tails) > 1 {
-		table := strings.TrimSuffix(typed.Text, "."+tails[len(tails)-1])
-		columns, err := columnsOf(ctx, r, Name{Text: table, Domain: "TABLE", Namespace: typed.Namespace})
+		columns, err := columnsOf(ctx, r, strings.TrimSuffix(typed.Text, "."+tails[len(tails)-1]), typed.Namespace)
 		if err != nil {
 			return nil, err
 		}
-		for _, column := range columns {
-			if column.Object = table; strings.HasPrefix(column.Name(), typed.Text) {
-				names = append(names, column.Name())
-			}
-		}
+		names = append(names, slices.DeleteFunc(columns, func(name string) bool { return !strings.HasPrefix(name, typed.Text) })...)
 	}
 	return slices.DeleteFunc(unique(names), func(name string) bool { return strings.ContainsFunc(name, unsafeInShell) }), nil
 }
 
-// columnsOf returns nothing for a name that is not that of exactly one table.
-func columnsOf(ctx context.Context, r *pgstore.Reader, table Name) (columns []pgstore.Match, err error) {
-	err = r.Attempt(ctx, func(r *pgstore.Reader) error {
-		object, err := table.resolve(ctx, r)
-		if err == nil {
-			columns, err = r.ColumnsOf(ctx, object)
-		}
-		return err
+// columnsOf returns table.column for each column of the one object whose name
+// ends in table, or nothing.
+func columnsOf(ctx context.Context, r *pgstore.Reader, table, namespace string) ([]string, error) {
+	objects, err := r.ObjectsWithTail(ctx, table+".", maxCompletedObjects)
+	objects = slices.DeleteFunc(objects, func(m pgstore.Match) bool {
+		return !slices.Contains(render.Tails(m.Object), table) || namespace != "" && namespace != m.Namespace
 	})
-	if errors.Is(err, pgstore.ErrNotFound) || errors.Is(err, pgstore.ErrAmbiguous) || errors.Is(err, pgstore.ErrBadArgument) {
-		return nil, nil
+	if err != nil || len(objects) != 1 {
+		return nil, err
 	}
-	return columns, err
+	columns, err := r.ColumnsOf(ctx, objects[0])
+	return each(columns, func(m pgstore.Match) string { return table + "." + lineage.QuoteName(m.Column) }), err
 }
 
 // unsafeInShell reports whether a completion script might act on r.

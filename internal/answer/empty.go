@@ -38,7 +38,7 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 	if err != nil {
 		return err
 	}
-	dropped, err := r.DroppedNeighbors(ctx, l.Start, l.Direction)
+	captured, err := r.CapturedNeighbors(ctx, l.Start, l.Direction)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,8 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 			return err
 		}
 	}
-	gone := render.List(each(dropped, label))
+	// The walk found none of these, so none of them holds any more.
+	gone := render.List(each(captured, label))
 	if l.Direction == pgstore.Upstream {
 		l.explainNoSource(linked != "", indirect, gone)
 	} else {
@@ -63,10 +64,10 @@ func (l *Lineage) explainNoSource(tableIsWritten bool, indirect, dropped string)
 	case len(l.Gaps) > 0 || len(l.objectOnly) > 0:
 		l.Notes.add(NothingRecorded, "No source of its values is known, which does not mean that it has none.")
 	case dropped != "":
-		l.Notes.add(NeighborsDropped, "No live object feeds it. %s was written from %s, since dropped.", l.Start.Object, dropped)
+		l.Notes.add(NeighborsDropped, "Nothing live feeds it. It was written from %s, but an end of that edge has since been dropped or renamed.", dropped)
 	case tableIsWritten && l.Start.Column != "":
-		l.Notes.add(Constant, "No live column of another object flows into it, though its table has sources. "+
-			"It holds a constant, a default or a count of rows, or is computed within its table.")
+		l.Notes.add(Constant, "Its table has sources, but no live column of theirs flows into it. "+
+			"Most likely it holds a constant, a default or a count of rows, or is computed within its table.")
 	case indirect == "":
 		l.Notes.add(NothingRecorded, "Nothing is recorded upstream: no captured statement fills it from another object. "+
 			"It is original data, or it is written by a role or tool that is not captured.")
@@ -82,10 +83,10 @@ func (l *Lineage) explainNoTarget(tableFeeds, indirect, dropped string) {
 		l.Notes.add(OnlyIndirect, "Its uses are only indirect: no value is copied, but %s would be affected by a change. Add --indirect to see how.", indirect)
 	case len(l.objectOnly) > 0:
 		l.Notes.add(NothingRecorded, "No column is known to take its values, which does not mean that none does.")
+	case dropped != "":
+		l.Notes.add(NeighborsDropped, "It feeds nothing live. It fed %s, but an end of that edge has since been dropped or renamed.", dropped)
 	case tableFeeds != "":
 		l.Notes.add(Unused, "No recorded statement uses this column, though its table feeds %s.", tableFeeds)
-	case dropped != "":
-		l.Notes.add(NeighborsDropped, "It feeds no live object. %s fed %s, since dropped.", l.Start.Object, dropped)
 	default:
 		l.Notes.add(NothingRecorded, "Nothing is recorded downstream: no captured statement writes it into another object.")
 	}

@@ -56,6 +56,7 @@ func (h *Health) summary() [][]string {
 		sources = render.Number(len(h.Sources)) + ", " + render.Number(h.silentSources()) + " silent"
 	}
 	return [][]string{
+		{"Tenant", h.Tenant},
 		{"Lag", lag},
 		{"Newest event", h.moment(h.NewestEvent)},
 		{"Last stored", h.moment(h.LastStored)},
@@ -83,8 +84,7 @@ func (h *Health) age(t *time.Time) string {
 
 // topicRows sums up each topic's partitions, and names the one furthest behind.
 func (h *Health) topicRows() [][]string {
-	topics := unique(each(h.Partitions, func(p Partition) string { return p.Topic }))
-	return each(topics, func(topic string) []string {
+	return each(h.topics(), func(topic string) []string {
 		partitions := slices.DeleteFunc(slices.Clone(h.Partitions), func(p Partition) bool { return p.Topic != topic })
 		var newest, stored *time.Time
 		var total int64
