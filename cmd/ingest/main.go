@@ -14,5 +14,6 @@ func newRootCommand() *cobra.Command {
 		Use:   "ingest",
 		Short: "Get query history into the lineage store",
 	}
+	root.AddCommand(newExtractCommand())
 	return root
 }

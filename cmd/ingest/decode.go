@@ -1,0 +1,51 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"headwater/history"
+	"headwater/internal/cli"
+	"headwater/lineage"
+)
+
+type decodeOptions struct {
+	tenant, namespace string
+	aliases           []string
+}
+
+// decodeFlags adds the flags that give records what they lack.
+func decodeFlags(cmd *cobra.Command) *decodeOptions {
+	var d decodeOptions
+	cmd.Flags().StringVar(&d.tenant, "tenant", "", "tenant of every record; one that names another is rejected")
+	cmd.Flags().StringVar(&d.namespace, "namespace", "", `namespace of records that name none (default "default")`)
+	cmd.Flags().StringSliceVar(&d.aliases, "namespace-alias", nil, "`FROM=TO`: read the namespace FROM as TO (repeatable)")
+	return &d
+}
+
+func (d *decodeOptions) options() (history.Options, error) {
+	options := history.Options{Tenant: d.tenant, Namespace: d.namespace, NamespaceAliases: map[string]string{}}
+	if err := lineage.CheckName(d.tenant); err != nil {
+		return options, cli.Usagef("--tenant %s", err)
+	}
+	if err := lineage.CheckName(d.namespace); err != nil {
+		return options, cli.Usagef("--namespace %s", err)
+	}
+	for _, alias := range d.aliases {
+		from, to, _ := strings.Cut(alias, "=")
+		if from == "" || to == "" || lineage.CheckName(to) != nil {
+			return options, cli.Usagef("--namespace-alias is %q: expected FROM=TO, with two namespaces", alias)
+		}
+		if other, ok := options.NamespaceAliases[from]; ok && other != to {
+			return options, cli.Usagef("--namespace-alias gives %q two meanings: %q and %q", from, other, to)
+		}
+		options.NamespaceAliases[from] = to
+	}
+	for from, to := range options.NamespaceAliases {
+		if further, ok := options.NamespaceAliases[to]; ok && further != to {
+			return options, cli.Usagef("--namespace-alias leads from %q to %q and on to %q: name the stored namespace in each alias", from, to, further)
+		}
+	}
+	return options, nil
+}
