@@ -23,7 +23,8 @@ lint: ## Run golangci-lint
 	$(TOOLS)/golangci-lint/bin/golangci-lint run --allow-parallel-runners
 
 vet: ## Run go vet, and check that go.mod is tidy
-	go vet -tags interop ./...
+	go vet ./...
+	go vet -tags interop ./e2e/... ./pipeline/...
 	go mod tidy -diff
 
 check-web: web/node_modules ## Lint and type-check the page, and check that its bundle is fresh

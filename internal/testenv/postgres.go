@@ -59,12 +59,28 @@ func startPostgres(options local.PostgresOptions) (*local.Postgres, error) {
 	settings := map[string]string{"fsync": "off", "max_connections": "300"}
 	maps.Copy(settings, options.Settings)
 	options.Settings = settings
-	server, err := local.StartPostgres(context.Background(), options)
-	if !errors.Is(err, local.ErrNoPostgres) {
-		return server, err
-	}
-	if _, err := install(fmt.Sprintf("postgresql-%d", cmp.Or(options.Version, local.NewestPostgres))); err != nil {
+	if _, err := findPostgres(options.Version); err != nil {
 		return nil, err
 	}
 	return local.StartPostgres(context.Background(), options)
+}
+
+// PostgresBin returns the folder of a major version's programs, which are
+// installed if they are missing. Zero means the version that Database uses.
+func PostgresBin(t testing.TB, version int) string {
+	t.Helper()
+	found, err := findPostgres(version)
+	must(t, err)
+	return found.BinDir
+}
+
+func findPostgres(version int) (local.Installation, error) {
+	found, err := local.FindPostgres(version)
+	if !errors.Is(err, local.ErrNoPostgres) {
+		return found, err
+	}
+	if _, err := install(fmt.Sprintf("postgresql-%d", cmp.Or(version, local.NewestPostgres))); err != nil {
+		return found, err
+	}
+	return local.FindPostgres(version)
 }
