@@ -44,6 +44,10 @@ func TestFacets(t *testing.T) {
 			complete(onlyA, toT(`"columnLineage":{"fields":{"y":{"inputFields":`+list(from("a.x"))+`},"z":{"transformationType":"IDENTITY","inputFields":`+
 				list(from("a.x"))+`}},"dataset":`+list(from("a.k"), from("a.w", "INDIRECT/WINDOW"))+`}`)),
 			[]string{"a.x -> t.y TRANSFORMATION", "a.x -> t.z IDENTITY", "a.k ~> t FILTER", "a.w ~> t FILTER"}},
+		{"so are those that are called direct there",
+			complete(onlyA, toT(`"columnLineage":{"fields":{},"dataset":`+list(from("a.k", "DIRECT/IDENTITY"))+`}`)), []string{"a.k ~> t FILTER"}},
+		{"the column facet among the output facets", complete(onlyA, `[{"namespace":"wh","name":"t","outputFacets":{`+copyOfAX+`}}]`),
+			[]string{"a.x -> t.x IDENTITY"}},
 		{"an input that the column facet leaves out is a gap", complete(aAndB, toT(copyOfAX)),
 			[]string{"a.x -> t.x IDENTITY", "b.* ~> t FILTER", "gap t: the column lineage leaves out the input b"}},
 		{"an input of another output is none",

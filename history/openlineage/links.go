@@ -136,14 +136,17 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 		return append(links, link{source, in.Field, to, untyped}), nil
 	}
 	for i, t := range in.Transformations {
-		flow, err := t.flow(to != "")
-		if err != nil {
+		switch flow, err := t.flow(to != ""); {
+		case err != nil:
 			return nil, foreign.Under(err, "transformations", i)
-		}
-		if flow.Direct() {
-			links = append(links, link{source, in.Field, to, flow})
-		} else {
+		case !flow.Direct():
 			links = append(links, link{source, in.Field, "", flow})
+		case to == "" && in.Field != "":
+			// A column that bears on the whole dataset is indirect, whatever it is
+			// called: Spark calls every column that comes through JDBC direct.
+			links = append(links, link{source, in.Field, "", lineage.Filter})
+		default:
+			links = append(links, link{source, in.Field, to, flow})
 		}
 	}
 	return links, nil

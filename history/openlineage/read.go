@@ -84,6 +84,11 @@ func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 		if err := r.readOutputFacets(d, &said); err != nil {
 			return 0, foreign.Under(err, "facets")
 		}
+		if said.Mapped == nil {
+			if said.Mapped, err = r.readColumnLineage(d.OutputFacets.ColumnLineage); err != nil {
+				return 0, foreign.Under(err, "outputFacets", "columnLineage")
+			}
+		}
 	}
 	r.Datasets[i].update(&said)
 	return i, nil

@@ -117,7 +117,7 @@ func newSource(relation lineage.Relation, targetKind lineage.Kind, links []link)
 			listed = true
 		case !l.Flow.Direct():
 			source.Indirect = append(source.Indirect, lineage.IndirectEdge{Source: l.From, Flow: l.Flow})
-		case l.From == "" || l.To == "":
+		case l.From == "":
 			source.ObjectEdge = true
 		default:
 			source.Columns = append(source.Columns, lineage.ColumnEdge{Source: l.From, Target: l.To, Flow: l.Flow})

@@ -66,6 +66,9 @@ type dataset struct {
 	} `json:"inputFacets,omitzero"`
 	OutputFacets struct {
 		Statistics statistics `json:"outputStatistics"`
+		// ColumnLineage does not belong here, but it is where the Python client
+		// puts an output's facets that are given without a keyword.
+		ColumnLineage *columnLineageFacet `json:"columnLineage"`
 	} `json:"outputFacets,omitzero"`
 }
 
