@@ -15,5 +15,6 @@ func newRootCommand() *cobra.Command {
 		Short: "Get query history into the lineage store",
 	}
 	root.AddCommand(newExtractCommand())
+	root.AddCommand(newBindCommand())
 	return root
 }
