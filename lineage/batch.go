@@ -41,6 +41,10 @@ type Span struct {
 // differs. Nothing was stored, and the consumer must look its offsets up again.
 var ErrPositionLost = errors.New("the batch does not continue from the stored offset")
 
+// ErrSchemaTooNew says that a later release has migrated the store. Nothing was
+// stored, and no retry can succeed.
+var ErrSchemaTooNew = errors.New("the lineage schema is newer than this program")
+
 // A Record is what one Kafka record came to. It may be nothing at all.
 type Record struct {
 	Partition
@@ -69,7 +73,8 @@ type RunPiece struct {
 	Tenant string
 	RunID  string
 	Time   time.Time
-	// Payload is read only by Batch.AssembleRun. Equal pieces are stored once.
+	// Payload is read only by Batch.AssembleRun. Pieces of one run with equal
+	// payloads are stored once, with the latest of their times.
 	Payload []byte
 }
 

@@ -16,5 +16,6 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
+	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())
 	return root
 }

@@ -1,0 +1,85 @@
+package pgstore
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A mark is applied to stored jobs when it moves, and to each job that arrives
+// later. So a reader never has to look at one.
+
+const retireSQL = `
+	UPDATE lineage._job j SET retired = true FROM lineage._object o
+	WHERE o.key = ANY ($1) AND j.target = o.key AND j.stamp < o.retired_before AND NOT j.retired`
+
+const withdrawSQL = `
+	UPDATE lineage._job j SET retired = true FROM lineage._withdrawal w
+	WHERE w.handle = ANY ($1) AND j.handle = w.handle AND j.stamp < w.withdrawn_before AND NOT j.retired`
+
+const purgeIncomingSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._job j USING lineage._object o
+	  WHERE o.key = ANY ($1) AND j.target = o.key AND j.stamp < o.purged_before
+	  RETURNING j.target, j.shape)
+	DELETE FROM lineage._edge e USING gone WHERE (e.target, e.shape) = (gone.target, gone.shape)`
+
+const purgeOutgoingSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._edge e USING lineage._object o
+	  WHERE o.key = ANY ($1) AND o.purged_before > '' AND e.source = o.key AND NOT e.follows_rebuilds
+	    AND (SELECT j.stamp FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape)) < o.purged_before
+	  RETURNING e.target, e.shape)
+	UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM gone) gone
+	WHERE (j.target, j.shape) = (gone.target, gone.shape)`
+
+func queuePurge(batch *pgx.Batch, addresses []key) {
+	queueFor(batch, purgeIncomingSQL, addresses)
+	queueFor(batch, purgeOutgoingSQL, addresses)
+}
+
+const storeWithdrawalsSQL = `
+	INSERT INTO lineage._withdrawal AS w
+	SELECT *, now() FROM unnest($1::uuid[], $2::bytea[])
+	ON CONFLICT (handle) DO UPDATE SET withdrawn_before = excluded.withdrawn_before, stored_at = excluded.stored_at
+	WHERE w.withdrawn_before < excluded.withdrawn_before`
+
+// mergeWithdrawals stores the batch's withdrawals, and returns the mark of every
+// handle that one of its jobs has.
+func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, w *rowWrites) (map[key]stamp, error) {
+	var batch pgx.Batch
+	withdrawn := sortedKeys(c.withdrawn)
+	marks := make([][]byte, len(withdrawn))
+	for i, handle := range withdrawn {
+		marks[i] = []byte(c.withdrawn[handle])
+	}
+	queueFor(&batch, storeWithdrawalsSQL, withdrawn, marks)
+	queueFor(&w.after, withdrawSQL, withdrawn)
+
+	var handles []key
+	for _, j := range c.jobs {
+		if j.handle != (key{}) {
+			handles = append(handles, j.handle)
+		}
+	}
+	stored := map[key]stamp{}
+	if len(handles) > 0 {
+		batch.Queue(`SELECT handle, withdrawn_before FROM lineage._withdrawal WHERE handle = ANY ($1)`, handles).
+			Query(func(rows pgx.Rows) error {
+				var (
+					handle key
+					mark   []byte
+				)
+				_, err := pgx.ForEachRow(rows, []any{&handle, &mark}, func() error {
+					stored[handle] = stamp(mark)
+					return nil
+				})
+				return err
+			})
+	}
+	if err := send(ctx, tx, &batch); err != nil {
+		return nil, fmt.Errorf("merge withdrawals: %w", err)
+	}
+	return stored, nil
+}

@@ -1,0 +1,128 @@
+package pgstore
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"headwater/lineage"
+)
+
+// An observation is what one statement says about one relation.
+type observation struct {
+	reference
+	// op is empty for a mention.
+	op lineage.CatalogOp
+	at stamp
+	// columns have no IDs where they go by name.
+	columns []lineage.Column
+	retires bool
+}
+
+// An object is all that is known of one address. Every part of it keeps the
+// newest of what it observes, so that the order of arrival cannot matter.
+type object struct {
+	key               key
+	tenant, namespace string
+	// id is empty for an object that goes by its name.
+	id lineage.ID
+
+	name objectName
+	// A put or a drop sets livedAt. Without one, an object is live.
+	livedAt stamp
+	dropped bool
+	columnSet
+	purgedBefore, retiredBefore stamp
+
+	// isAlias says that an ID-addressed object has held this name.
+	isAlias   bool
+	holdsName bool
+
+	// stored is nil for an object that has no row yet.
+	stored *storedObject
+}
+
+type objectName struct {
+	catalog, database, name string
+	kind                    lineage.Kind
+	key                     key
+	at                      stamp
+	// stated says that a catalog change gave the name.
+	stated bool
+}
+
+// A storedObject is what an object's row held when it was read.
+type storedObject struct {
+	state                       []byte
+	shown                       key
+	name                        objectName
+	livedAt                     stamp
+	isAlias, holdsName          bool
+	purgedBefore, retiredBefore stamp
+	endedAt                     *time.Time
+}
+
+func newObject(r reference) *object {
+	o := &object{key: r.address, tenant: r.tenant, namespace: r.namespace}
+	if r.HasIDAddress() {
+		o.id = r.ID
+	}
+	return o
+}
+
+// observe applies one observation. Those of one statement have equal stamps, and
+// the last of them wins.
+func (o *object) observe(seen *observation) {
+	isMention := seen.op == ""
+	if seen.Name != "" {
+		o.observeName(seen, !isMention && o.id != "")
+	}
+	if (!isMention || o.id == "") && seen.at >= o.livedAt {
+		o.livedAt, o.dropped = seen.at, seen.op == lineage.Drop || seen.op == lineage.Purge
+	}
+	switch {
+	case isMention:
+		o.mention(seen.columns, seen.at)
+	case seen.op == lineage.Put && seen.columns != nil:
+		o.state(seen.columns, seen.at)
+	case seen.op == lineage.Purge:
+		o.purgedBefore = max(o.purgedBefore, seen.at.before())
+	}
+	if seen.retires {
+		o.retiredBefore = max(o.retiredBefore, seen.at.before())
+	}
+}
+
+func (o *object) observeName(seen *observation, stated bool) {
+	outranks := stated && !o.name.stated
+	if !outranks && (stated != o.name.stated || seen.at < o.name.at) {
+		return
+	}
+	kind := seen.Kind
+	if kind == "" && seen.op != "" && seen.op != lineage.Put {
+		kind = o.name.kind // a drop need not repeat what it drops
+	}
+	o.name = objectName{seen.Catalog, seen.Database, seen.Name, kind, seen.nameKey, seen.at, stated}
+}
+
+func (o *object) live() bool { return !o.dropped && !o.isAlias }
+
+func (o *object) relation() *lineage.Relation {
+	return &lineage.Relation{Catalog: o.name.catalog, Database: o.name.database, Name: o.name.name, Kind: o.name.kind}
+}
+
+// takesNameFrom reports whether o has the better claim to a name that both have.
+func (o *object) takesNameFrom(rival *object) bool {
+	return cmp.Or(cmp.Compare(o.name.at.before(), rival.name.at.before()), compareIDs(o.id, rival.id)) > 0
+}
+
+// compareIDs puts numbers first, in numeric order, and the rest bytewise.
+func compareIDs(a, b lineage.ID) int {
+	digits := func(id lineage.ID) int {
+		if strings.Trim(string(id), "0123456789") != "" {
+			return lineage.MaxRecordBytes
+		}
+		return len(id)
+	}
+	return cmp.Or(cmp.Compare(digits(a), digits(b)), cmp.Compare(a, b))
+}

@@ -1,0 +1,145 @@
+package pgstore
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// An objectSet holds the objects that one batch may change, by address.
+type objectSet map[key]*object
+
+const objectFields = `o.key, o.state, o.purged_before, o.retired_before, o.ended_at`
+
+// The rows of addresses ($1), and the holders of names ($2).
+const selectObjectsSQL = `
+	SELECT ` + objectFields + ` FROM lineage._object o WHERE o.key = ANY ($1)
+	UNION ALL
+	SELECT ` + objectFields + ` FROM lineage._object o WHERE o.name_key = ANY ($2) AND o.holds_name`
+
+// For each name: its own row, every live claimant, and one claimant of any sort.
+const selectClaimantsSQL = `
+	SELECT ` + objectFields + ` FROM lineage._object o WHERE o.name_key = ANY ($1) AND (o.live OR o.id IS NULL)
+	UNION ALL
+	SELECT ` + objectFields + ` FROM unnest($1::uuid[]) n(key),
+	LATERAL (SELECT * FROM lineage._object WHERE name_key = n.key AND id IS NOT NULL LIMIT 1) o`
+
+// mergeObjects reads the objects that the observations concern, applies those,
+// and settles who holds each name. The caller holds the tenants' locks.
+func mergeObjects(ctx context.Context, tx pgx.Tx, observations []observation) (objectSet, error) {
+	objects := objectSet{}
+	if len(observations) == 0 {
+		return objects, nil
+	}
+	addresses, names := map[key]bool{}, map[key]bool{}
+	for i := range observations {
+		seen := &observations[i]
+		addresses[seen.address] = true
+		if seen.Name != "" {
+			addresses[seen.nameKey], names[seen.nameKey] = true, true
+		}
+	}
+	if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(addresses), sortedKeys(names)); err != nil {
+		return nil, err
+	}
+	for i := range observations {
+		seen := &observations[i]
+		if objects[seen.address] == nil {
+			objects[seen.address] = newObject(seen.reference)
+		}
+		objects[seen.address].observe(seen)
+	}
+	if unsettled := objects.unsettledNames(names); len(unsettled) > 0 {
+		if err := objects.load(ctx, tx, selectClaimantsSQL, sortedKeys(unsettled)); err != nil {
+			return nil, err
+		}
+	}
+	objects.markAliases(observations)
+	objects.chooseHolders()
+	return objects, nil
+}
+
+func (objects objectSet) load(ctx context.Context, tx pgx.Tx, sql string, args ...any) error {
+	rows, _ := tx.Query(ctx, sql, args...)
+	var (
+		address             key
+		stored              storedObject
+		purgedAt, retiredAt []byte
+	)
+	_, err := pgx.ForEachRow(rows, []any{&address, &stored.state, &purgedAt, &retiredAt, &stored.endedAt}, func() (err error) {
+		if objects[address] != nil {
+			return nil
+		}
+		o := &object{key: address, purgedBefore: stamp(purgedAt), retiredBefore: stamp(retiredAt), stored: new(stored)}
+		o.stored.shown, err = o.decodeState(stored.state)
+		o.stored.name, o.stored.livedAt = o.name, o.livedAt
+		o.stored.isAlias, o.stored.holdsName = o.isAlias, o.holdsName
+		o.stored.purgedBefore, o.stored.retiredBefore = o.purgedBefore, o.retiredBefore
+		objects[address] = o
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("read objects: %w", err)
+	}
+	return nil
+}
+
+// unsettledNames returns the names of which not enough has been read.
+func (objects objectSet) unsettledNames(read map[key]bool) map[key]bool {
+	unsettled := map[key]bool{}
+	for _, o := range objects {
+		switch was := o.stored; {
+		case was == nil:
+			if o.id == "" {
+				unsettled[o.key] = true // an ID-addressed object may have held it
+			}
+		case was.name.name == "":
+		case !read[was.name.key],
+			was.holdsName && (o.dropped || o.name.key != was.name.key || o.name.at < was.name.at):
+			unsettled[was.name.key] = true
+		}
+	}
+	return unsettled
+}
+
+// markAliases notes each name that an ID-addressed object has held. While the
+// object's own row shows the name, the name needs no row of its own.
+func (objects objectSet) markAliases(observations []observation) {
+	var former []*object
+	note := func(o *object, name objectName) {
+		switch alias := objects[name.key]; {
+		case o.id == "" || name.name == "":
+		case alias != nil:
+			alias.isAlias = true
+		case name.key != o.name.key:
+			name.at, name.stated = "", false
+			former = append(former, &object{key: name.key, tenant: o.tenant, namespace: o.namespace, name: name, isAlias: true})
+		}
+	}
+	for _, o := range objects {
+		note(o, o.name)
+		if o.stored != nil {
+			note(o, o.stored.name)
+		}
+	}
+	for i := range observations {
+		seen := &observations[i]
+		note(objects[seen.address], objectName{catalog: seen.Catalog, database: seen.Database, name: seen.Name, key: seen.nameKey})
+	}
+	for _, alias := range former {
+		objects[alias.key] = alias
+	}
+}
+
+func (objects objectSet) chooseHolders() {
+	holders := map[key]*object{}
+	for _, o := range objects {
+		if rival := holders[o.name.key]; o.id != "" && o.live() && (rival == nil || o.takesNameFrom(rival)) {
+			holders[o.name.key] = o
+		}
+	}
+	for _, o := range objects {
+		o.holdsName = holders[o.name.key] == o
+	}
+}

@@ -1,0 +1,41 @@
+package pgstore
+
+import (
+	"encoding/binary"
+
+	"headwater/lineage"
+)
+
+// A stamp orders one fact among all others when compared bytewise: the event's
+// order, a zero byte, a rank and a content hash. A query ID has no zero byte, so
+// the last three only ever break ties.
+//
+// A mark is a stamp's prefix. What is stamped below a mark no longer holds.
+type stamp string
+
+// Within one statement, a catalog change outranks what the plan says.
+const (
+	planRank    = 0
+	catalogRank = 1
+)
+
+const stampHashBytes = 8
+
+// markBefore is above the stamps of strictly older events, and below all others.
+func markBefore(o lineage.Order) stamp {
+	const signBit = 1 << 63
+	b := make([]byte, 0, 16+len(o.QueryID))
+	b = binary.BigEndian.AppendUint64(b, uint64(o.Time.UnixMicro())^signBit)
+	b = binary.BigEndian.AppendUint64(b, uint64(o.Sequence)^signBit)
+	return stamp(append(b, o.QueryID...))
+}
+
+// markThrough is above the stamps of o itself too.
+func markThrough(o lineage.Order) stamp { return markBefore(o) + "\x01" }
+
+func stampOf(before stamp, rank byte, content key) stamp {
+	return before + stamp([]byte{0, rank}) + stamp(content[:stampHashBytes])
+}
+
+// before returns markBefore of the event that s stamps.
+func (s stamp) before() stamp { return s[:len(s)-2-stampHashBytes] }
