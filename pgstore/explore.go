@@ -2,7 +2,6 @@ package pgstore
 
 import (
 	"context"
-	"errors"
 
 	"headwater/lineage"
 )
@@ -37,7 +36,7 @@ const outlinesSQL = `
 // Outlines describes those of the objects that are live, in no order, each with
 // at most maxColumns columns.
 func (r *Reader) Outlines(ctx context.Context, objects []Match, maxColumns int) ([]Outline, error) {
-	names, namespaces := namesAndNamespaces(objects)
+	names, namespaces := nameArrays(objects)
 	return selectAll[Outline](ctx, r, outlinesSQL, names, namespaces, maxColumns)
 }
 
@@ -60,40 +59,10 @@ const linksSQL = `
 // Links returns the edges one hop from each of the objects. Past maxRows it
 // fails with ErrTooManyRows.
 func (r *Reader) Links(ctx context.Context, objects []Match, direction Direction, indirect bool, maxRows int) ([]Link, error) {
-	names, namespaces := namesAndNamespaces(objects)
+	names, namespaces := nameArrays(objects)
 	links, err := selectAll[Link](ctx, r, linksSQL, names, namespaces, string(direction), indirect, maxRows+1)
 	if len(links) > maxRows {
 		return nil, &ReadError{ErrTooManyRows, "these objects have too many edges to read at once", "Ask for fewer hops."}
 	}
 	return links, err
-}
-
-// TraceNearest is Trace for a caller who prefers the nearest hops to
-// ErrTooManyRows. The edges are all those within the distance that it returns,
-// which is less than the walk's if the walk was cut, and may be zero.
-func (r *Reader) TraceNearest(ctx context.Context, w Walk) (edges []Edge, distance int, err error) {
-	// Few tries, since each reads up to MaxRows rows in vain.
-	const longestRetry = 8
-	for ; w.Distance > 0; w.Distance = min(w.Distance/2, longestRetry) {
-		savepoint, err := r.tx.Begin(ctx)
-		if err != nil {
-			return nil, 0, err
-		}
-		edges, err := r.Trace(ctx, w)
-		if !errors.Is(err, ErrTooManyRows) {
-			return edges, w.Distance, err
-		}
-		if err := savepoint.Rollback(ctx); err != nil {
-			return nil, 0, err
-		}
-	}
-	return []Edge{}, 0, nil
-}
-
-func namesAndNamespaces(objects []Match) (names, namespaces []string) {
-	names, namespaces = make([]string, len(objects)), make([]string, len(objects))
-	for i, object := range objects {
-		names[i], namespaces[i] = object.Object, object.Namespace
-	}
-	return names, namespaces
 }

@@ -20,6 +20,6 @@ func newRootCommand() *cobra.Command {
   source <(query completion bash)       # complete commands, flags and names`,
 	}
 	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand(), newSearchCommand(), newStatusCommand())
-	root.AddCommand(newExportCommand())
+	root.AddCommand(newExportCommand(), newServeCommand())
 	return root
 }

@@ -74,7 +74,7 @@ func (s *server) graph(p *parameters) question {
 			return nil, err
 		}
 		answer := graphAnswer{Start: start, Nodes: []graphNode{}, Edges: []graphEdge{}}
-		if start.Status == "DROPPED" {
+		if start.Status == dropped {
 			return answer, nil
 		}
 		root := key{start.Namespace, start.Object}

@@ -145,7 +145,7 @@ func (n *neighborhood) admit(s side, candidates []key, reason string) (next []si
 func (n *neighborhood) follow(start side, edges []pgstore.Edge) {
 	onward := map[side][]key{}
 	for _, e := range edges {
-		near, far := ends(key{e.SourceNamespace, e.Source}, key{e.TargetNamespace, e.Target}, start.direction)
+		near, far := edgeEnds(e, start.direction)
 		onward[near] = append(onward[near], far)
 	}
 	for queue := []side{start}; len(queue) > 0; queue = queue[1:] {
@@ -197,6 +197,10 @@ func (n *neighborhood) neighbors(s side) []key {
 
 func linkEnds(link pgstore.Link, direction pgstore.Direction) (near side, far key) {
 	return ends(key{link.SourceNamespace, link.Source}, key{link.TargetNamespace, link.Target}, direction)
+}
+
+func edgeEnds(e pgstore.Edge, direction pgstore.Direction) (near side, far key) {
+	return ends(key{e.SourceNamespace, e.Source}, key{e.TargetNamespace, e.Target}, direction)
 }
 
 func ends(source, target key, direction pgstore.Direction) (near side, far key) {

@@ -75,11 +75,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [start, edges, gaps]
+                required: [start, edges, gaps, object_edges]
                 properties:
                   start: {$ref: "#/components/schemas/Match"}
                   edges: {type: array, items: {$ref: "#/components/schemas/Edge"}}
                   gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
+                  object_edges:
+                    type: array
+                    description: From a column only. Edges that lead on from the reached objects but name no columns, so the walk stops at them.
+                    items: {$ref: "#/components/schemas/Edge"}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/edge:
     get:
@@ -320,8 +324,18 @@ components:
         downstream: {$ref: "#/components/schemas/HalfPath"}
     HalfPath:
       type: object
-      required: [edges, truncated]
+      required: [edges, object_edges, gaps, truncated]
       properties:
+        gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
+        object_edges:
+          type: array
+          description: Edges that lead on from the path but name no columns.
+          items:
+            type: object
+            required: [source, target]
+            properties:
+              source: {type: string, description: A node's ID.}
+              target: {type: string, description: A node's ID.}
         truncated: {type: boolean, description: "The server's --max-rows cut the walk, so only its nearest hops are here."}
         edges:
           type: array

@@ -9,12 +9,16 @@ import (
 	"headwater/pgstore"
 )
 
-const maxDistance = 1000
+const (
+	maxDistance = 1000
+	// dropped is the status of a name that is gone.
+	dropped = "DROPPED"
+)
 
 type traceAnswer struct {
 	Start pgstore.Match  `json:"start"`
 	Edges []pgstore.Edge `json:"edges"`
-	Gaps  []pgstore.Gap  `json:"gaps"`
+	unknowns
 }
 
 func (s *server) trace(p *parameters) question {
@@ -42,38 +46,45 @@ func (s *server) trace(p *parameters) question {
 		} else if err != nil {
 			return nil, err
 		}
-		gaps, err := gapsAlong(ctx, r, walk.Start, edges)
-		return traceAnswer{walk.Start, edges, gaps}, err
+		unknown, err := unknownsAlong(ctx, r, walk, edges)
+		return traceAnswer{walk.Start, edges, unknown}, err
 	}
 }
 
-// gapsAlong returns the gaps of what a walk reached: from an object, all those
-// of its objects; from a column, those of its columns and of their whole tables.
-func gapsAlong(ctx context.Context, r *pgstore.Reader, start pgstore.Match, edges []pgstore.Edge) ([]pgstore.Gap, error) {
-	type place struct {
-		object key
-		column string
-	}
-	reached := map[place]bool{}
-	var objects []pgstore.Match
-	reach := func(object key, column string) {
-		if !reached[place{object, ""}] {
-			objects = append(objects, object.match())
-		}
-		reached[place{object, ""}], reached[place{object, column}] = true, true
-	}
-	// An indirect edge reaches every column of its target.
-	whole := map[key]bool{}
-	reach(key{start.Namespace, start.Object}, start.Column)
+// unknowns say where a walk may be missing something.
+type unknowns struct {
+	Gaps []pgstore.Gap `json:"gaps"`
+	// ObjectEdges name no columns, so a walk from a column stops at them, though
+	// its values may not.
+	ObjectEdges []pgstore.Edge `json:"object_edges"`
+}
+
+// unknownsAlong looks at what a walk reached. Upstream, a gap counts if it is in
+// a reached column. Downstream, any gap of a target may hide a further use.
+func unknownsAlong(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk, edges []pgstore.Edge) (found unknowns, err error) {
+	start := key{walk.Start.Namespace, walk.Start.Object}
+	reached := map[key]map[string]bool{start: {"": true, walk.Start.Column: true}}
+	objects := []pgstore.Match{start.match()}
 	for _, e := range edges {
-		source, target := key{e.SourceNamespace, e.Source}, key{e.TargetNamespace, e.Target}
-		reach(source, e.SourceColumn)
-		reach(target, e.TargetColumn)
-		whole[target] = whole[target] || e.TargetColumn == ""
+		_, far := edgeEnds(e, walk.Direction)
+		if reached[far] == nil {
+			reached[far], objects = map[string]bool{"": true}, append(objects, far.match())
+		}
+		reached[far][e.SourceColumn] = true
 	}
-	gaps, err := r.Gaps(ctx, objects)
-	return slices.DeleteFunc(gaps, func(gap pgstore.Gap) bool {
+	if found.Gaps, err = r.Gaps(ctx, objects); err != nil {
+		return found, err
+	}
+	found.Gaps = slices.DeleteFunc(found.Gaps, func(gap pgstore.Gap) bool {
 		target := key{gap.TargetNamespace, gap.Target}
-		return start.Column != "" && !whole[target] && !reached[place{target, gap.TargetColumn}]
-	}), err
+		if walk.Direction == pgstore.Downstream {
+			return target == start
+		}
+		return walk.Start.Column != "" && !reached[target][gap.TargetColumn]
+	})
+	found.ObjectEdges = []pgstore.Edge{}
+	if walk.Start.Column != "" && walk.Start.Status != dropped {
+		found.ObjectEdges, err = r.ObjectOnlyEdges(ctx, objects, walk.Direction)
+	}
+	return found, err
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"headwater/internal/cli"
+	"headwater/internal/httpguard"
+	"headwater/internal/server"
+	"headwater/internal/telemetry"
+)
+
+func newServeCommand() *cobra.Command {
+	var options server.Options
+	var tokensFile string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the explorer and the HTTP API",
+		Long: `Serve the explorer at /, the JSON API at /api/v1 and its description at /api/openapi.json,
+with /metrics, /healthz and /readyz.
+
+On loopback no token is needed. Any other address needs one, and each token reads one tenant.`,
+		Example: `  query serve
+  HEADWATER_TOKEN=$(openssl rand -hex 24) query serve --listen :8080 --tenant acme
+  query serve --listen :8080 --tokens-file tokens.txt`,
+		Args: cobra.NoArgs,
+	}
+	db := databaseFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&options.Guard.Listen, "listen", "127.0.0.1:8080", "address to serve on, as host:port")
+	flags.StringVar(&options.Guard.Token, "token", "", "bearer token that reads --tenant")
+	flags.StringVar(&tokensFile, "tokens-file", "", "file with a line for each further token: the token, a space and its tenant")
+	flags.DurationVar(&options.Timeout, "timeout", server.DefaultTimeout, "longest time for one request")
+	flags.IntVar(&options.MaxRows, "max-rows", server.DefaultMaxRows, "most edges in one walk")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := checkServeOptions(options, tokensFile); err != nil {
+			return err
+		}
+		if tokensFile != "" {
+			file, err := os.ReadFile(tokensFile)
+			if err != nil {
+				return fmt.Errorf("read --tokens-file: %w", err)
+			}
+			if options.Tokens, err = server.ParseTokens(file); err != nil {
+				return fmt.Errorf("%s: %w", tokensFile, err)
+			}
+			if _, twice := options.Tokens[options.Guard.Token]; twice {
+				return cli.Usagef("--token is also in %s: a token reads one tenant", tokensFile)
+			}
+		}
+		store, err := db.open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", options.Guard.Listen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		options.Tenant, options.Registry = db.tenant, telemetry.NewRegistry()
+		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "The explorer is at %s\n", server.URL(listener))
+		return server.Serve(cmd.Context(), listener, store, options)
+	}
+	return cmd
+}
+
+func checkServeOptions(options server.Options, tokensFile string) error {
+	_, _, malformed := net.SplitHostPort(options.Guard.Listen)
+	switch {
+	case malformed != nil:
+		return cli.Usagef("--listen is %q: expected host:port, such as 127.0.0.1:8080", options.Guard.Listen)
+	case options.Timeout <= 0:
+		return cli.Usagef("--timeout must be more than zero")
+	case options.MaxRows < 1 || options.MaxRows > server.MostMaxRows:
+		return cli.Usagef("--max-rows must be from 1 to %d", server.MostMaxRows)
+	case options.Guard.Token != "":
+		if err := server.CheckToken(options.Guard.Token); err != nil {
+			return cli.Usagef("--token: %w", err)
+		}
+	case tokensFile == "" && !httpguard.Loopback(options.Guard.Listen):
+		return cli.Usagef("--listen %s is open to other machines, so it needs a token: set HEADWATER_TOKEN or --tokens-file", options.Guard.Listen)
+	}
+	return nil
+}

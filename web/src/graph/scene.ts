@@ -1,0 +1,122 @@
+// Decides what cards there are, and how large. Where they go is the layout's job.
+import { directions, type Column, type Direction, type Graph, type GraphNode, type Link } from "../api";
+import { sideId } from "../route";
+import { append, farEnd, litColumns, nearEnd, type Light } from "./path";
+
+// cards.css draws to these sizes.
+export const cardWidth = 216;
+export const headerHeight = 46;
+export const rowHeight = 22;
+export const rowsPadding = 4;
+
+const mostRows = 12;
+const mostLitRows = 20;
+
+export interface Row extends Column {
+  light?: Light;
+}
+
+interface Sized {
+  id: string;
+  height: number;
+  light?: Light;
+}
+
+export interface ObjectCard extends Sized {
+  kind: "object";
+  node: GraphNode;
+  rows: Row[];
+  /** Columns without a row, and how many of them are on the path. */
+  unlisted: number;
+  unlistedLit: number;
+}
+
+/** Stands for the hidden neighbours on one side of a node. Its ID is the side's. */
+export interface FoldCard extends Sized {
+  kind: "fold";
+  node: GraphNode;
+  direction: Direction;
+  onPath: number;
+}
+
+export type Card = ObjectCard | FoldCard;
+
+export interface Scene {
+  graph: Graph;
+  root: GraphNode;
+  cards: Map<string, Card>;
+  links: Link[];
+  showsColumns: boolean;
+  /** Whether the nodes are of several namespaces, so that cards must say which. */
+  spansNamespaces: boolean;
+}
+
+/** `columns` is the user's choice, if any, and `opened` a node whose columns are listed regardless. */
+export function buildScene(graph: Graph, columns: string, opened: string): Scene | undefined {
+  const [root] = graph.nodes;
+  if (!root) return undefined;
+  const rowsEach = columns === "hide" ? 0 : columns === "show" ? mostRows : rowsThatFit(graph, root);
+  const lit = litColumns(graph.path);
+  const cards = new Map<string, Card>();
+  for (const node of graph.nodes) {
+    const roomy = node.id === opened || (node === root && columns !== "hide");
+    cards.set(node.id, objectCard(node, roomy ? mostRows : rowsEach, lit.get(node.id) ?? new Map<string, Light>()));
+  }
+
+  const links: Link[] = graph.edges.map(({ source, target }) => ({ source, target }));
+  for (const direction of directions) {
+    const foldedPath = new Map<string, string[]>();
+    const half = graph.path?.[direction];
+    for (const link of half ? [...half.edges, ...half.object_edges] : []) {
+      if (!cards.has(farEnd(link, direction))) append(foldedPath, nearEnd(link, direction), farEnd(link, direction));
+    }
+    for (const node of graph.nodes) {
+      const onPath = new Set(foldedPath.get(node.id)).size;
+      if (node[direction].hidden === 0 || (!node[direction].open && onPath === 0)) continue;
+      const id = sideId(node.id, direction);
+      cards.set(id, { kind: "fold", id, node, direction, onPath, height: headerHeight, light: onPath ? direction : undefined });
+      links.push(direction === "upstream" ? { source: id, target: node.id } : { source: node.id, target: id });
+    }
+  }
+  const spansNamespaces = graph.nodes.some((node) => node.namespace !== root.namespace);
+  return { graph, root, cards, links, showsColumns: rowsEach > 0, spansNamespaces };
+}
+
+/** Lit columns take the places of the last unlit ones, so that a click seldom moves any card. */
+function objectCard(node: GraphNode, room: number, lit: Map<string, Light>): ObjectCard {
+  const litNames = [...lit.keys()].filter((name) => name !== "");
+  const shownLit = new Set(litNames.slice(0, mostLitRows));
+  // "1 more column" would take the room of that column.
+  let unlitRoom = (room > 0 && node.column_count === room + 1 ? room + 1 : room) - shownLit.size;
+  const rows: Row[] = [];
+  for (const column of node.columns) {
+    if (shownLit.delete(column.name) || unlitRoom-- > 0) rows.push({ ...column, light: lit.get(column.name) });
+  }
+  for (const name of shownLit) rows.push({ name, masked: false, light: lit.get(name) });
+
+  const unlisted = Math.max(0, node.column_count - rows.length);
+  const lines = rows.length + (rows.length > 0 && unlisted > 0 ? 1 : 0);
+  const height = headerHeight + (lines > 0 ? lines * rowHeight + 2 * rowsPadding : 0);
+  const unlistedLit = litNames.length - rows.filter((row) => row.light).length;
+  return { kind: "object", id: node.id, node, rows, unlisted, unlistedLit, height, light: lit.values().next().value };
+}
+
+/**
+ * The more tables stand above one another, the fewer columns each lists. Only those that
+ * the hops brought in count, so that expanding a node or lighting a path changes nothing.
+ */
+function rowsThatFit(graph: Graph, root: GraphNode): number {
+  const unseen = new Set(graph.nodes.filter((node) => node.reason === "hops" && node !== root).map((node) => node.id));
+  if (unseen.size > 40) return 0;
+  let tallest = 1;
+  for (const direction of directions) {
+    for (let layer = new Set([root.id]); layer.size > 0; ) {
+      const onward = graph.edges.filter((edge) => layer.has(nearEnd(edge, direction))).map((edge) => farEnd(edge, direction));
+      layer = new Set(onward.filter((id) => unseen.delete(id)));
+      tallest = Math.max(tallest, layer.size);
+    }
+  }
+  if (tallest <= 3) return mostRows;
+  if (tallest <= 5) return 7;
+  return tallest <= 8 ? 3 : 0;
+}

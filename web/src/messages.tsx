@@ -1,0 +1,102 @@
+// What the page says when it has no graph to show.
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { RouteLink } from "./common/controls";
+import { Icon, type IconName } from "./common/icon";
+import { ObjectName } from "./common/object-name";
+import { nameParts, visible } from "./names";
+import { hasToken, setToken, useRequest, type Problem } from "./request";
+import { home, routeTo } from "./route";
+import { capitalized } from "./words";
+
+export function Message({ icon, title, children }: { icon: IconName; title: string; children: ComponentChildren }) {
+  return (
+    <section class="message">
+      <span class="message-icon">
+        <Icon name={icon} />
+      </span>
+      <h1>{title}</h1>
+      {children}
+    </section>
+  );
+}
+
+const titles: Record<string, string> = {
+  not_found: "Nothing has that name",
+  ambiguous: "That name fits more than one thing",
+  bad_request: "This link is not valid",
+  forbidden: "This lineage may not be read",
+  timeout: "That took too long",
+  too_many_rows: "That is too much to show at once",
+  unavailable: "The lineage database is down",
+  not_migrated: "The database is not set up",
+};
+
+/** `name` is what was asked for, so that similar names can be offered. */
+export function Failure({ problem, retry, name = "" }: { problem: Problem; retry: () => void; name?: string }) {
+  if (problem.status === 401) return <TokenForm />;
+  const ofName = problem.code === "not_found" || problem.code === "ambiguous";
+  const lasting = ofName || problem.code === "bad_request";
+  return (
+    <Message icon={ofName ? "search" : "warning"} title={titles[problem.code ?? ""] ?? "The lineage could not be loaded"}>
+      <div role="alert">
+        <p>{visible(capitalized(problem.error))}</p>
+        {problem.hint && <p class="muted">{visible(problem.hint)}</p>}
+      </div>
+      {ofName && name && <Suggestions name={name} />}
+      {lasting ? (
+        <RouteLink to={home} class="button">
+          Start over
+        </RouteLink>
+      ) : (
+        <button type="button" class="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </Message>
+  );
+}
+
+export function Suggestions({ name }: { name: string }) {
+  const { data } = useRequest("search", { q: nameParts(name).title, limit: 8 });
+  if (!data?.matches.length) return null;
+  return (
+    <ul class="list boxed" aria-label="Similar names">
+      {data.matches.map((match, i) => (
+        <li key={i}>
+          <RouteLink to={routeTo(match, match.column_name)} class="item">
+            <ObjectName of={match} column={match.column_name} domain={match.domain} />
+          </RouteLink>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function TokenForm() {
+  const [token, setText] = useState("");
+  const submit = (event: Event) => {
+    event.preventDefault();
+    setToken(token.trim());
+    location.reload();
+  };
+  return (
+    <Message icon="lock" title="This server needs a token">
+      {hasToken() ? <p role="alert">That token was not accepted.</p> : <p>Ask whoever runs it for yours. It is kept until you close this tab.</p>}
+      <form class="token" onSubmit={submit}>
+        <input
+          class="field"
+          type="password"
+          aria-label="Token"
+          placeholder="Token"
+          required
+          autofocus
+          pattern="\s*[!-~]+\s*"
+          title="Letters, digits and punctuation, without spaces"
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        <button class="button primary">Open</button>
+      </form>
+    </Message>
+  );
+}

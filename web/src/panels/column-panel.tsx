@@ -1,0 +1,107 @@
+import type { Direction, Path, PathEdge } from "../api";
+import { CopyButton, IconButton } from "../common/controls";
+import { ObjectName, placeOf } from "../common/object-name";
+import { farColumn, farEnd, nearEnd } from "../graph/path";
+import { fullName, namedBy, titleOf, visible } from "../names";
+import type { ViewProps } from "../toolbar";
+import { count } from "../words";
+import { FlowTag, List, Panel, Section, Warning } from "./parts";
+
+type Props = ViewProps & { path: Path };
+
+export function ColumnPanel(props: Props) {
+  const { path, scene, actions } = props;
+  const owner = namedBy(path.node);
+  const tools = (
+    <>
+      {path.node !== scene.root.id && <IconButton icon="center" label="Start from here" onClick={() => actions.startFrom(path.node, path.column)} />}
+      <CopyButton label="Copy the name" text={() => fullName(owner.object, path.column)} />
+    </>
+  );
+  const title = (
+    <>
+      <span class="object-owner">{titleOf(path.node)}.</span>
+      <wbr />
+      {visible(path.column)}
+    </>
+  );
+  return (
+    <Panel kind="Column" title={title} subtitle={placeOf(owner)} tools={tools} onClose={actions.clearPath}>
+      {path.status === "DROPPED" ? (
+        <Warning>This column was dropped, so no lineage passes through it.</Warning>
+      ) : (
+        <>
+          <Half direction="upstream" {...props} />
+          <Half direction="downstream" {...props} />
+          <p class="muted small">Plain SELECTs, and statements of roles that are not captured, leave no lineage.</p>
+        </>
+      )}
+    </Panel>
+  );
+}
+
+function Half({ direction, path, route, actions }: Props & { direction: Direction }) {
+  const { edges, object_edges: unmapped, gaps, truncated } = path[direction];
+  const nameOf = (edge: PathEdge) => `${farEnd(edge, direction)}.${farColumn(edge, direction)}`;
+  // Edges come nearest first, so the first to reach a column is its shortest way.
+  const seen = new Set([`${path.node}.${path.column}`]);
+  const reached = edges.filter((edge) => !seen.has(nameOf(edge)) && seen.add(nameOf(edge)));
+  const columns = reached.filter((edge) => farColumn(edge, direction)).length;
+  const objects = count(new Set(reached.map((edge) => farEnd(edge, direction))).size, "object");
+  const total = `${truncated ? "at least " : ""}${columns > 0 ? `${count(columns, "column")} in ${objects}` : objects}`;
+  const empty = reached.length + unmapped.length + gaps.length === 0 && !truncated;
+
+  return (
+    <Section title={direction === "upstream" ? "Comes from" : "Affects"} note={reached.length > 0 && total} tone={direction}>
+      {truncated && <Warning>This path has more edges than the server returns at once. Only its nearest hops are here.</Warning>}
+      <List items={reached} noun="columns" textOf={nameOf} first={10}>
+        {(edge) => {
+          const [node, column] = [farEnd(edge, direction), farColumn(edge, direction)];
+          return (
+            <>
+              <button type="button" class="item" title={visible(fullName(namedBy(node).object, column))} onClick={() => (column ? actions.light(node, column) : actions.showEdge(edge))}>
+                <span class="distance" title={`${count(edge.distance, "hop")} away`}>
+                  {edge.distance}
+                </span>
+                <ObjectName of={namedBy(node)} column={column} />
+                <FlowTag flow={edge.flow} />
+              </button>
+              <IconButton icon="code" label={`Statement from ${titleOf(edge.source)} to ${titleOf(edge.target)}`} onClick={() => actions.showEdge(edge)} />
+            </>
+          );
+        }}
+      </List>
+      {unmapped.length > 0 && (
+        <List items={unmapped} noun="edges without columns" textOf={(link) => `${link.source} ${link.target}`} first={5}>
+          {(link) => (
+            <button type="button" class="item" title={`Its edge with ${titleOf(nearEnd(link, direction))} records no columns`} onClick={() => actions.showEdge(link)}>
+              <span class="distance">?</span>
+              <ObjectName of={namedBy(farEnd(link, direction))} />
+              <span class="tag">perhaps: no columns</span>
+            </button>
+          )}
+        </List>
+      )}
+      {gaps.length > 0 && (
+        <List items={gaps} noun="gaps" textOf={(gap) => `${gap.target}.${gap.target_column} ${gap.reason}`} first={3}>
+          {(gap) => (
+            <Warning>
+              Some sources of <b>{visible(fullName(gap.target, gap.target_column))}</b> are unknown: {visible(gap.reason)}
+            </Warning>
+          )}
+        </List>
+      )}
+      {empty && <p class="muted">{emptyWords(direction, route.indirect)}</p>}
+      {direction === "downstream" && !route.indirect && (
+        <button type="button" class="text-button" onClick={actions.toggleIndirect}>
+          Include filters, joins and other indirect uses
+        </button>
+      )}
+    </Section>
+  );
+}
+
+function emptyWords(direction: Direction, indirect: boolean): string {
+  if (direction === "upstream") return "No recorded statement fills it from another column. It is original data, a constant or a count of rows.";
+  return indirect ? "No recorded statement uses it." : "No recorded statement carries its values further.";
+}
