@@ -88,13 +88,16 @@ func (c *Converter) lineageOf(e *envelope, event *Event) (extracted *lineage.Que
 	if extracted = c.cache.get(hash, &key); extracted != nil {
 		return extracted, true, nil
 	}
+	stated := len(event.Catalog)
 	if err := e.readPlan(event, c.options); err != nil {
 		return nil, false, err
 	}
 	if extracted, err = c.extract(event.Plan); err != nil {
 		return nil, false, e.relocate(err)
 	}
-	c.cache.put(hash, &key, extracted)
+	if len(event.Catalog) == stated { // The cache would lose the changes that Substrait DDL adds.
+		c.cache.put(hash, &key, extracted)
+	}
 	return extracted, false, nil
 }
 

@@ -14,7 +14,7 @@ func (e *envelope) readPlan(event *Event, options Options) error {
 		return lineage.Invalidf("/substrait", "comes with a plan: expected only one of the two")
 	}
 	e.read(fieldPlan, func() { event.Plan = e.Plan() })
-	e.read(fieldSubstrait, func() { event.Plan = e.substrait() })
+	e.read(fieldSubstrait, func() { e.substrait(event, options) })
 	if err := e.Err(); err != nil || event.Plan == nil {
 		return err
 	}

@@ -1,0 +1,161 @@
+package substrait
+
+import (
+	"slices"
+
+	"headwater/history/plan"
+)
+
+func (l *lowering) expression(e *message, at site) value {
+	l.enter(e)
+	defer l.leave()
+	kind, chosen := e.choice("rex_type")
+	switch m := chosen.message; kind {
+	case "":
+		if !e.has("enum") {
+			e.reject("is empty: expected an expression")
+		}
+		return value{}
+	case "literal":
+		return value{shape: l.shapeOfLiteral(m)}
+	case "selection":
+		return l.reference(m, at)
+	case "window_function":
+		return l.function(plan.WindowExpr, m, at)
+	case "if_then", "switch_expression":
+		return l.conditional(m, at)
+	case "nested":
+		return l.nested(m, at)
+	case "subquery":
+		return l.subquery(m, at)
+	case "lambda":
+		return l.lambda(m, at, unboundParameters)
+	case "named_lambda_reference":
+		return l.lambda(l.namedLambda(m), site{}, unboundParameters)
+	case "lambda_invocation":
+		arguments := row{columns: l.inside(m.get("arguments"), at)}
+		if named := m.get("named_lambda"); named != nil {
+			return l.lambda(l.namedLambda(named), site{}, arguments)
+		}
+		return l.lambda(m.require("lambda", "the lambda to invoke"), at, arguments)
+	case "detached_expression_ordinal":
+		return l.expression(detached(l.tree.expressions, e, kind), at)
+	default:
+		return l.function(plan.CallExpr, m, at)
+	}
+}
+
+// inside lowers the outermost expressions within m, wherever they stand. So no
+// argument, key, option or bound of any construct is passed over.
+func (l *lowering) inside(m *message, at site) (values []value) {
+	if m == nil {
+		return nil
+	}
+	l.spend(m, len(m.members))
+	for _, member := range m.members {
+		switch child := member.message; {
+		case child == nil || child.schema.lenient || child.schema.name == "Rel":
+		case child.schema.name == "Expression":
+			values = append(values, l.expression(child, at))
+		default:
+			values = append(values, l.inside(child, at)...)
+		}
+	}
+	return values
+}
+
+// within lowers the expressions that the named fields of m hold or are.
+func (l *lowering) within(m *message, at site, fields ...string) (values []value) {
+	for _, name := range fields {
+		for _, child := range m.list(name) {
+			switch child.schema.name {
+			case "Expression":
+				values = append(values, l.expression(child, at))
+			case "Expression.FieldReference":
+				values = append(values, l.reference(child, at))
+			default:
+				values = append(values, l.inside(child, at)...)
+			}
+		}
+	}
+	return values
+}
+
+// function returns a value that is computed from all that is inside m, and from more.
+func (l *lowering) function(kind plan.ExprKind, m *message, at site, more ...value) value {
+	v := l.derive(kind, m.via.name, append(l.inside(m, at), more...)...)
+	if v.shape = l.shapeOfType(m.get("output_type")); v.shape == nil {
+		v.shape = l.shapeOfType(m.get("type"))
+	}
+	return v
+}
+
+func (l *lowering) conditional(m *message, at site) value {
+	results, conditions := l.within(m, at, "else"), l.within(m, at, "match")
+	for _, clause := range m.list("ifs") {
+		results = append(results, l.within(clause, at, "then")...)
+		conditions = append(conditions, l.within(clause, at, "if")...)
+	}
+	v := l.derive(plan.CallExpr, "case", slices.Concat(conditions, results)...)
+	if i := slices.IndexFunc(results, func(r value) bool { return r.shape != nil }); i >= 0 {
+		v.shape = results[i].shape
+	}
+	return v
+}
+
+func (l *lowering) nested(m *message, at site) value {
+	parts := l.inside(m, at)
+	if m.has("struct") {
+		return l.structOf(parts)
+	}
+	v := l.derive(plan.CallExpr, "nested", parts...)
+	if first := m.get("map").get("key_values"); first != nil && len(parts) >= 2 {
+		key, element := parts[0].shape, parts[1].shape
+		if first.has("key") && first.members[0].field.name != "key" {
+			key, element = element, key
+		}
+		v.shape = collectionShape(key, element)
+	} else if len(parts) > 0 {
+		v.shape = collectionShape(nil, parts[0].shape)
+	}
+	return v
+}
+
+func (l *lowering) subquery(m *message, at site) value {
+	kind, chosen := m.choice("subquery_type")
+	field, known := map[string]string{"scalar": "input", "in_predicate": "haystack", "set_predicate": "tuples", "set_comparison": "right"}[kind]
+	if !known {
+		m.reject("is empty: expected scalar, inPredicate, setPredicate or setComparison")
+	}
+	l.outer = append(l.outer, at)
+	output := l.input(chosen.message, field).values()
+	l.outer = l.outer[:len(l.outer)-1]
+	switch {
+	case kind == "set_predicate":
+		return value{}
+	case kind == "scalar" && len(output) == 1:
+		return output[0]
+	case kind == "scalar":
+		chosen.message.rejectField(field, "has %d columns: expected one in a scalar subquery", len(output))
+	}
+	return l.derive(plan.CallExpr, kind, append(l.inside(chosen.message, at), output...)...)
+}
+
+// unboundParameters are those of a lambda that is passed to a function. What
+// the function feeds it comes from its other arguments, which count already.
+var unboundParameters = row{rest: new(value)}
+
+func (l *lowering) lambda(m *message, at site, arguments row) value {
+	l.parameters = append(l.parameters, arguments)
+	v := l.expression(m.require("body", "an expression"), at)
+	l.parameters = l.parameters[:len(l.parameters)-1]
+	return v
+}
+
+func (l *lowering) namedLambda(reference *message) *message {
+	named := l.lambdas[reference.number("lambda_reference")]
+	if named == nil {
+		reference.rejectField("lambda_reference", "is undefined: expected the anchor of one of the plan's namedLambdas")
+	}
+	return named.require("lambda", "a lambda")
+}
