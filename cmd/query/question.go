@@ -11,6 +11,7 @@ import (
 
 	"headwater/internal/answer"
 	"headwater/internal/cli"
+	"headwater/internal/render"
 	"headwater/pgstore"
 )
 
@@ -43,6 +44,10 @@ func ask[A any](cmd *cobra.Command, o *questionOptions, question func(context.Co
 		result, err = question(ctx, r)
 		return err
 	})
+	if read, ok := errors.AsType[*pgstore.ReadError](err); ok {
+		// Both may quote names, whose line breaks must not look like ours.
+		read.Message, read.Hint = render.Safe(read.Message), render.Safe(read.Hint)
+	}
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("the store gave no answer within %s: raise --timeout, or ask for less", o.timeout)

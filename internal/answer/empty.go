@@ -14,13 +14,9 @@ func (n *Notes) addDropped(m pgstore.Match) {
 	n.add(Dropped, "%s was dropped, and no walk starts from or passes through what is dropped. The view lineage.history keeps what was captured.", label(m))
 }
 
-// explainEmpty says why walk found no edge. What could have been found comes
-// first, and it claims a constant only where nothing else explains it.
+// explainEmpty says why walk found no edge. It claims a constant only where
+// nothing else explains it.
 func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) error {
-	doubts := l.Notes
-	l.Notes = Notes{}
-	defer func() { l.Notes = append(l.Notes, doubts...) }()
-
 	walk.Distance, walk.QueryText, walk.MaxRows = 1, false, 0
 	if since := walk.Since; !since.IsZero() {
 		walk.Since = time.Time{}
@@ -90,7 +86,6 @@ func (l *Lineage) explainNoTarget(tableFeeds, indirect, dropped string) {
 	default:
 		l.Notes.add(NothingRecorded, "Nothing is recorded downstream: no captured statement writes it into another object.")
 	}
-	l.Notes.add(NotSeen, notSeen)
 }
 
 // neighbors lists what a walk of one hop reaches, or is empty.

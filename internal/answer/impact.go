@@ -79,7 +79,7 @@ func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessme
 			return nil, err
 		}
 		a.Gaps = table.Gaps
-		a.addPossible(used.objectOnly, table.Edges, walk.Distance)
+		a.addPossible(used.objectOnly, table, walk.Distance)
 	}
 	slices.SortStableFunc(a.Dependents, func(x, y Dependent) int {
 		return cmp.Or(x.Distance-y.Distance, cmp.Compare(x.Object, y.Object), cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Column, y.Column))
@@ -128,7 +128,7 @@ var flowOrder = []lineage.Flow{lineage.Identity, lineage.Transformation, lineage
 
 // addPossible lists the targets of the edges without columns that a column's
 // walk passed by, and all that depends on those, as far as limit.
-func (a *Assessment) addPossible(objectOnly, objectEdges []pgstore.Edge, limit int) {
+func (a *Assessment) addPossible(objectOnly []pgstore.Edge, table *Lineage, limit int) {
 	reached := map[render.Node]int{nodeOf(a.Start).Whole(): 0}
 	for _, d := range a.Dependents {
 		if _, nearer := reached[d.node().Whole()]; !nearer {
@@ -140,7 +140,7 @@ func (a *Assessment) addPossible(objectOnly, objectEdges []pgstore.Edge, limit i
 		distance := reached[sourceOf(&e)] + 1
 		pending[distance] = append(pending[distance], e)
 	}
-	for _, e := range objectEdges {
+	for _, e := range table.Edges {
 		bySource[sourceOf(&e)] = append(bySource[sourceOf(&e)], e)
 	}
 	var possible []pgstore.Edge
@@ -155,7 +155,11 @@ func (a *Assessment) addPossible(objectOnly, objectEdges []pgstore.Edge, limit i
 			delete(pending, distance+1)
 		}
 	}
-	if len(pending) > 0 && !a.Notes.has(More) {
+	// Where the table's walk was cut without marks, it may have been cut anywhere.
+	cutAt := func(e pgstore.Edge) bool {
+		return table.Notes.has(More) && (table.more == nil || table.more[targetOf(&e)])
+	}
+	if (len(pending) > 0 || slices.ContainsFunc(possible, cutAt)) && !a.Notes.has(More) {
 		a.Notes.addStopped(limit)
 	}
 	if len(possible) > 0 {

@@ -70,10 +70,15 @@ func Trace(ctx context.Context, r *pgstore.Reader, q TraceQuestion) (*Lineage, e
 	if err != nil {
 		return nil, err
 	}
+	if len(l.Edges) == 0 {
+		if err := l.explainEmpty(ctx, r, walk); err != nil {
+			return nil, err
+		}
+	}
 	l.noteGaps()
 	l.noteObjectOnly()
-	if len(l.Edges) == 0 {
-		return l, l.explainEmpty(ctx, r, walk)
+	if len(l.Edges) == 0 && q.Direction == pgstore.Downstream {
+		l.Notes.add(NotSeen, notSeen)
 	}
 	return l, nil
 }
@@ -104,7 +109,7 @@ func (l *Lineage) readEdges(ctx context.Context, r *pgstore.Reader, walk pgstore
 		return err
 	}
 	if !fits {
-		l.Notes.add(More, "The walk stopped after %s, and many more edges lie beyond.", render.Count(walk.Distance, "hop"))
+		l.Notes.add(More, "The walk stopped after %s, and more edges lie beyond.", render.Count(walk.Distance, "hop"))
 		l.Edges, err = r.Trace(ctx, walk)
 		return err
 	}

@@ -31,7 +31,7 @@ func CSV(w io.Writer, header []string, rows [][]string) error {
 }
 
 func csvText(cell string) string {
-	cell = spellOut(cell, "\n\t")
+	cell = spellOut(strings.ReplaceAll(cell, "\r\n", "\n"), "\n\t")
 	// Spreadsheets skip leading space, and some accept the full-width signs.
 	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\n\t") == 0 {
 		return "'" + cell

@@ -75,7 +75,7 @@ func TestNoFormatPassesAControlCharacter(t *testing.T) {
 func TestCSVKeepsFormulasAsText(t *testing.T) {
 	for cell, want := range map[string]string{
 		"=1+1": "'=1+1", "+1": "'+1", "-- comment": "'-- comment", "@stage": "'@stage", "  =1": "'  =1", "\t1": "'\t1", "＝1": "'＝1",
-		"\r=1": `\r=1`, "a=1": "a=1", "a,\"b\"\nc": "a,\"b\"\nc", "": "",
+		"\r=1": `\r=1`, "a\r\nb": "a\nb", "a=1": "a=1", "a,\"b\"\nc": "a,\"b\"\nc", "": "",
 	} {
 		var out strings.Builder
 		if err := CSV(&out, []string{"a", "b"}, [][]string{{cell, "x"}}); err != nil {

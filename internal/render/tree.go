@@ -108,7 +108,7 @@ func (t *treeWriter) fold(branches []*branch) [][]*branch {
 	keys, alike := make([]likeness, len(branches)), map[likeness][]*branch{}
 	for i, b := range branches {
 		if b.node.Column != "" && len(b.children) == 0 {
-			keys[i] = likeness{b.node.Whole(), t.marks(b)}
+			keys[i] = likeness{b.node.Whole(), t.foldedMarks(b)}
 			alike[keys[i]] = append(alike[keys[i]], b)
 		}
 	}
@@ -125,7 +125,7 @@ func (t *treeWriter) fold(branches []*branch) [][]*branch {
 
 func (t *treeWriter) folded(group []*branch, lead, under string) {
 	object := group[0].node.Whole().Label(t.graph.Start.Namespace)
-	t.addRow(lead, object+", "+Count(len(group), "column"), t.marks(group[0]))
+	t.addRow(lead, object+", "+Count(len(group), "column"), t.foldedMarks(group[0]))
 	names := make([]string, len(group))
 	for i, b := range group {
 		names[i] = Safe(lineage.QuoteName(b.node.Column))
@@ -133,6 +133,13 @@ func (t *treeWriter) folded(group []*branch, lead, under string) {
 	for _, line := range wrap(names, t.Width-uniseg.StringWidth(under)-2) {
 		t.rows = append(t.rows, treeRow{text: t.paint(Dim, under) + "  " + line})
 	}
+}
+
+// foldedMarks leaves out the column that b comes from, which is seldom shared.
+func (t *treeWriter) foldedMarks(b *branch) string {
+	anonymous := *b
+	anonymous.via = ""
+	return t.marks(&anonymous)
 }
 
 func (t *treeWriter) marks(b *branch) string {
