@@ -26,13 +26,17 @@ CREATE TABLE lineage._dead_letter (
   tenant       text,                -- null where the record does not tell
   topic        text NOT NULL,
   partition    integer NOT NULL,
+  topic_id     uuid NOT NULL,
   "offset"     bigint NOT NULL,
   class        text NOT NULL,
   reason       text NOT NULL,
   payload      bytea NOT NULL,
   payload_size integer NOT NULL,    -- before it was cut
+  settings     bytea,               -- the consumer's; null for records that were never read
   stored_at    timestamptz NOT NULL DEFAULT now()
 );
+-- Reading a log again adds no letter. A log that was cut may give an offset to another record.
+CREATE UNIQUE INDEX _dead_letter_by_position ON lineage._dead_letter (topic, partition, topic_id, "offset", sha256(payload));
 CREATE INDEX _dead_letter_by_age ON lineage._dead_letter (stored_at);
 
 CREATE TABLE lineage._heartbeat (

@@ -1,6 +1,8 @@
 package pgstore
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,4 +35,15 @@ func queueHeartbeats(batch *pgx.Batch, records []lineage.Record) {
 		}
 		batch.Queue(storeHeartbeatSQL, k, h.Tenant, h.Namespace, h.Source, h.Time, dueBy)
 	}
+}
+
+// CountSources counts the producers of every tenant from which a heartbeat is
+// expected, by whether it is overdue.
+func (s *Store) CountSources(ctx context.Context) (alive, silent int, err error) {
+	if err := s.pool.QueryRow(ctx, `
+		SELECT count(*) FILTER (WHERE due_by >= now()), count(*) FILTER (WHERE due_by < now())
+		FROM lineage._heartbeat`).Scan(&alive, &silent); err != nil {
+		return 0, 0, fmt.Errorf("count sources: %w", err)
+	}
+	return alive, silent, nil
 }

@@ -40,6 +40,31 @@ func (s *Store) Positions(ctx context.Context, topics []string) ([]lineage.Posit
 	return positions, nil
 }
 
+// Seek sets a partition's position, forwards or back, provided that it still is
+// from, or that from is nil and there is none. Otherwise it fails with
+// [lineage.ErrPositionLost].
+func (s *Store) Seek(ctx context.Context, from *lineage.Position, to lineage.Position) error {
+	sql, args := `
+		INSERT INTO lineage._offset (topic, partition, topic_id, next_offset, leader_epoch, updated_at)
+		VALUES ($1, $2, $3, $4, $5, now()) ON CONFLICT DO NOTHING`, []any{to.Topic, to.Number, to.TopicID, to.Next, to.Epoch}
+	if from != nil {
+		sql, args = `
+			UPDATE lineage._offset SET topic_id = $3, next_offset = $4, leader_epoch = $5, updated_at = now()
+			WHERE (topic, partition, topic_id, next_offset, leader_epoch) = ($1, $2, $6, $7, $8)`,
+			append(args, from.TopicID, from.Next, from.Epoch)
+	}
+	return s.change(ctx, func(tx pgx.Tx) error {
+		result, err := tx.Exec(ctx, sql, args...)
+		if err == nil && result.RowsAffected() == 0 {
+			err = lineage.ErrPositionLost
+		}
+		if err != nil {
+			return fmt.Errorf("move the offset of %s partition %d: %w", to.Topic, to.Number, err)
+		}
+		return nil
+	})
+}
+
 func scanPosition(row pgx.CollectableRow) (p lineage.Position, err error) {
 	err = row.Scan(&p.Topic, &p.Number, &p.TopicID, &p.Next, &p.Epoch)
 	return p, err
@@ -64,8 +89,7 @@ func lockOffsets(ctx context.Context, tx pgx.Tx, b lineage.Batch) ([]lineage.Rec
 		stored[p.Partition] = p
 	}
 	for _, span := range b.Spans {
-		p := stored[span.Partition]
-		if p.Next < span.From || p.TopicID != span.TopicID && p.TopicID != (key{}) && span.TopicID != (key{}) {
+		if !continues(span, stored[span.Partition]) {
 			return nil, fmt.Errorf("%s partition %d: %w", span.Topic, span.Number, lineage.ErrPositionLost)
 		}
 	}
@@ -77,6 +101,15 @@ func lockOffsets(ctx context.Context, tx pgx.Tx, b lineage.Batch) ([]lineage.Rec
 		return b.Records, nil
 	}
 	return slices.DeleteFunc(slices.Clone(b.Records), isStored), nil
+}
+
+// continues reports whether span goes on from p, or overlaps it, in the same log.
+func continues(span lineage.Span, p lineage.Position) bool {
+	otherTopic := p.TopicID != span.TopicID && p.TopicID != (key{}) && span.TopicID != (key{})
+	// Between two leader epochs the log may have been cut, and then equal offsets
+	// are not equal records. Only the broker can tell.
+	perhapsCut := span.From < p.Next && span.Epoch != p.Epoch && min(span.Epoch, p.Epoch) >= 0
+	return span.From <= p.Next && !otherTopic && !perhapsCut
 }
 
 func queueOffsets(batch *pgx.Batch, spans []lineage.Span, records []lineage.Record) {

@@ -37,6 +37,11 @@ const (
 	requestTimeout = 10 * time.Second
 )
 
+var (
+	errNoBroker  = errors.New("no Kafka broker is named")
+	errBadConfig = errors.New("the Kafka settings are not valid")
+)
+
 // Kafka says how to reach a cluster.
 type Kafka struct {
 	// Brokers are host:port addresses, of which one must answer.
@@ -69,7 +74,7 @@ func (k Kafka) Ranges(ctx context.Context, topics ...string) ([]Range, error) {
 
 func (k Kafka) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 	if len(k.Brokers) == 0 {
-		return nil, errors.New("no Kafka broker is named")
+		return nil, errNoBroker
 	}
 	common := []kgo.Opt{
 		kgo.SeedBrokers(k.Brokers...),
@@ -85,7 +90,7 @@ func (k Kafka) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 	}
 	client, err := kgo.NewClient(append(common, options...)...)
 	if err != nil {
-		return nil, fmt.Errorf("configure the Kafka client: %w", err)
+		return nil, fmt.Errorf("%w: %w", errBadConfig, err)
 	}
 	return client, nil
 }

@@ -25,6 +25,14 @@ type Message struct {
 	Key, Value []byte
 }
 
+// A Receipt says where Kafka holds a message.
+type Receipt struct {
+	Partition int32
+	Offset    int64
+	// TooLarge says instead that the message was refused for its size.
+	TooLarge bool
+}
+
 // A Producer publishes to one topic. It is safe for concurrent use.
 type Producer struct {
 	kafka Kafka
@@ -65,6 +73,9 @@ func NewProducer(kafka Kafka, topic string) (*Producer, error) {
 	}, nil
 }
 
+// Topic returns the topic that p publishes to.
+func (p *Producer) Topic() string { return p.topic }
+
 // Close ends the connections, and fails any Publish that is still waiting.
 func (p *Producer) Close() {
 	p.batching.Close()
@@ -82,12 +93,24 @@ func (p *Producer) Ping(ctx context.Context) error {
 // tooLarge. It waits for an absent broker until ctx ends. After an error any of
 // the messages may have been published; publishing an event twice is harmless.
 func (p *Producer) Publish(ctx context.Context, messages []Message) (tooLarge []int, err error) {
+	receipts, err := p.PublishWithReceipts(ctx, messages)
+	for i, receipt := range receipts {
+		if receipt.TooLarge {
+			tooLarge = append(tooLarge, i)
+		}
+	}
+	return tooLarge, err
+}
+
+// PublishWithReceipts is Publish, with the fate of each message at its index.
+func (p *Producer) PublishWithReceipts(ctx context.Context, messages []Message) ([]Receipt, error) {
+	receipts := make([]Receipt, len(messages))
 	pending := make([]int, len(messages))
 	for i := range pending {
 		pending[i] = i
 	}
 	var lastFailure error
-	err = retry(ctx, func() error {
+	err := retry(ctx, func() error {
 		if len(pending) == 0 {
 			return nil
 		}
@@ -95,11 +118,11 @@ func (p *Producer) Publish(ctx context.Context, messages []Message) (tooLarge []
 			return permanentIfRefused(err)
 		}
 		var failure error
-		outcomes := p.send(ctx, messages, pending)
+		outcomes := p.send(ctx, messages, pending, receipts)
 		pending = slices.DeleteFunc(pending, func(i int) bool {
 			switch err := outcomes[i]; {
 			case refusedForSize(err):
-				tooLarge = append(tooLarge, i)
+				receipts[i].TooLarge = true
 			case err != nil:
 				failure = err
 				return false
@@ -120,8 +143,7 @@ func (p *Producer) Publish(ctx context.Context, messages []Message) (tooLarge []
 		}
 		return nil, fmt.Errorf("publish to topic %q: %w", p.topic, err)
 	}
-	slices.Sort(tooLarge)
-	return tooLarge, nil
+	return receipts, nil
 }
 
 func refusedForSize(err error) bool {
@@ -134,47 +156,6 @@ func permanentIfRefused(err error) error {
 		return backoff.Permanent(err)
 	}
 	return err
-}
-
-// send makes one attempt at the chosen messages, and returns the outcome of
-// each at its index.
-func (p *Producer) send(ctx context.Context, messages []Message, chosen []int) []error {
-	outcomes := make([]error, len(messages))
-	var waiting sync.WaitGroup
-	produce := func(client *kgo.Client, i int) {
-		waiting.Add(1)
-		client.Produce(ctx, &kgo.Record{Key: messages[i].Key, Value: messages[i].Value}, func(r *kgo.Record, err error) {
-			defer waiting.Done()
-			if outcomes[i] = err; err == nil {
-				p.notePublished(r)
-			}
-		})
-	}
-	for _, i := range chosen {
-		produce(p.batching, i)
-	}
-	waiting.Wait()
-	for _, i := range chosen {
-		if !refusedForSize(outcomes[i]) {
-			continue
-		}
-		select {
-		case p.singleTurn <- struct{}{}:
-			produce(p.single, i)
-			waiting.Wait()
-			<-p.singleTurn
-		case <-ctx.Done():
-			outcomes[i] = ctx.Err()
-		}
-	}
-	return outcomes
-}
-
-func (p *Producer) notePublished(r *kgo.Record) {
-	partition := lineage.Partition{Topic: r.Topic, Number: r.Partition}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.ends[partition] = max(p.ends[partition], r.Offset+1)
 }
 
 func (p *Producer) ensureTopic(ctx context.Context) error {

@@ -9,16 +9,48 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"headwater/lineage"
 )
 
 // retry calls attempt until it succeeds, fails with a backoff.Permanent error,
 // or ctx ends. It tells failed of each other failure.
 func retry(ctx context.Context, attempt func() error, failed func(error)) error {
-	policy := backoff.NewExponentialBackOff(
+	return backoff.RetryNotify(attempt, backoff.WithContext(newBackOff(), ctx), func(err error, _ time.Duration) { failed(err) })
+}
+
+func newBackOff() backoff.BackOff {
+	return backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(100*time.Millisecond),
 		backoff.WithMaxInterval(5*time.Second),
 		backoff.WithMaxElapsedTime(0))
-	return backoff.RetryNotify(attempt, backoff.WithContext(policy, ctx), func(err error, _ time.Duration) { failed(err) })
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func rejected(err error) bool { return errors.As(err, new(*lineage.RejectError)) }
+
+func sqlState(err error) string {
+	var answer interface{ SQLState() string }
+	if errors.As(err, &answer) {
+		return answer.SQLState()
+	}
+	return ""
+}
+
+// schemaGone reports whether the store lacks something that migration made, as
+// after a restore from backup.
+func schemaGone(err error) bool {
+	const noSchema, noTable, noColumn, noFunction = "3F000", "42P01", "42703", "42883"
+	state := sqlState(err)
+	return state == noSchema || state == noTable || state == noColumn || state == noFunction
 }
 
 // misconfigured reports whether a server answered and refused us in a way that
@@ -26,7 +58,7 @@ func retry(ctx context.Context, attempt func() error, failed func(error)) error 
 func misconfigured(err error) bool {
 	for _, refusal := range []error{
 		kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
-		kerr.TopicAuthorizationFailed, kerr.InvalidTopicException,
+		kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.InvalidTopicException, kerr.InvalidSessionTimeout,
 	} {
 		if errors.Is(err, refusal) {
 			return true
@@ -35,11 +67,9 @@ func misconfigured(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
 		return true // a TLS alert, as for a client certificate that is missing
 	}
-	var database interface{ SQLState() string }
-	if errors.As(err, &database) {
-		const badLogin, badPassword, noPrivilege = "28000", "28P01", "42501"
-		state := database.SQLState()
-		return state == badLogin || state == badPassword || state == noPrivilege
+	const badLogin, badPassword, noPrivilege = "28000", "28P01", "42501"
+	if state := sqlState(err); state == badLogin || state == badPassword || state == noPrivilege {
+		return true
 	}
 	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError))
 }

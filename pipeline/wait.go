@@ -87,15 +87,6 @@ func byPartition(positions []lineage.Position) map[lineage.Partition]lineage.Pos
 	return indexed
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // Group returns the positions that a group's consumers copy to Kafka, for a
 // producer that cannot read the store. They trail the store by about a second.
 func (p *Producer) Group(name string) PositionReader {

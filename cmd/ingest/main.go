@@ -14,6 +14,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "ingest",
 		Short: "Get query history into the lineage store",
 	}
+	root.AddCommand(newRunCommand(), newPublishCommand(), newDeadLettersCommand())
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
 	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())

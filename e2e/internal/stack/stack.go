@@ -24,6 +24,8 @@ type Stack struct {
 	Brokers     []string
 	Topic       string
 	DatabaseURL string
+	// MoreEnv is added to the programs' variables.
+	MoreEnv []string
 }
 
 // New returns a Stack on the servers that the tests of this process share.
@@ -34,10 +36,10 @@ func New(t testing.TB) *Stack {
 
 // Env returns the variables that point the programs at s.
 func (s *Stack) Env() []string {
-	return []string{
+	return append([]string{
 		"HEADWATER_BROKERS=" + strings.Join(s.Brokers, ","), "HEADWATER_DATABASE_URL=" + s.DatabaseURL,
 		"HEADWATER_TOPIC=" + s.Topic, "HEADWATER_GROUP=" + s.Topic,
-	}
+	}, s.MoreEnv...)
 }
 
 // Ingest runs ingest to its end.

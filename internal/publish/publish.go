@@ -1,0 +1,87 @@
+// Package publish sends files of events to Kafka, and finds out what became of them.
+package publish
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"headwater/history"
+	"headwater/internal/eventfiles"
+	"headwater/internal/progress"
+	"headwater/internal/render"
+	"headwater/pipeline"
+)
+
+// One call to the producer takes at most this much, and as much is read ahead.
+const (
+	maxBatchRecords = 2000
+	maxBatchBytes   = 8 << 20
+)
+
+var errTooLarge = errors.New("the broker refused the record as too large: raise the topic's max.message.bytes")
+
+// A Job publishes files once.
+type Job struct {
+	Producer *pipeline.Producer
+	Stdin    io.Reader
+	// Stderr gets progress, and a line for each record that is rejected.
+	Stderr io.Writer
+	// Track remembers where each record came from, for ReportDeadLetters.
+	Track bool
+
+	// Published counts the records that Kafka holds. Skipped counts the files and
+	// records that it does not, and DeadLetters those that the consumer rejected.
+	Published, Skipped, DeadLetters int
+
+	origins origins
+}
+
+// Send publishes every record of the files as it is. It reports whatever it
+// cannot read or the broker will not take, and goes on.
+func (j *Job) Send(ctx context.Context, paths []string) error {
+	bar := progress.NewBytes(j.Stderr, "publishing", eventfiles.Size(paths))
+	defer bar.Close()
+	ahead := newReadAhead()
+	defer ahead.abandon()
+	// Nothing waits for the reader, since a read of standard input cannot be interrupted.
+	go ahead.fill(eventfiles.Read(paths, j.Stdin, bar))
+	defer context.AfterFunc(ctx, ahead.abandon)()
+
+	for {
+		records, problems, more := ahead.take()
+		for _, problem := range problems {
+			j.skip(bar, problem)
+		}
+		if err := j.sendBatch(ctx, bar, records); err != nil {
+			return err
+		}
+		if !more {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (j *Job) sendBatch(ctx context.Context, bar *progress.Bar, records []history.RawRecord) error {
+	messages := make([]pipeline.Message, len(records))
+	for i, record := range records {
+		messages[i].Value = record.Data
+	}
+	receipts, err := j.Producer.PublishWithReceipts(ctx, messages)
+	for i, receipt := range receipts {
+		if receipt.TooLarge {
+			j.skip(bar, records[i].Locate(errTooLarge))
+			continue
+		}
+		j.Published++
+		if j.Track {
+			j.origins.add(receipt, records[i])
+		}
+	}
+	return err
+}
+
+func (j *Job) skip(bar *progress.Bar, problem error) {
+	j.Skipped++
+	bar.Printf("%s", render.Safe(problem.Error()))
+}
