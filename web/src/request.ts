@@ -35,14 +35,14 @@ export function queryString(query: Query): string {
   return parameters.toString().replaceAll("%3A", ":");
 }
 
-async function ask<T>(url: string, signal: AbortSignal): Promise<{ data?: T; problem?: Problem }> {
+async function ask<R extends keyof Answers>(url: string, signal: AbortSignal): Promise<Pick<Request<Answers[R]>, "data" | "problem">> {
   const token = sessionStorage.getItem(tokenKey);
   let status = 0;
   try {
     const response = await fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
     status = response.status;
     const body: unknown = await response.json();
-    return response.ok ? { data: body as T } : { problem: { ...(body as Problem), status } };
+    return response.ok ? { data: body as Answers[R] } : { problem: { ...(body as Problem), status } };
   } catch {
     const error = status === 0 ? "The server did not answer." : `The server's answer (HTTP ${status}) could not be read.`;
     return { problem: { status, error, hint: "Check that it is still running." } };
@@ -62,7 +62,7 @@ export function useRequest<R extends keyof Answers>(route: R, query: Query | nul
     }
     const abort = new AbortController();
     const timer = setTimeout(() => {
-      void ask<Answers[R]>(url, abort.signal).then((outcome) => {
+      void ask<R>(url, abort.signal).then((outcome) => {
         if (!abort.signal.aborted) setLast({ url, attempt, ...outcome });
       });
     }, delay);
