@@ -18,5 +18,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
 	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())
+	root.AddCommand(newDevCommand())
 	return root
 }

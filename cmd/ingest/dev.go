@@ -1,0 +1,48 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"headwater/internal/cli"
+	"headwater/internal/stack"
+	"headwater/pipeline"
+)
+
+func newDevCommand() *cobra.Command {
+	var options stack.Options
+	cmd := &cobra.Command{
+		Use:   "dev --data-dir DIR",
+		Short: "Run a lasting local stack: broker, PostgreSQL, consumer and explorer",
+		Long: `Run a broker, PostgreSQL, the consumer and the explorer on loopback, with their data in DIR.
+Once all is ready, DIR/env holds the variables that point ingest and query at them.
+
+Each port is the one given, or else the last run's, or else the usual one. Where that
+is busy, a free one is taken.`,
+		Example: `  ingest dev --data-dir ~/headwater &
+  set -a; . ~/headwater/env; set +a
+  ingest publish --wait events.jsonl`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Dir, "data-dir", "", "`folder` that keeps the data; it is created if it is missing")
+	httpPort := flags.Uint16("port", 0, "`port` for the explorer, the API, intake and metrics (usually 8080)")
+	postgresPort := flags.Uint16("postgres-port", 0, "`port` for PostgreSQL (usually 5432)")
+	brokerPort := flags.Uint16("broker-port", 0, "`port` for the broker (usually 9092)")
+	flags.StringSliceVar(&options.Service.Consumer.Topics, "topic", []string{pipeline.DefaultTopic}, "`name` of a topic to read; intake publishes to the first")
+	decode, retention := decodeFlags(cmd), retentionFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if options.Dir == "" {
+			return cli.Usagef("no folder is named: give --data-dir or set HEADWATER_DATA_DIR")
+		}
+		if options.Service.Consumer.Decode, err = decode.options(); err != nil {
+			return err
+		}
+		options.Service.Retention, options.Service.CollectEvery = *retention, 10*time.Minute
+		options.Ports = stack.Ports{HTTP: int(*httpPort), Postgres: int(*postgresPort), Broker: int(*brokerPort)}
+		return stack.Dev(cmd.Context(), options, cmd.OutOrStdout())
+	}
+	return cmd
+}
