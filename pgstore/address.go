@@ -37,6 +37,11 @@ func (f fields) columns(columns []lineage.Column) fields {
 	return f
 }
 
+// relation leaves the tenant out, so that equal events have equal hashes in every tenant.
+func (f fields) relation(r reference) fields {
+	return f.text(r.namespace).text(r.qualified).text(r.addressID())
+}
+
 func (f fields) sum() key {
 	sum := sha256.Sum256(f)
 	return key(sum[:16])
@@ -91,6 +96,14 @@ func refer(tenant string, r *lineage.Relation) reference {
 		ref.address = keyOf("id", tenant, ref.namespace, string(r.ID))
 	}
 	return ref
+}
+
+// addressID is empty for a relation that goes by its name.
+func (r reference) addressID() string {
+	if !r.HasIDAddress() {
+		return ""
+	}
+	return string(r.ID)
 }
 
 // hasColumnIDs reports whether the relation's columns may go by ID.

@@ -141,12 +141,12 @@ func catalogObservations(tenant string, catalog []lineage.CatalogChange) []obser
 func contentHash(process []byte, p footprint, catalog []observation) key {
 	f := append(make(fields, 0, len(process)+2048), process...)
 	for _, j := range p.jobs {
-		f = f.key(j.target).key(j.shape)
+		f = f.key(j.shape)
 	}
 	for _, observations := range [][]observation{p.mentions, catalog} {
 		for i := range observations {
 			seen := &observations[i]
-			f = f.key(seen.address).key(seen.nameKey).text(string(seen.op)).text(string(seen.Kind))
+			f = f.relation(seen.reference).text(string(seen.op)).text(string(seen.Kind))
 			f = f.flag(seen.columns == nil).columns(seen.columns)
 		}
 	}

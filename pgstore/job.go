@@ -23,19 +23,21 @@ type jobKey struct{ target, shape key }
 // without being stored again.
 type job struct {
 	jobKey
-	of       reference
-	kind     lineage.EdgeKind
-	handle   key
-	fromRuns bool
-	edges    []edge
-	gaps     columnList
-	reasons  []string
+	of         reference
+	kind       lineage.EdgeKind
+	handle     key
+	handleText string
+	fromRuns   bool
+	edges      []edge
+	gaps       columnList
+	reasons    []string
 }
 
 // An edge is what one job takes from one source.
 type edge struct {
 	of                          reference
 	source, heir                key
+	sourceID                    string // empty if the edge goes by its source's name
 	objectOnly, followsRebuilds bool
 	sources, targets, indirect  columnList
 	flows, indirectFlows        []int16
@@ -149,13 +151,12 @@ func (p *footprint) addTarget(tenant string, l *lineage.QueryLineage, t *lineage
 		if s.Relation.SameObject(&t.Relation) || len(e.flows)+len(e.indirectFlows) == 0 && !e.objectOnly {
 			continue
 		}
-		handle := handleKey(tenant, s.Handle)
-		at := slices.IndexFunc(p.jobs[first:], func(j *job) bool { return j.handle == handle })
+		at := slices.IndexFunc(p.jobs[first:], func(j *job) bool { return j.handleText == s.Handle })
 		if at < 0 {
 			at, p.jobs = len(p.jobs)-first, append(p.jobs, new(blank))
 		}
 		j := p.jobs[first+at]
-		j.handle, j.edges = handle, append(j.edges, e)
+		j.handle, j.handleText, j.edges = handleKey(tenant, s.Handle), s.Handle, append(j.edges, e)
 	}
 	if len(t.Gaps) > 0 {
 		j := new(blank)
@@ -175,7 +176,7 @@ func newEdge(l *lineage.QueryLineage, s *lineage.Source, source reference, sourc
 	e := edge{of: source, source: source.nameKey, objectOnly: s.ObjectEdge, followsRebuilds: l.FollowRebuilds}
 	byID := source.HasIDAddress() && (l.Kind != lineage.CreateView || l.ViewsBindIDs)
 	if byID {
-		e.source = source.address
+		e.source, e.sourceID = source.address, source.addressID()
 		if l.FollowRebuilds {
 			e.heir = source.nameKey
 		}
@@ -195,14 +196,14 @@ func newEdge(l *lineage.QueryLineage, s *lineage.Source, source reference, sourc
 
 // seal computes the job's shape.
 func (j *job) seal() {
-	slices.SortStableFunc(j.edges, func(a, b edge) int { return compareKeys(a.source, b.source) })
-	f := make(fields, 0, 1024).text(string(j.kind)).key(j.of.nameKey).key(j.handle).flag(j.fromRuns).list(j.gaps, nil)
+	slices.SortStableFunc(j.edges, func(a, b edge) int { return cmp.Compare(a.of.qualified, b.of.qualified) })
+	f := make(fields, 0, 1024).text(string(j.kind)).relation(j.of).text(j.handleText).flag(j.fromRuns).list(j.gaps, nil)
 	for _, reason := range j.reasons {
 		f = f.text(reason)
 	}
 	for i := range j.edges {
 		e := &j.edges[i]
-		f = f.key(e.source).key(e.of.nameKey).flag(e.objectOnly).flag(e.followsRebuilds)
+		f = f.text(e.of.namespace).text(e.of.qualified).text(e.sourceID).flag(e.objectOnly).flag(e.followsRebuilds)
 		f = f.list(e.sources, e.flows).list(e.targets, nil).list(e.indirect, e.indirectFlows)
 	}
 	j.shape = f.sum()

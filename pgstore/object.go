@@ -63,11 +63,7 @@ type storedObject struct {
 }
 
 func newObject(r reference) *object {
-	o := &object{key: r.address, tenant: r.tenant, namespace: r.namespace}
-	if r.HasIDAddress() {
-		o.id = r.ID
-	}
-	return o
+	return &object{key: r.address, tenant: r.tenant, namespace: r.namespace, id: lineage.ID(r.addressID())}
 }
 
 // observe applies one observation. Those of one statement have equal stamps, and
