@@ -5,33 +5,6 @@ import (
 	"time"
 )
 
-// Counts say how much lineage a tenant has. All but Dropped count what is live.
-type Counts struct {
-	Tables        int64 `json:"tables"`
-	Views         int64 `json:"views"`
-	Stages        int64 `json:"stages"`
-	Dropped       int64 `json:"dropped"`
-	Columns       int64 `json:"columns"`
-	Edges         int64 `json:"edges"`
-	ColumnEdges   int64 `json:"column_edges"`
-	IndirectEdges int64 `json:"indirect_edges"`
-	// NewestEdge is the time of the newest statement that made an edge, if any.
-	NewestEdge *time.Time `json:"newest_edge"`
-}
-
-// Counts reads every edge of the tenant.
-func (r *Reader) Counts(ctx context.Context) (Counts, error) {
-	return selectOne[Counts](ctx, r, `
-		SELECT o.*, (SELECT count(*) FROM lineage.columns), e.edges,
-		       (SELECT count(*) FROM lineage.column_edges), (SELECT count(*) FROM lineage.indirect_edges), e.newest
-		FROM (SELECT count(*) FILTER (WHERE status = 'ACTIVE' AND domain NOT IN ('VIEW', 'STAGE')) AS tables,
-		             count(*) FILTER (WHERE status = 'ACTIVE' AND domain = 'VIEW') AS views,
-		             count(*) FILTER (WHERE status = 'ACTIVE' AND domain = 'STAGE') AS stages,
-		             count(*) FILTER (WHERE status <> 'ACTIVE') AS dropped
-		      FROM lineage.objects) o,
-		     (SELECT count(*) AS edges, max(last_seen) AS newest FROM lineage.edges) e`)
-}
-
 // Now returns the database's clock, against which its times are judged.
 func (r *Reader) Now(ctx context.Context) (time.Time, error) {
 	clock, err := selectOne[struct{ Now time.Time }](ctx, r, `SELECT now()`)

@@ -17,7 +17,7 @@ func newPathCommand() *cobra.Command {
 a column. Where there is none, it says whether an indirect or a reversed one exists.`,
 		Example: `  query path raw.orders.cents marts.revenue.total
   query path raw.orders revenue --all --format mermaid
-  query path orders.paid revenue.total --indirect --query-text`,
+  query path orders.paid revenue.total --indirect --sql`,
 		Args: arguments("FROM", "TO"),
 	}
 	var q answer.PathQuestion

@@ -82,7 +82,7 @@ func boundsFlags(cmd *cobra.Command, bounds *answer.Bounds) {
 	bounds.Distance, bounds.MaxRows = pgstore.DefaultDistance, pgstore.DefaultMaxRows
 	cmd.Flags().VarP(count{&bounds.Distance, 1}, "distance", "d", "most hops to take")
 	cmd.Flags().Var(count{&bounds.MaxRows, 1}, "max-rows", "most edges to read; more is an error, never a silent cut")
-	cmd.Flags().BoolVar(&bounds.QueryText, "query-text", false, "also show the statement behind each edge")
+	cmd.Flags().BoolVar(&bounds.QueryText, "sql", false, "also show the statement behind each edge")
 }
 
 // arguments requires one argument that is not blank for each of the names.

@@ -10,6 +10,7 @@ import (
 
 	"headwater/internal/answer"
 	"headwater/internal/kafkaflags"
+	"headwater/pgstore"
 	"headwater/pipeline"
 )
 
@@ -32,6 +33,7 @@ the topics that have been stored from.`,
 	options := questionFlags(cmd, answer.Table, answer.Table, answer.JSON)
 	cluster := kafkaflags.Add(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if anything needs attention")
+	countTimeout := cmd.Flags().Duration("count-timeout", 5*time.Second, "how long to spend counting edges; 0 is without end")
 	maxLag := 10_000
 	cmd.Flags().Var(count{&maxLag, 0}, "max-lag", "most records of lag that need no attention")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -47,7 +49,9 @@ the topics that have been stored from.`,
 				return err
 			}
 		}
-		health, err := ask(cmd, options, answer.Status)
+		health, err := ask(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Health, error) {
+			return answer.Status(ctx, r, *countTimeout)
+		})
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"headwater/internal/testenv"
@@ -31,7 +32,7 @@ func TestStatusAndGateFollowWhatGoesWrong(t *testing.T) {
 	tell(t, store, "default")
 	tell(t, store, "doubts")
 	writeRecords(t, store, heartbeatOf("default", "capture", 0, time.Hour), heartbeatOf("default", "nightly", 5*time.Hour, 0))
-	requireOutput(t, runQuery(t, url, "status", "--check"), 0, "No problem found.", "Tenant default", "Lag unknown: give --brokers",
+	requireOutput(t, runQuery(t, url, "status", "--check", "--count-timeout", "0"), 0, "No problem found.", "Tenant default", "Lag unknown: give --brokers",
 		"(2026-01-05 08:10 UTC)", "6 tables, 1 view, 0 stages, with 18 columns", "7 between objects, 9 between columns, 3 indirect",
 		"Gaps 0", "2, 0 silent", "capture default alive", "nightly default stopped 5 hours ago")
 	requireOutput(t, runQuery(t, url, "status", "--tenant", "doubts"), 0, "Gaps 1", "1 function score() reads tables scores", "none sends heartbeats")
@@ -48,6 +49,17 @@ func TestStatusAndGateFollowWhatGoesWrong(t *testing.T) {
 
 	writeRecords(t, store, heartbeatOf("default", "replica", 3*time.Hour, time.Minute))
 	requireOutput(t, gate("--fail-if-any"), 1, "cannot be told", "not clear to change: a silent source")
+}
+
+func TestStatusShowsTheRestWhenCountingTakesTooLong(t *testing.T) {
+	store, url := newStore(t)
+	tell(t, store, "doubts")
+	conn, err := pgx.Connect(t.Context(), url)
+	noError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), `BEGIN; ALTER VIEW lineage.column_edges SET (security_barrier)`) // locks that view alone
+	noError(t, err)
+	requireOutput(t, runQuery(t, url, "status", "--tenant", "doubts", "--count-timeout", "200ms"), 0, "Edges too many to count", "10 tables", "Gaps 1")
 }
 
 func TestStatusMeasuresLagAgainstKafka(t *testing.T) {

@@ -59,6 +59,8 @@ func tellLifecycle(s *story) {
 	s.put("model rebuilt", "x", "y")
 	s.put("lake:events", "x")
 	s.write(lineage.DML, "lake:events", "report x IDENTITY x").Evidence = lineage.Unexecuted
+	s.write(lineage.DML, "b.twin", "a.twin x IDENTITY x")
+	s.write(lineage.DML, "report", "b.twin x IDENTITY y")
 }
 
 func tellDoubts(s *story) {

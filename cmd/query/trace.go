@@ -26,7 +26,7 @@ func newUpstreamCommand() *cobra.Command {
 		Short: "Show where a table or column comes from",
 		Example: `  query upstream marts.revenue.total
   query upstream revenue --distance 1 --indirect
-  query upstream revenue.total --query-text
+  query upstream revenue.total --sql
   query upstream revenue --format dot | dot -Tsvg > revenue.svg`,
 	})
 }

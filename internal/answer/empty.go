@@ -46,7 +46,7 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 		}
 	}
 	// The walk found none of these, so none of them holds any more.
-	gone := render.List(each(captured, label))
+	gone := render.List(each(captured, l.near))
 	if l.Direction == pgstore.Upstream {
 		l.explainNoSource(linked != "", indirect, gone)
 	} else {

@@ -9,7 +9,7 @@ import (
 )
 
 // noteBlindSpots says what the store knows to be missing from it.
-func (a *Assessment) noteBlindSpots(ctx context.Context, r *pgstore.Reader) error {
+func (a *Assessment) noteBlindSpots(ctx context.Context, r *pgstore.Reader, allGaps int64) error {
 	if len(a.Gaps) > 0 {
 		a.Notes.add(Gaps, "%s within reach: some sources of %s are unknown, so more may depend on it.",
 			render.Count(len(a.Gaps), "gap"), listGaps(a.Gaps, a.Start.Namespace))
@@ -28,11 +28,7 @@ func (a *Assessment) noteBlindSpots(ctx context.Context, r *pgstore.Reader) erro
 				source.Name, source.Namespace, render.Time(source.LastHeartbeat))
 		}
 	}
-	gaps, err := r.TallyGaps(ctx, 0)
-	if err != nil {
-		return err
-	}
-	if others := gaps.Total - int64(len(a.Gaps)); others > 0 {
+	if others := allGaps - int64(len(a.Gaps)); others > 0 {
 		a.Notes.add(GapsElsewhere, "%s elsewhere could hide a use. 'query status' gives the reasons.", render.Count(others, "gap"))
 	}
 	dead, err := r.TallyDeadLetters(ctx, 0)

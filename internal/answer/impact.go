@@ -71,7 +71,11 @@ func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessme
 	}
 	a.edges, a.more, a.Gaps, a.Notes = used.Edges, used.more, used.Gaps, used.Notes
 	a.addDependents(used.Edges, false)
-	if start.Column != "" {
+	gaps, err := r.TallyGaps(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	if start.Column != "" && (gaps.Total > 0 || len(used.objectOnly) > 0) {
 		// A gap or an edge without columns may hide a use of any column of the table.
 		walk.Start = objectOf(nodeOf(start))
 		table, err := follow(ctx, r, walk)
@@ -84,7 +88,7 @@ func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessme
 	slices.SortStableFunc(a.Dependents, func(x, y Dependent) int {
 		return cmp.Or(x.Distance-y.Distance, cmp.Compare(x.Object, y.Object), cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Column, y.Column))
 	})
-	return a, a.noteBlindSpots(ctx, r)
+	return a, a.noteBlindSpots(ctx, r, gaps.Total)
 }
 
 // addDependents lists the targets of edges, which are nearest first, unless

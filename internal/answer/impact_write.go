@@ -69,6 +69,7 @@ func (a *Assessment) headline() string {
 // object that depend alike.
 func (a *Assessment) rows() [][]string {
 	var rows [][]string
+	short := shortNames(objectsOf(nodesOf(a.Start, a.edges)))
 	for rest := a.Dependents; len(rest) > 0; {
 		first := rest[0]
 		alike := slices.IndexFunc(rest, func(d Dependent) bool {
@@ -78,17 +79,36 @@ func (a *Assessment) rows() [][]string {
 			alike = len(rest)
 		}
 		if alike > render.FoldAbove {
-			rows = append(rows, a.foldedRow(rest[:alike]))
+			rows = append(rows, a.foldedRow(rest[:alike], short))
 			rest = rest[alike:]
 			continue
 		}
-		rows = append(rows, a.row(first, first.node().Label(a.Start.Namespace)))
+		rows = append(rows, a.row(first, first.node().Label(a.Start.Namespace), short))
 		rest = rest[1:]
 	}
 	return rows
 }
 
-func (a *Assessment) foldedRow(columns []Dependent) []string {
+// shortNames gives each object's name the shortest tail that none of the others has.
+func shortNames(objects []pgstore.Match) map[string]string {
+	names, holders := unique(each(objects, func(m pgstore.Match) string { return m.Object })), map[string]int{}
+	for _, name := range names {
+		for _, tail := range render.Tails(name) {
+			holders[tail]++
+		}
+	}
+	short := map[string]string{}
+	for _, name := range names {
+		for i, tail := range render.Tails(name) {
+			if i == 0 || holders[tail] == 1 {
+				short[name] = tail
+			}
+		}
+	}
+	return short
+}
+
+func (a *Assessment) foldedRow(columns []Dependent, short map[string]string) []string {
 	all := columns[0]
 	all.Flows, all.Via = nil, nil
 	for _, d := range columns {
@@ -98,14 +118,13 @@ func (a *Assessment) foldedRow(columns []Dependent) []string {
 		}
 	}
 	all.Flows, all.Via = unique(all.Flows), unique(all.Via)
-	return a.row(all, all.node().Whole().Label(a.Start.Namespace)+", "+render.Count(len(columns), "column"))
+	return a.row(all, all.node().Whole().Label(a.Start.Namespace)+", "+render.Count(len(columns), "column"), short)
 }
 
-func (a *Assessment) row(d Dependent, name string) []string {
-	// Every source is the start or an earlier row, so its last part is enough.
+func (a *Assessment) row(d Dependent, name string, short map[string]string) []string {
+	// Every source is the start or an earlier row, so a tail of its name is enough.
 	via := d.firstVia
-	tails := render.Tails(via.Object)
-	via.Object = tails[len(tails)-1]
+	via.Object = short[via.Object]
 	sources := via.Label(a.Start.Namespace)
 	if len(d.Via) > 1 {
 		sources += " +" + render.Number(len(d.Via)-1)

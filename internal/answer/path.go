@@ -79,9 +79,9 @@ func (l *Lineage) explainNoPath(ctx context.Context, r *pgstore.Reader, q PathQu
 		return len(all) > 0, err
 	}
 	if from == to {
-		l.Notes.add(NoPath, "Both names mean %s, and no recorded route leads from it back to itself.", label(from))
+		l.Notes.add(NoPath, "Both names mean %s, and no recorded route leads from it back to itself.", l.near(from))
 	} else {
-		l.Notes.add(NoPath, "No recorded route leads from %s to %s.", label(from), label(to))
+		l.Notes.add(NoPath, "No recorded route leads from %s to %s.", l.near(from), l.near(to))
 	}
 	if !q.Indirect {
 		if indirectly, err := reaches(from, to, true); err != nil {

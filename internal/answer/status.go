@@ -22,13 +22,15 @@ type Health struct {
 	Lag *int64 `json:"lag"`
 	// NewestEvent is when the newest stored event happened, and LastStored when
 	// the consumer last stored anything.
-	NewestEvent *time.Time       `json:"newest_event"`
-	LastStored  *time.Time       `json:"last_stored"`
-	Counts      pgstore.Counts   `json:"counts"`
-	Gaps        pgstore.Tally    `json:"gaps"`
-	DeadLetters pgstore.Tally    `json:"dead_letters"`
-	Sources     []pgstore.Source `json:"sources"`
-	Partitions  []Partition      `json:"partitions"`
+	NewestEvent *time.Time           `json:"newest_event"`
+	LastStored  *time.Time           `json:"last_stored"`
+	Objects     pgstore.ObjectCounts `json:"objects"`
+	// Edges is nil if they were too many to count in time.
+	Edges       *pgstore.EdgeCounts `json:"edges"`
+	Gaps        pgstore.Tally       `json:"gaps"`
+	DeadLetters pgstore.Tally       `json:"dead_letters"`
+	Sources     []pgstore.Source    `json:"sources"`
+	Partitions  []Partition         `json:"partitions"`
 
 	whyNoLag string
 	// seesAll says that a partition missing from Partitions has never been stored from.
@@ -42,7 +44,8 @@ type Partition struct {
 }
 
 // Status reads all that the store itself can say. MeasureLag adds what only Kafka can.
-func Status(ctx context.Context, r *pgstore.Reader) (h *Health, err error) {
+// Counting edges gets countBudget, so that a large store still shows the rest.
+func Status(ctx context.Context, r *pgstore.Reader, countBudget time.Duration) (h *Health, err error) {
 	h = &Health{Problems: []string{}, whyNoLag: "give --brokers to measure it"}
 	if h.Now, err = r.Now(ctx); err != nil {
 		return nil, err
@@ -56,7 +59,10 @@ func Status(ctx context.Context, r *pgstore.Reader) (h *Health, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.Counts, err = r.Counts(ctx); err != nil {
+	if h.Objects, err = r.CountObjects(ctx); err != nil {
+		return nil, err
+	}
+	if h.Edges, err = r.CountEdges(ctx, countBudget); err != nil {
 		return nil, err
 	}
 	if h.Gaps, err = r.TallyGaps(ctx, commonestReasons); err != nil {
@@ -69,7 +75,9 @@ func Status(ctx context.Context, r *pgstore.Reader) (h *Health, err error) {
 		return nil, err
 	}
 	h.Partitions = each(progress, func(p pgstore.Progress) Partition { return Partition{Progress: p} })
-	h.NewestEvent = h.Counts.NewestEdge
+	if h.Edges != nil {
+		h.NewestEvent = h.Edges.Newest
+	}
 	for _, p := range progress {
 		h.NewestEvent, h.LastStored = later(h.NewestEvent, p.LastEventTime), later(h.LastStored, p.UpdatedAt)
 	}

@@ -21,7 +21,7 @@ func (h *Health) Write(o Output) error {
 		switch {
 		case len(h.Problems) > 0:
 			p.Paragraph(render.Red, "Needs attention: "+strings.Join(h.Problems, ", ")+".")
-		case h.NewestEvent == nil && h.Counts == pgstore.Counts{}:
+		case h.NewestEvent == nil && h.Objects == pgstore.ObjectCounts{}:
 			p.Paragraph(render.Yellow, "Nothing is stored for this tenant yet. Check --tenant, and that 'ingest run' and a producer are running.")
 		default:
 			p.Paragraph(render.Green, "No problem found.")
@@ -41,7 +41,7 @@ func (h *Health) Write(o Output) error {
 }
 
 func (h *Health) summary() [][]string {
-	c := h.Counts
+	c := h.Objects
 	lag := "unknown: " + h.whyNoLag
 	if h.Lag != nil {
 		lag = render.Count(*h.Lag, "record")
@@ -50,6 +50,10 @@ func (h *Health) summary() [][]string {
 		", with " + render.Count(c.Columns, "column")
 	if c.Dropped > 0 {
 		objects += "; " + render.Number(c.Dropped) + " dropped"
+	}
+	edges := "too many to count within --count-timeout"
+	if e := h.Edges; e != nil {
+		edges = render.Number(e.Objects) + " between objects, " + render.Number(e.Columns) + " between columns, " + render.Number(e.Indirect) + " indirect"
 	}
 	sources := "none sends heartbeats"
 	if len(h.Sources) > 0 {
@@ -61,7 +65,7 @@ func (h *Health) summary() [][]string {
 		{"Newest event", h.moment(h.NewestEvent)},
 		{"Last stored", h.moment(h.LastStored)},
 		{"Objects", objects},
-		{"Edges", render.Number(c.Edges) + " between objects, " + render.Number(c.ColumnEdges) + " between columns, " + render.Number(c.IndirectEdges) + " indirect"},
+		{"Edges", edges},
 		{"Gaps", render.Number(h.Gaps.Total)},
 		{"Dead letters", render.Number(h.DeadLetters.Total)},
 		{"Sources", sources},

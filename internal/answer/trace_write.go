@@ -43,10 +43,13 @@ func (l *Lineage) graph() *render.Graph {
 	return g
 }
 
+// near names m, with its namespace only if that is not the start's.
+func (l *Lineage) near(m pgstore.Match) string { return nodeOf(m).Label(l.Start.Namespace) }
+
 func (l *Lineage) summary() string {
 	hops := render.Count(l.Edges[len(l.Edges)-1].Distance, "hop")
 	if l.End != nil {
-		return label(l.Start) + " reaches " + label(*l.End) + " in " + render.Count(l.pathLength(), "hop") + "."
+		return l.near(l.Start) + " reaches " + l.near(*l.End) + " in " + render.Count(l.pathLength(), "hop") + "."
 	}
 	var reached []render.Node
 	for i := range l.Edges {
