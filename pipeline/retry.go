@@ -16,7 +16,11 @@ import (
 // retry calls attempt until it succeeds, fails with a backoff.Permanent error,
 // or ctx ends. It tells failed of each other failure.
 func retry(ctx context.Context, attempt func() error, failed func(error)) error {
-	return backoff.RetryNotify(attempt, backoff.WithContext(newBackOff(), ctx), func(err error, _ time.Duration) { failed(err) })
+	err := backoff.RetryNotify(attempt, backoff.WithContext(newBackOff(), ctx), func(err error, _ time.Duration) { failed(err) })
+	if err != nil && errors.Is(err, ctx.Err()) {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func newBackOff() backoff.BackOff {

@@ -42,7 +42,9 @@ func (p *Producer) WaitStored(ctx context.Context, store PositionReader, progres
 					return backoff.Permanent(fmt.Errorf("topic %q was deleted", p.topic))
 				}
 			}
-			positions, err = store.Positions(ctx, []string{p.topic})
+			if positions, err = store.Positions(ctx, []string{p.topic}); schemaGone(err) {
+				return nil // no consumer has started yet
+			}
 			return permanentIfRefused(err)
 		}, func(err error) { slog.Warn("cannot tell how much is stored; trying again", "error", err) })
 		if err != nil {
