@@ -40,7 +40,7 @@ func TestOneTraceCrossesPostgreSQLAndSpark(t *testing.T) {
 	execute(t, source.RoleURL("etl", password, "shop"), shopTables)
 
 	address := fmt.Sprint("127.0.0.1:", source.Port())
-	consumer := s.StartConsumer("--namespace-alias", "postgres://"+address+"="+namespace)
+	consumer := s.StartConsumer("--token", "secret", "--namespace-alias", "postgres://"+address+"="+namespace)
 	consumer.AwaitStatus("/readyz", http.StatusOK)
 	lake := t.TempDir()
 	submit(t, consumer.URL, "jdbc:postgresql://"+address+"/shop?user=etl&password="+password, lake)
@@ -88,6 +88,8 @@ func submit(t *testing.T, headwaterURL string, jobArguments ...string) {
 		spark.extraListeners=io.openlineage.spark.agent.OpenLineageSparkListener
 		spark.openlineage.transport.type=http
 		spark.openlineage.transport.url=` + headwaterURL + `
+		spark.openlineage.transport.auth.type=api_key
+		spark.openlineage.transport.auth.apiKey=secret
 		spark.openlineage.transport.timeoutInMillis=60000
 		spark.openlineage.namespace=spark
 		spark.openlineage.columnLineage.datasetLineageEnabled=true
