@@ -105,6 +105,7 @@ func TestWhatHoldsNoLineageIsPassedOver(t *testing.T) {
 		jsonLine("select '" + deleteObject + "'"),
 		jsonLine(`{"query_text":` + strconv.Quote(deleteObject) + `}`),
 		row("databend::log::query", upsert),
+		textPrefix + "select\n  1",
 		textPrefix + "Failed to serialize query lineage log",
 		strings.ReplaceAll(textPrefix, "lineage_log", "session") + "select '" + deleteObject + "' \xff",
 		foreigntest.Edit(t, upsert, `"database":"db"`, `"database":"system"`),
@@ -166,6 +167,15 @@ func TestARecordCutShortIsNeverPassedOver(t *testing.T) {
 	} {
 		_, err := history.Decode([]byte(payload), history.Options{})
 		foreigntest.WantRejection(t, err, lineage.Malformed, field)
+	}
+}
+
+func TestLinesShippedTogetherAreNeverPassedOver(t *testing.T) {
+	for _, payload := range []string{
+		textPrefix + "started\n" + textPrefix + upsert, textPrefix + upsert + "\r" + deleteEdge, jsonLine("started") + "\n" + jsonLine(upsert),
+	} {
+		_, err := history.Decode([]byte(payload), history.Options{})
+		foreigntest.WantRejection(t, err, lineage.Malformed, "")
 	}
 }
 

@@ -39,6 +39,9 @@ func DecodeTextLine(line []byte, options Options) ([]lineage.Statement, error) {
 		return nil, &lineage.RejectError{Class: lineage.Malformed, Reason: "not a line of Databend's text log"}
 	}
 	message := line[len(match[0]):]
+	if holdsMoreLines(message) {
+		return nil, &lineage.RejectError{Class: lineage.Malformed, Reason: "the record holds several log lines: expected one"}
+	}
 	ownFile := string(match[1]) == "lineage_log.rs" && bytes.HasPrefix(message, []byte("{"))
 	if !ownFile && !isRecord(message) {
 		return nil, nil
@@ -48,6 +51,21 @@ func DecodeTextLine(line []byte, options Options) ([]lineage.Statement, error) {
 		message = value
 	}
 	return Decode(message, options)
+}
+
+// holdsMoreLines tells lines that were shipped together, which would be lost,
+// from a message that merely has line breaks.
+func holdsMoreLines(message []byte) bool {
+	first := bytes.IndexAny(message, "\r\n")
+	if first < 0 {
+		return false
+	}
+	for line := range bytes.FieldsFuncSeq(message[first:], func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if IsTextLine(line) || isRecord(line) {
+			return true
+		}
+	}
+	return false
 }
 
 // DecodeJSONLine reads a line of the JSON log, or a row of
