@@ -38,6 +38,8 @@ type lowering struct {
 
 	depth, work int
 	targets     int
+	// Together these two suggest that the producer does not number grouping sets.
+	hasGroupingSets, dropsLastExpression bool
 }
 
 // constant is the symbol of every value that has no source.
@@ -53,7 +55,7 @@ func newLowering(root *message, source Source, dialect dialect) *lowering {
 		lambdas: map[int64]*message{}, aliases: map[int64]*alias{},
 		plan: &plan.Plan{CTEs: map[string]*plan.Node{}, Input: &plan.Node{Op: plan.Eval, Items: []plan.Item{{Symbol: constant}}}},
 	}
-	if dialect == ambiguous {
+	if dialect.doubtful {
 		l.block = l.plan.Input
 		l.gap("the Substrait plan fits both of the ways in which DuckDB has written projections")
 	}

@@ -25,14 +25,20 @@ func (l *lowering) relation(rel *message) row {
 		l.noteEnhancement(m)
 	}
 	if emit := m.get("common").get("emit"); emit != nil {
-		var emitted row
-		for _, position := range emit.all("output_mapping") {
-			emitted.columns = append(emitted.columns, output.at(position.number, emit, "output_mapping"))
-		}
-		output = emitted
+		output = l.emit(emit, output, kind == "project" && m.has("expressions"))
 	}
 	l.spend(m, len(m.members)+len(output.columns))
 	return output
+}
+
+func (l *lowering) emit(emit *message, natural row, endsInExpression bool) (emitted row) {
+	dropsLast := endsInExpression && l.hasGroupingSets && natural.rest == nil
+	for _, position := range emit.all("output_mapping") {
+		emitted.columns = append(emitted.columns, natural.at(position.number, emit, "output_mapping"))
+		dropsLast = dropsLast && position.number != int64(len(natural.columns)-1)
+	}
+	l.dropsLastExpression = l.dropsLastExpression || dropsLast
+	return emitted
 }
 
 // noteEnhancement reports an extension that changes what a relation means.
@@ -83,7 +89,7 @@ func (l *lowering) singleInput(kind string, m *message, input site) row {
 	case "exchange": // It moves rows, and keeps them all.
 	case "project":
 		computed := l.within(m, input, "expressions")
-		if l.dialect != standard {
+		if l.dialect.expressionsOnly {
 			return row{columns: computed}
 		}
 		return input.with(computed...)
@@ -103,46 +109,6 @@ func (l *lowering) singleInput(kind string, m *message, input site) row {
 		m.reject("is a relation that Headwater cannot lower: expected one of Substrait %s", newestVersion)
 	}
 	return input.row
-}
-
-func (l *lowering) aggregate(m *message, input site) row {
-	groupings := m.list("groupings")
-	columns := l.within(m, input, "grouping_expressions")
-	if len(columns) == 0 {
-		columns = l.oldGroupingKeys(groupings, input)
-	}
-	for _, grouping := range groupings {
-		for _, position := range grouping.all("expression_references") {
-			row{columns: columns}.at(position.number, grouping, "expression_references")
-		}
-	}
-	l.decide(plan.Aggregate, columns...)
-	for _, measure := range m.list("measures") {
-		function := measure.require("measure", "an aggregate function")
-		columns = append(columns, l.function(plan.AggregateExpr, function, input, l.within(measure, input, "filter")...))
-	}
-	if len(groupings) > 1 {
-		columns = append(columns, value{}) // The number of the grouping set.
-	}
-	return row{columns: columns}
-}
-
-// oldGroupingKeys reads keys that each grouping set spells out for itself. One
-// that an earlier set had is not output again.
-func (l *lowering) oldGroupingKeys(groupings []*message, input site) (keys []value) {
-	seen := map[string]bool{}
-	for _, grouping := range groupings {
-		expressions := grouping.list("grouping_expressions")
-		for _, e := range expressions {
-			if !seen[string(e.raw)] {
-				keys = append(keys, l.expression(e, input))
-			}
-		}
-		for _, e := range expressions {
-			seen[string(e.raw)] = true
-		}
-	}
-	return keys
 }
 
 func (l *lowering) expand(m *message, input site) row {

@@ -3,8 +3,6 @@
 package substrait
 
 import (
-	"strings"
-
 	"headwater/history/plan"
 	"headwater/lineage"
 )
@@ -59,59 +57,4 @@ func catch(do func()) (err *lineage.RejectError) {
 	}()
 	do()
 	return nil
-}
-
-// lowerInDialect allows for producers whose projects, lacking an emit, output
-// their expressions alone and not their input before them.
-func lowerInDialect(root *message, source Source) (*lowering, *lineage.RejectError) {
-	attempt := func(dialect dialect) (l *lowering, err *lineage.RejectError) {
-		l = newLowering(root, source, dialect)
-		return l, catch(l.lowerPlan)
-	}
-	producer := strings.ToLower(root.get("version").text("producer"))
-	duckDB, dataFusion := strings.Contains(producer, "duckdb"), strings.Contains(producer, "datafusion")
-	bare, emitting := countProjects(root)
-	if !duckDB && !dataFusion || bare == 0 || emitting > 0 {
-		return attempt(standard)
-	}
-	short, shortErr := attempt(expressionsOnly)
-	if dataFusion && shortErr == nil {
-		return short, nil // Ever since it followed the standard, it has always sent an emit.
-	}
-	full, fullErr := attempt(standard)
-	switch {
-	case fullErr != nil:
-		return short, shortErr
-	case shortErr != nil:
-		return full, nil
-	default:
-		return attempt(ambiguous)
-	}
-}
-
-// A dialect says what a project without an emit outputs.
-type dialect int
-
-const (
-	standard dialect = iota
-	expressionsOnly
-	// ambiguous reads as expressionsOnly, and reports a gap.
-	ambiguous
-)
-
-func countProjects(m *message) (bare, emitting int) {
-	if m.schema.name == "ProjectRel" {
-		if kind, _ := m.get("common").choice("emit_kind"); kind == "" {
-			bare++
-		} else {
-			emitting++
-		}
-	}
-	for _, member := range m.members {
-		if member.message != nil {
-			b, e := countProjects(member.message)
-			bare, emitting = bare+b, emitting+e
-		}
-	}
-	return bare, emitting
 }

@@ -1,0 +1,76 @@
+package substrait
+
+import (
+	"strings"
+
+	"headwater/lineage"
+)
+
+// A dialect lists the ways in which a producer departs from the standard.
+// References are positional, so each one shifts columns. The zero dialect is the standard.
+type dialect struct {
+	// expressionsOnly: a project with no emit outputs its expressions, and not its input before them.
+	expressionsOnly bool
+	// unnumberedSets: an aggregate with several grouping sets does not output which one a row is of.
+	unnumberedSets bool
+	// numberBeforeMeasures: such an aggregate, if it has no emit, outputs each
+	// key once however often it lists it, and that number before its measures.
+	numberBeforeMeasures bool
+	// doubtful: the plan fits the standard too, so every target gets a gap.
+	doubtful bool
+}
+
+// lowerInDialect lowers a plan in the dialect that it turns out to be written in.
+func lowerInDialect(root *message, source Source) (*lowering, *lineage.RejectError) {
+	producer := strings.ToLower(root.get("version").text("producer"))
+	duckDB, dataFusion := strings.Contains(producer, "duckdb"), strings.Contains(producer, "datafusion")
+	if bare, emitting := countProjects(root); !duckDB && !dataFusion || bare == 0 || emitting > 0 {
+		return lowerSets(root, source, dialect{numberBeforeMeasures: dataFusion && emitting > 0})
+	}
+	short, shortErr := lowerSets(root, source, dialect{expressionsOnly: true})
+	if dataFusion && shortErr == nil {
+		return short, nil // Its versions that follow the standard send an emit.
+	}
+	full, fullErr := lowerSets(root, source, dialect{})
+	switch {
+	case fullErr != nil:
+		return short, shortErr
+	case shortErr != nil:
+		return full, nil
+	default:
+		return lowerSets(root, source, dialect{expressionsOnly: true, doubtful: true})
+	}
+}
+
+// lowerSets finds out whether grouping sets are numbered. If they are not, the
+// standard counts one column more than the producer did: names run short, or a
+// project seems to compute a last expression that it never emits.
+func lowerSets(root *message, source Source, d dialect) (*lowering, *lineage.RejectError) {
+	l := newLowering(root, source, d)
+	err := catch(l.lowerPlan)
+	if l.hasGroupingSets && (err != nil || l.dropsLastExpression) {
+		d.unnumberedSets = true
+		unnumbered := newLowering(root, source, d)
+		if catch(unnumbered.lowerPlan) == nil && (err != nil || !unnumbered.dropsLastExpression) {
+			return unnumbered, nil
+		}
+	}
+	return l, err
+}
+
+func countProjects(m *message) (bare, emitting int) {
+	if m.schema.name == "ProjectRel" {
+		if kind, _ := m.get("common").choice("emit_kind"); kind == "" {
+			bare++
+		} else {
+			emitting++
+		}
+	}
+	for _, member := range m.members {
+		if member.message != nil {
+			b, e := countProjects(member.message)
+			bare, emitting = bare+b, emitting+e
+		}
+	}
+	return bare, emitting
+}
