@@ -5,6 +5,7 @@ package workload
 import (
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -23,28 +24,37 @@ func Copy(n int) []byte {
 // UsualPairs is the number of column pairs in a usual event.
 const UsualPairs = 25
 
-// Usual returns event n, a run of a job that joins three tables into its own target.
-func Usual(job, n int) []byte {
-	const sources, sourceColumns = 3, 9
-	var relations, scans, values []object
-	for s := range sources {
-		id := (job + s*331) % 1000
-		relations = append(relations, table(id, fmt.Sprintf("source_%d", id), sourceColumns))
-		scans = append(scans, scan(s, s*sourceColumns, 0, sourceColumns))
+const usualSources, usualSourceColumns = 3, 9
+
+// usualParts is the text that all usual events share. It is encoded once, so
+// that making events costs far less than consuming them.
+var usualParts = sync.OnceValue(func() (parts struct{ sourceColumns, targetColumns, input, writes []byte }) {
+	var scans, values []object
+	for s := range usualSources {
+		scans = append(scans, scan(s, s*usualSourceColumns, 0, usualSourceColumns))
 	}
 	for c := range UsualPairs {
 		values = append(values, object{"column": column(c), "expr": object{"symbol": c}})
 	}
-	return event(n, object{
-		"user": "etl", "duration_ms": n % 997,
-		"query_text": fmt.Sprintf("INSERT INTO target_%d SELECT ... /* run %d */", job, n),
-		"plan": object{
-			"statement": "insert",
-			"relations": append(relations, table(1000+job, fmt.Sprintf("target_%d", job), UsualPairs)),
-			"input":     object{"op": "join", "inputs": scans, "keys": []object{{"symbol": 0}, {"symbol": sourceColumns}}},
-			"writes":    []object{{"relation": sources, "values": values}},
-		},
-	})
+	parts.sourceColumns = encode(table(0, "", usualSourceColumns)["columns"])
+	parts.targetColumns = encode(table(0, "", UsualPairs)["columns"])
+	parts.input = encode(object{"op": "join", "inputs": scans, "keys": []object{{"symbol": 0}, {"symbol": usualSourceColumns}}})
+	parts.writes = encode([]object{{"relation": usualSources, "values": values}})
+	return parts
+})
+
+// Usual returns event n, a run of a job that joins three tables into its own target.
+func Usual(job, n int) []byte {
+	const relation = `{"database":"warehouse","name":"%s_%d","id":%d,"columns":%s}`
+	parts := usualParts()
+	text := fmt.Appendf(make([]byte, 0, 4096), `{"version":1,"query_id":"q%d","event_time":%q,"user":"etl","duration_ms":%d,`+
+		`"query_text":"INSERT INTO target_%d SELECT ... /* run %[1]d */","plan":{"statement":"insert","relations":[`, n, timeOf(n), n%997, job)
+	for s := range usualSources {
+		id := (job + s*331) % 1000
+		text = fmt.Appendf(text, relation+",", "source", id, id, parts.sourceColumns)
+	}
+	text = fmt.Appendf(text, relation, "target", job, 1000+job, parts.targetColumns)
+	return fmt.Appendf(text, `],"input":%s,"writes":%s}}`, parts.input, parts.writes)
 }
 
 func timeOf(n int) string {
@@ -53,7 +63,11 @@ func timeOf(n int) string {
 
 func event(n int, fields object) []byte {
 	fields["version"], fields["query_id"], fields["event_time"] = 1, fmt.Sprintf("q%d", n), timeOf(n)
-	text, err := json.Marshal(fields)
+	return encode(fields)
+}
+
+func encode(value any) []byte {
+	text, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // maps of strings and numbers always encode
 	}
