@@ -15,6 +15,7 @@ export function actionsFor(route: Route, scene: Scene | undefined) {
     light: (node: string, column: string) => change({ ...noPanel, column, of: ownerOf(node) }),
     clearPath: () => change({ ...noPanel, ...noColumn }),
     startFrom: (node: string, column = "") => navigate(routeTo(namedBy(node), column)),
+    isolate: (node: string, column: string) => navigate({ ...routeTo(namedBy(node), column), up: "0", down: "0" }),
     showObject: (details: string) => change({ ...noPanel, details }),
     showFold: (fold: string) => change({ ...noPanel, fold }),
     showEdge: ({ source, target, source_column = "", target_column = "" }: Link & Partial<Pair>) =>
@@ -23,7 +24,8 @@ export function actionsFor(route: Route, scene: Scene | undefined) {
     expand: (side: string) => change({ expand: [...without(route.expand, side), side] }),
     collapse: (side: string) => change({ expand: without(route.expand, side), unfold: without(route.unfold, side) }),
     unfold: (side: string) => change({ unfold: [...route.unfold, side] }),
-    pin: (node: string) => change({ pin: [...without(route.pin, node), node] }),
+    /** `closedSide` is the side on which the node lies, if only a path leads there so far. */
+    pin: (node: string, closedSide?: string) => change({ pin: [...without(route.pin, node), node], expand: route.expand.concat(closedSide ?? []) }),
     setHops: (direction: Direction, hops: number) => change({ [direction === "upstream" ? "up" : "down"]: String(hops) }),
     toggleIndirect: () => change({ indirect: !route.indirect }),
     toggleColumns: () => change({ columns: scene?.showsColumns ? "hide" : "show" }),

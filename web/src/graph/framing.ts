@@ -17,7 +17,7 @@ export function reframe(viewport: Viewport, before: Picture | undefined, picture
 
   if (before?.scene.root.id !== root.id) {
     viewport.open(picture.bounds, heart);
-    if (lit.length > 0 && selected.length === 0) viewport.reveal(union(lit), heart);
+    if (lit.length > 0 && selected.length === 0) viewport.reveal(union(lit), heart, false);
     return;
   }
   const held = cardsOf(touched, root.id).find((card) => before.cards.has(card.id));
@@ -30,5 +30,7 @@ export function reframe(viewport: Viewport, before: Picture | undefined, picture
   const reveal = (cards: Placed[], least = cards[0]) => least && viewport.reveal(union([...cards, least]), least);
   if (newPath) reveal(lit, cardsOf(graph.path?.node ?? "")[0]);
   else if (added.length > 0) reveal(added, held);
+  // Cards have gone, and those that are left may all be out of sight.
+  else if (picture.cards.size < before.cards.size) reveal(all, held);
   else reveal(selected);
 }

@@ -1,20 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Link } from "../api";
-import { union, type Box, type Point } from "./geometry";
-import { cardWidth, type Card, type Scene } from "./scene";
-
-/** Cards are given by their heights, and links by the indexes of their cards. */
-export interface LayoutRequest {
-  width: number;
-  heights: number[];
-  links: [source: number, target: number][];
-}
-
-export interface Layout {
-  boxes: Box[];
-  /** For each link, where it passes between the cards of the ranks that it skips. */
-  passages: Point[][];
-}
+import { union, type Box } from "./geometry";
+import { headerHeight, type Card, type Scene } from "./scene";
+import { space, type Ranks, type Topology } from "./spacing";
 
 export type Placed = Card & Box;
 
@@ -22,14 +10,15 @@ export type Placed = Card & Box;
 export interface Picture {
   scene: Scene;
   cards: Map<string, Placed>;
-  passages: Map<string, Point[]>;
+  passages: Map<string, Box[]>;
   bounds: Box;
 }
 
 export const linkKey = ({ source, target }: Link) => `${source}\0${target}`;
 
-const layoutsKept = 16;
-const layouts = new Map<string, Layout>();
+// Ranks depend on links alone, so lighting a column or going Back seldom needs the worker.
+const ranksKept = 16;
+const knownRanks = new Map<string, Ranks>();
 let idleWorker: Worker | undefined;
 
 /** Returns the latest picture, which is of an earlier scene while the layout runs. */
@@ -40,24 +29,24 @@ export function usePicture(scene: Scene | undefined): { picture?: Picture; failu
       setState({});
       return undefined;
     }
-    const request = requestFor(scene);
-    const key = JSON.stringify(request);
-    const known = layouts.get(key);
+    const topology = topologyOf(scene);
+    const key = JSON.stringify(topology);
+    const known = knownRanks.get(key);
     if (known) {
-      setState({ picture: place(scene, known) });
+      setState({ picture: place(scene, topology, known) });
       return undefined;
     }
     const worker = idleWorker ?? new Worker("layout.js", { type: "module" });
     let running = true;
     idleWorker = undefined;
-    worker.onmessage = ({ data }: MessageEvent<Layout>) => {
+    worker.onmessage = ({ data }: MessageEvent<Ranks>) => {
       [running, idleWorker] = [false, worker];
-      if (layouts.size === layoutsKept) layouts.clear();
-      layouts.set(key, data);
-      setState({ picture: place(scene, data) });
+      if (knownRanks.size === ranksKept) knownRanks.clear();
+      knownRanks.set(key, data);
+      setState({ picture: place(scene, topology, data) });
     };
     worker.onerror = () => setState({ failure: "This graph could not be laid out." });
-    worker.postMessage(request);
+    worker.postMessage(topology);
     return () => {
       if (running) worker.terminate();
     };
@@ -65,22 +54,20 @@ export function usePicture(scene: Scene | undefined): { picture?: Picture; failu
   return state;
 }
 
-function requestFor({ cards, links }: Scene): LayoutRequest {
+function topologyOf({ cards, links }: Scene): Topology {
   const index = new Map([...cards.keys()].map((id, i) => [id, i]));
-  return {
-    width: cardWidth,
-    heights: [...cards.values()].map((card) => card.height),
-    links: links.map(({ source, target }) => [index.get(source) ?? 0, index.get(target) ?? 0]),
-  };
+  return { cards: cards.size, links: links.map(({ source, target }) => [index.get(source) ?? 0, index.get(target) ?? 0]) };
 }
 
-function place(scene: Scene, { boxes, passages }: Layout): Picture {
-  const placed = [...scene.cards.values()].flatMap((card, i) => (boxes[i] ? { ...card, ...boxes[i] } : []));
+function place(scene: Scene, topology: Topology, ranks: Ranks): Picture {
+  const cards = [...scene.cards.values()];
+  const { boxes, passages } = space(ranks, topology, cards, headerHeight / 2);
+  const placed = cards.flatMap((card, i) => (boxes[i] ? { ...card, x: boxes[i].x, y: boxes[i].y, width: boxes[i].width } : []));
   placed.sort((a, b) => a.x - b.x || a.y - b.y);
   return {
     scene,
     cards: new Map(placed.map((card) => [card.id, card])),
     passages: new Map(scene.links.map((link, i) => [linkKey(link), passages[i] ?? []])),
-    bounds: union(boxes),
+    bounds: union([...boxes, ...passages.flatMap((stretches) => stretches.slice(0, 1))]),
   };
 }

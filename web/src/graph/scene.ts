@@ -1,16 +1,19 @@
 // Decides what cards there are, and how large. Where they go is the layout's job.
 import { directions, type Column, type Direction, type Graph, type GraphNode, type Link } from "../api";
+import { nameParts } from "../names";
 import { sideId } from "../route";
+import { clamp } from "./geometry";
 import { append, farEnd, litColumns, nearEnd, type Light } from "./path";
 
 // cards.css draws to these sizes.
-export const cardWidth = 216;
 export const headerHeight = 46;
 export const rowHeight = 22;
 export const rowsPadding = 4;
 
+const leastWidth = 164;
+const mostWidth = 270;
 const mostRows = 12;
-const mostLitRows = 20;
+const mostLitRows = 16;
 
 export interface Row extends Column {
   light?: Light;
@@ -18,6 +21,7 @@ export interface Row extends Column {
 
 interface Sized {
   id: string;
+  width: number;
   height: number;
   light?: Light;
 }
@@ -74,7 +78,7 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
       const onPath = new Set(foldedPath.get(node.id)).size;
       if (node[direction].hidden === 0 || (!node[direction].open && onPath === 0)) continue;
       const id = sideId(node.id, direction);
-      cards.set(id, { kind: "fold", id, node, direction, onPath, height: headerHeight, light: onPath ? direction : undefined });
+      cards.set(id, { kind: "fold", id, node, direction, onPath, width: leastWidth, height: headerHeight, light: onPath ? direction : undefined });
       links.push(direction === "upstream" ? { source: id, target: node.id } : { source: node.id, target: id });
     }
   }
@@ -98,7 +102,14 @@ function objectCard(node: GraphNode, room: number, lit: Map<string, Light>): Obj
   const lines = rows.length + (rows.length > 0 && unlisted > 0 ? 1 : 0);
   const height = headerHeight + (lines > 0 ? lines * rowHeight + 2 * rowsPadding : 0);
   const unlistedLit = litNames.length - rows.filter((row) => row.light).length;
-  return { kind: "object", id: node.id, node, rows, unlisted, unlistedLit, height, light: lit.values().next().value };
+  return { kind: "object", id: node.id, node, rows, unlisted, unlistedLit, width: Math.max(widthFor(node, rows), unlistedLit > 0 ? 190 : 0), height, light: lit.values().next().value };
+}
+
+/** An estimate from usual letter widths. What does not fit is clipped, and has a tooltip. */
+function widthFor(node: GraphNode, rows: Row[]): number {
+  const { title, scope } = nameParts(node.object);
+  const header = Math.max(title.length * 8, (scope.length + (rows.length > 0 ? 0 : 13)) * 5.8) + (node.gaps.length > 0 ? 76 : 52);
+  return Math.round(clamp(Math.max(header, ...rows.map((row) => row.name.length * 7.3 + 40)), leastWidth, mostWidth));
 }
 
 /**

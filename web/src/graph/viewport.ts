@@ -8,7 +8,8 @@ interface View extends Point {
 const leastScale = 0.04;
 const mostScale = 2;
 /** Below this, column names are too small to read. */
-const readableScale = 0.6;
+const readableScale = 0.62;
+const crowdedScale = 0.75;
 const margin = 44;
 const glideTime = 220;
 
@@ -61,28 +62,28 @@ export class Viewport {
     this.centerOn(middle(box), clamp(this.scaleFor(box), leastScale, 1), true);
   }
 
-  /** Shows all of `whole` if that can be read, else as much of it as fits around `heart`. */
-  open(whole: Box, heart: Box, gliding = false): void {
-    const scale = this.scaleFor(whole) < readableScale ? 0.8 : Math.min(this.scaleFor(whole), 1);
-    const [center, wanted] = [middle(whole), middle(heart)];
-    const slackX = Math.max(0, whole.width - (this.frame.clientWidth - 2 * margin) / scale) / 2;
-    const slackY = Math.max(0, whole.height - (this.frame.clientHeight - 2 * margin) / scale) / 2;
-    const x = clamp(wanted.x, center.x - slackX, center.x + slackX);
-    this.centerOn({ x, y: clamp(wanted.y, center.y - slackY, center.y + slackY) }, scale, gliding);
+  /** Starts afresh, with all of `whole` if that can be read. */
+  open(whole: Box, heart: Box): void {
+    this.centerOn(middle(this.scaleFor(whole) < readableScale ? heart : whole), 1);
+    this.reveal(whole, heart, false);
   }
 
-  /** Moves as little as brings `whole` into view, or `heart` if the whole would be too small to read. */
-  reveal(whole: Box, heart = whole): void {
-    const fits = this.scaleFor(whole) >= Math.min(readableScale, this.goal.scale);
-    const box = fits ? whole : heart;
-    const scale = clamp(this.scaleFor(box), leastScale, this.goal.scale);
-    const center = middle(box);
-    const axis = (offset: number, mid: number, length: number, room: number) => {
-      const half = (length * scale) / 2 + margin;
-      return clamp(offset + mid * this.goal.scale, half, room - half) - mid * scale;
+  /**
+   * Moves as little as brings `whole` into view. If it would be too small to read, the
+   * view is filled with as much of it as fits, and `heart` is always among that.
+   */
+  reveal(whole: Box, heart = whole, gliding = true): void {
+    const fitting = this.scaleFor(whole);
+    const scale = Math.min(this.goal.scale, fitting >= readableScale ? fitting : crowdedScale);
+    const axis = (start: "x" | "y", length: "width" | "height", room: number) => {
+      let offset = this.goal[start] + middle(heart)[start] * (this.goal.scale - scale);
+      for (const box of [whole, heart]) {
+        const [atStart, atEnd] = [margin - box[start] * scale, room - margin - (box[start] + box[length]) * scale];
+        offset = clamp(offset, Math.min(atStart, atEnd), Math.max(atStart, atEnd));
+      }
+      return offset;
     };
-    const x = axis(this.goal.x, center.x, box.width, this.frame.clientWidth);
-    this.move({ scale, x, y: axis(this.goal.y, center.y, box.height, this.frame.clientHeight) }, true);
+    this.move({ scale, x: axis("x", "width", this.frame.clientWidth), y: axis("y", "height", this.frame.clientHeight) }, gliding);
   }
 
   private scaleFor({ width, height }: Box): number {

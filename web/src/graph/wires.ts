@@ -6,7 +6,7 @@ import { flowMarks, flowWords } from "../words";
 import type { Point } from "./geometry";
 import { linkKey, type Picture, type Placed } from "./layout";
 import { farEnd, nearEnd } from "./path";
-import { cardWidth, headerHeight, rowHeight, rowsPadding } from "./scene";
+import { headerHeight, rowHeight, rowsPadding } from "./scene";
 
 export interface Wire {
   key: string;
@@ -18,11 +18,18 @@ export interface Wire {
   arrow: string;
   style: "direct" | "indirect" | "unmapped";
   light?: Direction;
-  mark?: Point & { text: string };
+  /** The sign of its flow, and the places where that may stand, best first. */
+  mark?: { text: string; places: Point[] };
+}
+
+export interface Mark extends Point {
+  text: string;
+  wire: Wire;
 }
 
 // An edge that closes a cycle runs leftwards, a little below the one that it answers.
-const returnOffset = 9;
+const returnOffset = 8;
+const markSpacing = 19;
 
 /** One wire for each pair of linked cards, between their headers. */
 export function objectWires(picture: Picture): Wire[] {
@@ -52,6 +59,22 @@ export function pathWires(picture: Picture): Wire[] {
   return [...wires.values()];
 }
 
+/** Gives each mark a place of its own. In a bundle of wires, some find none. */
+export function marksOf(wires: Wire[]): Mark[] {
+  const marks: Mark[] = [];
+  const isFree = (place: Point) => marks.every((other) => Math.hypot(other.x - place.x, other.y - place.y) > markSpacing);
+  for (const wire of wires) {
+    const place = wire.mark?.places.find(isFree);
+    if (wire.mark && place) marks.push({ ...place, text: wire.mark.text, wire });
+  }
+  return marks;
+}
+
+/** A point of the curve that leaves `from` and reaches `to` level. */
+function along(from: Point, to: Point, t: number): Point {
+  return { x: from.x + (to.x - from.x) * (1.5 * t * (1 - t) + t ** 3), y: from.y + (to.y - from.y) * t * t * (3 - 2 * t) };
+}
+
 function describe(edge: GraphEdge): string {
   const flows = edge.direct ? [edge.flow, ...edge.indirect_flows] : edge.indirect_flows;
   return flows.map((flow) => flowWords[flow]).join(", ") + (edge.replaced ? "; the source was rebuilt since" : "");
@@ -62,17 +85,17 @@ function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: s
   if (!source || !target) return undefined;
   const way = source.x < target.x ? 1 : -1;
   const drop = way < 0 ? returnOffset : 0;
-  const from = { x: source.x + (way > 0 ? cardWidth : 0), y: anchor(source, edge.source_column) + drop };
-  const to = { x: target.x + (way > 0 ? -1 : cardWidth + 1), y: anchor(target, edge.target_column) + drop };
+  const from = { x: source.x + (way > 0 ? source.width : 0), y: anchor(source, edge.source_column) + drop };
+  const to = { x: target.x + (way > 0 ? -1 : target.width + 1), y: anchor(target, edge.target_column) + drop };
 
   let [line, at] = [`M${from.x} ${from.y}`, from];
   const curveTo = (next: Point) => {
     const bend = (at.x + next.x) / 2;
     line += `C${bend} ${at.y} ${bend} ${next.y} ${next.x} ${next.y}`;
   };
-  for (const { x, y } of (picture.passages.get(linkKey(edge)) ?? []).toSorted((a, b) => way * (a.x - b.x))) {
-    curveTo({ x: x - (way * cardWidth) / 2, y });
-    at = { x: x + (way * cardWidth) / 2, y };
+  for (const { x, y, width } of (picture.passages.get(linkKey(edge)) ?? []).toSorted((a, b) => way * (a.x - b.x))) {
+    curveTo({ x: way > 0 ? x : x + width, y });
+    at = { x: way > 0 ? x + width : x, y };
     line += `H${at.x}`;
   }
   const end = { x: to.x - way * 6, y: to.y };
@@ -89,7 +112,7 @@ function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: s
     line,
     arrow: `M${to.x} ${to.y}l${-7 * way} -3.5v7z`,
     style,
-    mark: text ? { text, x: (at.x + end.x) / 2, y: (at.y + end.y) / 2 } : undefined,
+    mark: text ? { text, places: [0.5, 0.28, 0.72].map((t) => along(at, end, t)) } : undefined,
   };
 }
 

@@ -33,6 +33,11 @@ export function ColumnPanel(props: Props) {
         <>
           <Half direction="upstream" {...props} />
           <Half direction="downstream" {...props} />
+          {[...scene.cards.values()].some((card) => !card.light) && (
+            <button type="button" class="button" onClick={() => actions.isolate(path.node, path.column)}>
+              Show only this path
+            </button>
+          )}
           <p class="muted small">Plain SELECTs, and statements of roles that are not captured, leave no lineage.</p>
         </>
       )}
@@ -48,7 +53,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
   const reached = edges.filter((edge) => !seen.has(nameOf(edge)) && seen.add(nameOf(edge)));
   const columns = reached.filter((edge) => farColumn(edge, direction)).length;
   const objects = count(new Set(reached.map((edge) => farEnd(edge, direction))).size, "object");
-  const total = `${truncated ? "at least " : ""}${columns > 0 ? `${count(columns, "column")} in ${objects}` : objects}`;
+  const total = `${truncated ? "at least " : ""}${columns === reached.length ? `${count(columns, "column")} in ${objects}` : objects}`;
   const empty = reached.length + unmapped.length + gaps.length === 0 && !truncated;
 
   return (
@@ -77,7 +82,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
             <button type="button" class="item" title={`Its edge with ${titleOf(nearEnd(link, direction))} records no columns`} onClick={() => actions.showEdge(link)}>
               <span class="distance">?</span>
               <ObjectName of={namedBy(farEnd(link, direction))} />
-              <span class="tag">perhaps: no columns</span>
+              <span class="tag">columns unknown</span>
             </button>
           )}
         </List>
@@ -102,6 +107,6 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
 }
 
 function emptyWords(direction: Direction, indirect: boolean): string {
-  if (direction === "upstream") return "No recorded statement fills it from another column. It is original data, a constant or a count of rows.";
+  if (direction === "upstream") return "No recorded statement fills it from another column. It may be original data, a constant or a count of rows.";
   return indirect ? "No recorded statement uses it." : "No recorded statement carries its values further.";
 }

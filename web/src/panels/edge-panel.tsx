@@ -65,7 +65,7 @@ function End({ node, column }: { node: string; column: string }) {
 function Facts({ process }: { process: Process }) {
   const given = <T,>(value: T | undefined, write: (value: T) => string) => (value === undefined ? "" : write(value));
   const facts = [
-    ["When", `${moment(process.updated_on)} (${ago(process.updated_on)})`],
+    ["When", `${ago(process.updated_on)}\n${moment(process.updated_on)}`],
     ["User", given(process.user_name, visible)],
     ["Application", given(process.application, visible)],
     ["Rows written", given(process.written_rows, number)],

@@ -23,10 +23,10 @@ export function FoldPanel({ fold, scene, route, actions }: ViewProps & { fold: F
     <Panel kind="Fold" title={`${capitalized(far)}s of ${nameParts(node.object).title}`} subtitle={`${number(hidden)} are not in the graph. Choose one to add it.`} onClose={actions.close}>
       <section>
         {request.data ? (
-          <List items={folded} noun={`${far}s`} textOf={(id) => id} first={15}>
+          <List items={folded} noun={`${far}s`} textOf={(id) => id}>
             {(id) => (
               <>
-                <button type="button" class="item" onClick={() => (scene.cards.has(id) ? actions.showObject(id) : actions.pin(id))}>
+                <button type="button" class="item" onClick={() => (scene.cards.has(id) ? actions.showObject(id) : actions.pin(id, node[direction].open ? undefined : fold.id))}>
                   <Icon name={scene.cards.has(id) ? "check" : "plus"} label={scene.cards.has(id) ? "Added" : "Add"} />
                   <ObjectName of={namedBy(id)} />
                 </button>

@@ -42,7 +42,7 @@ function Columns({ node, actions }: Props) {
   return (
     <Section title="Columns" note={number(node.column_count)}>
       {columns ? (
-        <List items={columns} noun="columns" textOf={(column) => column.name}>
+        <List items={columns} noun="columns" textOf={(column) => column.name} first={12}>
           {(column) => (
             <button type="button" class="item" onClick={() => actions.light(node.id, column.name)}>
               <span class="code">{visible(column.name)}</span>
