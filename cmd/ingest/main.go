@@ -17,6 +17,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand(), newPublishCommand(), newDeadLettersCommand())
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
+	root.AddCommand(newCaptureCommand())
 	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())
 	root.AddCommand(newDevCommand())
 	return root

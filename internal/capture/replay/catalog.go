@@ -1,0 +1,168 @@
+package replay
+
+import (
+	"maps"
+	"slices"
+
+	"headwater/internal/pgbind"
+	"headwater/internal/pgtree"
+)
+
+// maxAbsent bounds the memory of OIDs that the server did not know.
+const maxAbsent = 10_000
+
+// A Table is one state of a relation. It does not change once it is in a catalog.
+type Table struct {
+	pgbind.Snapshot
+	// Attributes counts its columns, dropped ones included.
+	Attributes int
+	// Inherits says that it has a parent, as a partition or by inheritance.
+	Inherits bool `json:",omitempty"`
+	// References are the tables that its foreign keys point to.
+	References []pgtree.OID `json:",omitempty"`
+
+	// Announced says that the store has been sent a put for it.
+	Announced bool `json:",omitempty"`
+	// Contents and OnCommit belong to temporary tables.
+	Contents *pgtree.Contents `json:",omitempty"`
+	OnCommit onCommit         `json:",omitempty"`
+
+	lowerable *pgtree.Table
+}
+
+func (t *Table) isView() bool { return t.Kind == "v" || t.Kind == "m" }
+
+func (t *Table) withContents(contents *pgtree.Contents) *Table {
+	changed := *t
+	changed.Contents, changed.lowerable = contents, nil
+	return &changed
+}
+
+// A Function is one state of a function or a procedure.
+type Function struct {
+	pgbind.FunctionSnapshot
+	BareName string
+	undoing
+}
+
+// changes are new states by OID. A nil one is a drop.
+type changes struct {
+	Tables    map[pgtree.OID]*Table    `json:",omitempty"`
+	Functions map[pgtree.OID]*Function `json:",omitempty"`
+}
+
+func newChanges() changes {
+	return changes{Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{}}
+}
+
+// index holds what can be derived from a State.
+type index struct {
+	byName map[string][]pgtree.OID
+	// uncommitted is each session's pending DDL, which only it can see.
+	uncommitted map[string]changes
+	// undoingByName is nil while it is out of date.
+	undoingByName map[string]undoing
+	absent        map[pgtree.OID]bool
+}
+
+func (r *Replayer) buildIndex() {
+	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
+	for oid, t := range r.Tables {
+		r.byName[t.Name] = append(r.byName[t.Name], oid)
+	}
+	for id, s := range r.Sessions {
+		s.r, s.id = r, id
+	}
+	r.indexPending()
+}
+
+func (r *Replayer) indexPending() {
+	r.uncommitted, r.undoingByName = map[string]changes{}, nil
+	for _, d := range r.Pending {
+		r.overlay(d)
+	}
+	r.epoch++
+}
+
+func (r *Replayer) overlay(d *definition) {
+	own, ok := r.uncommitted[d.Session]
+	if !ok {
+		own = newChanges()
+		r.uncommitted[d.Session] = own
+	}
+	maps.Copy(own.Tables, d.Tables)
+	maps.Copy(own.Functions, d.Functions)
+	if len(d.Functions) > 0 {
+		r.undoingByName = nil
+	}
+	r.epoch++
+}
+
+// commit makes changes visible to every session.
+func (r *Replayer) commit(c changes) {
+	for oid, t := range c.Tables {
+		if old := r.Tables[oid]; old != nil {
+			r.byName[old.Name] = slices.DeleteFunc(r.byName[old.Name], func(o pgtree.OID) bool { return o == oid })
+			if len(r.byName[old.Name]) == 0 {
+				delete(r.byName, old.Name)
+			}
+		}
+		if t == nil {
+			delete(r.Tables, oid)
+			delete(r.Usage, oid)
+			continue
+		}
+		r.Tables[oid] = t
+		r.byName[t.Name] = append(r.byName[t.Name], oid)
+		r.IDs.Highest = max(r.IDs.Highest, oid)
+	}
+	for oid, f := range c.Functions {
+		if r.Functions[oid], r.undoingByName = f, nil; f == nil {
+			delete(r.Functions, oid)
+		}
+	}
+	r.epoch++
+}
+
+// undoingOf unites all the functions of one name, which is all that a call stack gives.
+func (r *Replayer) undoingOf(name string) undoing {
+	if r.undoingByName == nil {
+		r.undoingByName = map[string]undoing{}
+		add := func(functions map[pgtree.OID]*Function) {
+			for _, f := range functions {
+				if f != nil {
+					r.undoingByName[f.BareName] = r.undoingByName[f.BareName].or(f.undoing)
+				}
+			}
+		}
+		add(r.Functions)
+		for _, d := range r.Pending {
+			add(d.Functions)
+		}
+	}
+	if u, known := r.undoingByName[name]; known {
+		return u
+	}
+	return undoing{Catches: true, RollsBack: true}
+}
+
+func (r *Replayer) lowerable(t *Table) *pgtree.Table {
+	if t.lowerable == nil {
+		t.lowerable = r.Identity.Table(&t.Snapshot)
+		t.lowerable.Relation.ID = r.IDs.relation(r.Identity, t.OID)
+		t.lowerable.Contents = t.Contents
+	}
+	return t.lowerable
+}
+
+// mayAsk reports whether to ask the server about an OID, which is done once.
+func (r *Replayer) mayAsk(oid pgtree.OID) bool {
+	if oid < pgtree.FirstUserOID || r.absent[oid] || r.err != nil {
+		return false
+	}
+	if len(r.absent) >= maxAbsent {
+		clear(r.absent)
+	}
+	r.absent[oid] = true
+	return true
+}

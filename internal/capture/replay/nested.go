@@ -1,0 +1,143 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"headwater/internal/capture/serverlog"
+)
+
+// nesting is what a session remembers of statements inside functions, until the
+// client's statement ends.
+type nesting struct {
+	// Awaiting is a PREPARE or a COPY whose query is the next tree.
+	Awaiting *deferred `json:",omitempty"`
+	// Deferred are utility statements that are bound and have not had their turn.
+	Deferred []*deferred `json:",omitempty"`
+	// Starting is the call stack of a function of LANGUAGE sql that is binding
+	// all its statements, and Started counts them.
+	Starting string `json:",omitempty"`
+	Started  int    `json:",omitempty"`
+}
+
+type deferred struct {
+	Command command
+	Text    string `json:",omitempty"`
+	Context string
+	Site    serverlog.Site
+}
+
+// nestedTree handles a tree inside a function. A statement there is bound when
+// it first runs, and then logs only a plan each time. A utility statement has no
+// plan, so only its first run in a session shows.
+func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
+	site, ok := serverlog.SiteOf(record.Context)
+	if !ok {
+		return
+	}
+	how := execution{record: record, undoing: s.undoingAround(record.Context), nested: true}
+	text := tree.slice(site.Text)
+	if wrapper := s.Awaiting; wrapper != nil && !tree.utility {
+		s.Awaiting = nil
+		st := newStatement(tree, keyOf(site.Text), wrapper.Text)
+		if wrapper.Command.Verb == verbPrepare {
+			s.prepare(wrapper.Command.Label, st)
+		} else {
+			s.copyQuery(wrapper.Command, st, how)
+		}
+		return
+	}
+	s.Awaiting = nil
+	startingUp := site.InSQLFunction && site.Index == 0
+	if startingUp {
+		if s.Starting != record.Context {
+			s.Starting, s.Started = record.Context, 0
+		}
+		s.Started++
+		site.Index = s.Started
+	}
+
+	var c command
+	if tree.utility {
+		if c = readCommand(text); site.InSQLFunction {
+			c = commandOfTree(tree.Statement)
+		}
+	}
+	d := &deferred{Command: c, Text: text, Context: record.Context, Site: site}
+	switch {
+	case c.Verb == verbPrepare || c.Verb == verbCopyQuery && !startingUp:
+		s.Awaiting = d
+	case c.Verb != "" && startingUp && s.r.Nested[record.User]:
+		s.Deferred = append(s.Deferred, d)
+	case c.Verb != "":
+		s.utility(c, text, how)
+	case tree.writes() && !c.Dry:
+		s.rememberNested(tree, d, how)
+	}
+}
+
+func (s *session) rememberNested(tree *parsedTree, d *deferred, how execution) {
+	st := newStatement(tree, "", d.Text)
+	st.Nested, st.Once = true, d.Site.Dynamic()
+	st.Frame, st.Index, st.Context = d.Site.Frame, d.Site.Index, d.Context
+	if !d.Site.InSQLFunction {
+		st.Key = keyOf(d.Site.Text)
+	}
+	s.forget(func(old *statement) bool { return st.replaces(old) || old.Once && !old.fresh() })
+	s.remember(st)
+	if plans, known := s.r.Nested[how.record.User]; known && !plans && tree.Modifies {
+		st.Context = ""
+		how.unplanned = true
+		s.write(st, how)
+	}
+}
+
+// beforeNestedPlan applies the deferred statements that came before a plan.
+func (s *session) beforeNestedPlan(record *serverlog.Record, site serverlog.Site) {
+	s.Starting = ""
+	s.applyDeferred(record, func(d *deferred) bool {
+		if d.Site.Frame == site.Frame {
+			return d.Site.Index < site.Index
+		}
+		return !strings.Contains(record.Context, d.Site.Frame)
+	})
+}
+
+func (s *session) applyDeferred(record *serverlog.Record, due func(*deferred) bool) {
+	s.Deferred = slices.DeleteFunc(s.Deferred, func(d *deferred) bool {
+		if !due(d) {
+			return false
+		}
+		how := execution{record: record, undoing: s.undoingAround(d.Context), nested: true}
+		if d.Command.Verb == verbCopyQuery {
+			s.copyQuery(d.Command, nil, how)
+		} else {
+			s.utility(d.Command, d.Text, how)
+		}
+		return true
+	})
+}
+
+// completeNested ends the client's statement, which succeeded. A nested one that
+// was bound and logged no plan has still run, unless its error could be caught:
+// someone has switched plans off.
+func (s *session) completeNested(record *serverlog.Record) {
+	s.applyDeferred(record, func(*deferred) bool { return true })
+	for _, st := range slices.Clone(s.Cached) {
+		if !st.fresh() {
+			continue
+		}
+		if u := s.undoingAround(st.Context); !u.Catches {
+			s.write(st, execution{record: record, undoing: u, nested: true, unplanned: true})
+		}
+	}
+	s.abandonNested()
+}
+
+func (s *session) abandonNested() {
+	s.nesting = nesting{}
+	s.forget(func(st *statement) bool { return st.Once })
+	for _, st := range s.Cached {
+		st.Context = ""
+	}
+}

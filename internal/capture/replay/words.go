@@ -1,0 +1,72 @@
+package replay
+
+import (
+	"strings"
+
+	"headwater/internal/capture/serverlog"
+	"headwater/internal/sqltext"
+)
+
+// maxNameBytes is where the server cuts an identifier.
+const maxNameBytes = 63
+
+// words are the tokens of a statement that are still to be read.
+type words []sqltext.Token
+
+// take consumes the given keywords or symbols, if they come next.
+func (w *words) take(keywords ...string) bool {
+	for i, keyword := range keywords {
+		if i >= len(*w) || !(*w)[i].Is(keyword) {
+			return false
+		}
+	}
+	*w = (*w)[len(keywords):]
+	return true
+}
+
+// find consumes all up to the end of the given keywords, if they come at all.
+func (w *words) find(keywords ...string) bool {
+	for rest := *w; len(rest) > 0; rest = rest[1:] {
+		if rest.take(keywords...) {
+			*w = rest
+			return true
+		}
+	}
+	return false
+}
+
+func (w *words) name() string {
+	if len(*w) == 0 {
+		return ""
+	}
+	name := (*w)[0].Value()
+	*w = (*w)[1:]
+	return strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
+}
+
+// last returns the name that ends the statement.
+func (w *words) last() string {
+	name := ""
+	for len(*w) > 0 && !w.take(";") {
+		name = w.name()
+	}
+	return name
+}
+
+func (w *words) qualifiedName() serverlog.Name {
+	name := serverlog.Name{Name: w.name()}
+	for w.take(".") {
+		name = serverlog.Name{Schema: name.Name, Name: w.name()}
+	}
+	return name
+}
+
+func (w *words) closeParenthesis() {
+	for depth := 1; depth > 0 && len(*w) > 0; *w = (*w)[1:] {
+		if (*w)[0].Is("(") {
+			depth++
+		} else if (*w)[0].Is(")") {
+			depth--
+		}
+	}
+}

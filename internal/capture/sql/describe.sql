@@ -1,0 +1,59 @@
+-- Descriptions of the catalog, for the event triggers and for capture run.
+
+CREATE OR REPLACE FUNCTION headwater_capture.relations() RETURNS oid[]
+LANGUAGE sql STABLE {{.Definer}} AS $$
+    SELECT coalesce(array_agg(c.oid ORDER BY c.oid), '{}')
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+      AND n.nspname NOT IN ('headwater_capture', 'information_schema', 'pg_catalog')
+$$;
+
+CREATE OR REPLACE FUNCTION headwater_capture.describe_tables(oid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
+BEGIN
+    RETURN (
+        SELECT jsonb_agg(t.snapshot || jsonb_build_object(
+            'Attributes', c.relnatts,
+            'Inherits', EXISTS (SELECT FROM pg_inherits i WHERE i.inhrelid = c.oid),
+            'References', (SELECT jsonb_agg(DISTINCT k.confrelid::bigint) FROM pg_constraint k
+                           WHERE k.conrelid = c.oid AND k.contype = 'f')) ORDER BY c.oid)
+        FROM ({{.TablesSQL}}) t(snapshot)
+        JOIN pg_class c ON c.oid = (t.snapshot ->> 'OID')::oid
+        WHERE t.snapshot ->> 'Schema' <> 'headwater_capture');
+END $describe$;
+
+-- Catches and RollsBack say whether a function could undo a write unseen.
+CREATE OR REPLACE FUNCTION headwater_capture.describe_functions(oid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
+BEGIN
+    RETURN (
+        SELECT jsonb_agg(f.snapshot || jsonb_build_object(
+            'BareName', p.proname,
+            'Catches', regexp_replace(p.prosrc, '\mraise\s+exception\M', '', 'gi') ~* '\mexception\M',
+            'RollsBack', p.prosrc ~* '\mrollback\M') ORDER BY p.oid)
+        FROM ({{.FunctionsSQL}}) f(snapshot)
+        JOIN pg_proc p ON p.oid = (f.snapshot ->> 'OID')::oid
+        WHERE p.pronamespace <> 'headwater_capture'::regnamespace);
+END $describe$;
+
+-- The log and the catalogs hold 32-bit transaction IDs. This adds the nearest epoch.
+CREATE OR REPLACE FUNCTION headwater_capture.full_xid(short bigint) RETURNS xid8
+LANGUAGE sql STABLE {{.Definer}} AS $$
+    SELECT greatest(now + ((short - now + 2147483648) & 4294967295) - 2147483648, 0)::text::xid8
+    FROM (SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint) x(now)
+$$;
+
+-- Logs the whole catalog, so that the log alone explains the statements that follow.
+CREATE OR REPLACE FUNCTION headwater_capture.log_catalog() RETURNS void
+LANGUAGE plpgsql {{.Definer}} {{.Logs}} AS $$
+DECLARE
+    relations oid[] := headwater_capture.relations();
+    header jsonb := headwater_capture.note_header();
+BEGIN
+    RAISE LOG 'headwater' USING DETAIL =
+        header || jsonb_build_object('Functions', headwater_capture.describe_functions(NULL));
+    FOR i IN 1 .. cardinality(relations) BY 100 LOOP
+        RAISE LOG 'headwater' USING DETAIL = header || jsonb_build_object(
+            'Baseline', true, 'Tables', headwater_capture.describe_tables(relations[i : i + 99]));
+    END LOOP;
+END $$;
