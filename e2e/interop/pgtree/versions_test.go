@@ -1,0 +1,23 @@
+//go:build interop
+
+package pgtree
+
+import (
+	"flag"
+	"strconv"
+	"testing"
+
+	"headwater/internal/pgbind"
+	"headwater/internal/pgtree/pgtreetest"
+	"headwater/internal/testenv"
+)
+
+var randomQueries = flag.Int("queries", 300, "how many random queries to hold against each server")
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestEveryVersion(t *testing.T) {
+	for version := pgbind.OldestVersion; version <= pgbind.NewestVersion; version++ {
+		t.Run(strconv.Itoa(version), func(t *testing.T) { pgtreetest.Run(t, version, *randomQueries) })
+	}
+}
