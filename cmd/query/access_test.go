@@ -11,13 +11,13 @@ import (
 	"headwater/pgstore"
 )
 
-// roleURL creates a role that may log in, and returns its URL.
+// roleURL creates a role that may log in, unless an earlier run did, and returns its URL.
 func roleURL(t *testing.T, ownerURL, role string) string {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), ownerURL)
 	noError(t, err)
 	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), "CREATE ROLE "+role+" LOGIN PASSWORD 'secret'")
+	_, err = conn.Exec(t.Context(), "DO $$ BEGIN CREATE ROLE "+role+" LOGIN PASSWORD 'secret'; EXCEPTION WHEN duplicate_object THEN END $$")
 	noError(t, err)
 	parsed, err := url.Parse(ownerURL)
 	noError(t, err)

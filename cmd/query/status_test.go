@@ -35,14 +35,14 @@ func TestStatusAndGateFollowWhatGoesWrong(t *testing.T) {
 	requireOutput(t, runQuery(t, url, "status", "--check", "--count-timeout", "0"), 0, "No problem found.", "Tenant default", "Lag unknown: give --brokers",
 		"(2026-01-05 08:10 UTC)", "6 tables, 1 view, 0 stages, with 18 columns", "7 between objects, 9 between columns, 3 indirect",
 		"Gaps 0", "2, 0 silent", "capture default alive", "nightly default stopped 5 hours ago")
-	requireOutput(t, runQuery(t, url, "status", "--tenant", "doubts"), 0, "Gaps 1", "1 function score() reads tables scores", "none sends heartbeats")
+	requireOutput(t, runQuery(t, url, "status", "--tenant", "doubts"), 0, "Gaps 1", "1 scores function score() reads tables", "none sends heartbeats")
 	requireOutput(t, gate("--strict"), 0, "Source nightly of namespace default stopped")
 
 	writeRecords(t, store, heartbeatOf("lake", "spark", 3*time.Hour, time.Minute), lineage.Record{
 		Partition: lineage.Partition{Topic: "history", Number: 2}, Offset: 7,
 		DeadLetter: &lineage.DeadLetter{Class: lineage.Malformed, Reason: "not \x1b[1mJSON", Payload: []byte("x")}})
 	requireOutput(t, runQuery(t, url, "status"), 0,
-		"Needs attention: 1 silent source, 1 dead letter.", "spark lake SILENT 3 hours ago", `1 not \x1b[1mJSON history/2@7`)
+		"Needs attention: 1 silent source, 1 dead letter.", "spark lake SILENT 3 hours ago", `1 history/2@7 not \x1b[1mJSON`)
 	requireOutput(t, runQuery(t, url, "status", "--check"), 1)
 	requireOutput(t, gate("--fail-if-any"), 0, "spark of namespace lake has been silent", "1 dead letter could hide a use")
 	requireOutput(t, gate("--strict"), 1, "not clear to change: a silent source, dead letters")

@@ -9,8 +9,8 @@ import (
 	"headwater/pgstore"
 )
 
-// maxReason keeps a reason on the screen. JSON has the whole of it.
-const maxReason = 70
+// maxReason keeps a reason to two or three lines. JSON has the whole of it.
+const maxReason = 200
 
 // Write writes h as JSON, or else as one screen.
 func (h *Health) Write(o Output) error {
@@ -35,8 +35,8 @@ func (h *Health) Write(o Output) error {
 		section(nil, h.summary())
 		section([]string{"TOPIC", "PARTITIONS", "LAG", "NEWEST EVENT", "LAST STORED"}, h.topicRows())
 		section([]string{"SOURCE", "NAMESPACE", "STATE", "LAST HEARTBEAT"}, each(h.Sources, h.sourceRow))
-		section([]string{"GAPS", "REASON", "SUCH AS"}, reasonRows(h.Gaps))
-		section([]string{"DEAD LETTERS", "REASON", "SUCH AS"}, reasonRows(h.DeadLetters))
+		section([]string{"GAPS", "SUCH AS", "REASON"}, reasonRows(h.Gaps))
+		section([]string{"DEAD LETTERS", "SUCH AS", "REASON"}, reasonRows(h.DeadLetters))
 	})
 }
 
@@ -126,10 +126,10 @@ func reasonRows(t pgstore.Tally) [][]string {
 	others := t.Total
 	rows := each(t.Reasons, func(r pgstore.ReasonCount) []string {
 		others -= r.Count
-		return []string{render.Number(r.Count), render.Clip(r.Reason, maxReason), r.Example}
+		return []string{render.Number(r.Count), r.Example, render.Clip(r.Reason, maxReason)}
 	})
 	if others > 0 {
-		rows = append(rows, []string{render.Number(others), "(other reasons)"})
+		rows = append(rows, []string{render.Number(others), "", "(other reasons)"})
 	}
 	return rows
 }
