@@ -26,8 +26,9 @@ FROM (SELECT source AS address, false AS replaced, * FROM lineage._edge
       SELECT heir, true, * FROM lineage._edge) e
 JOIN lineage._endpoint s ON s.address = e.address
 JOIN lineage._endpoint t ON t.address = e.target
-JOIN lineage._job j ON (j.target, j.shape) = (e.target, e.shape)
-WHERE e.address IS NOT NULL AND s.key <> t.key AND NOT j.retired
+-- As a plain join on two columns, this is thought to leave almost no rows, and the planner then picks loops that never end.
+CROSS JOIN LATERAL (SELECT * FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape) AND NOT j.retired OFFSET 0) j
+WHERE e.address IS NOT NULL AND s.key <> t.key
   AND NOT (e.replaced AND coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false));
 
 -- The strongest flow among the pairs whose columns both still exist, or null.

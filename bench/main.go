@@ -1,0 +1,75 @@
+// Command bench measures Headwater beside its peers and baselines, and prints
+// each ratio with its spread. docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"regexp"
+	"runtime"
+)
+
+var (
+	only    = flag.String("only", "", "run only the benchmarks whose names match this regular expression")
+	rounds  = flag.Int("rounds", 5, "interleaved rounds of each comparison")
+	scale   = flag.Float64("scale", 1, "multiply every size by this, as for a quick trial")
+	plot    = flag.String("plot", "", "write throughput against freshness to this SVG file")
+	marquez = flag.String("marquez", "", "a program that starts Marquez on MARQUEZ_PORT, given MARQUEZ_JDBC_URL, MARQUEZ_DB_USER and MARQUEZ_DB_PASSWORD")
+)
+
+var benchmarks = []struct {
+	name string
+	run  func(*rig)
+}{
+	{"writes", benchWrites},
+	{"pipeline", benchPipeline},
+	{"freshness", benchFreshness},
+	{"walks", benchWalks},
+	{"clique", benchClique},
+	{"rebuilds", benchRebuilds},
+	{"scaling", benchScaling},
+	{"memory", benchMemory},
+	{"marquez", benchMarquez},
+}
+
+func main() {
+	flag.Parse()
+	slog.SetLogLoggerLevel(slog.LevelWarn)
+	chosen := must(regexp.Compile(*only))
+	r := newRig(context.Background())
+	defer r.stop()
+	fmt.Printf("%s, PostgreSQL %d, %d CPUs, %d rounds, scale %g\n\n", runtime.Version(), r.postgres.Version(), runtime.NumCPU(), *rounds, *scale)
+	fmt.Print(tableHeader)
+	for _, b := range benchmarks {
+		if chosen.MatchString(b.name) {
+			b.run(r)
+			r.tidy()
+		}
+	}
+}
+
+func scaled(n int) int { return max(int(float64(n)**scale), 1) }
+
+// check ends the run. The servers end with this process.
+func check(err error) {
+	if err != nil {
+		_, file, line, _ := runtime.Caller(1)
+		fmt.Fprintf(os.Stderr, "bench: %s:%d: %v\n", file, line, err)
+		os.Exit(1)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// expect ends the run if a side's output is wrong.
+func expect[T comparable](what string, got, want T) {
+	if got != want {
+		check(fmt.Errorf("%s: got %v, want %v", what, got, want))
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"headwater/internal/local"
+	"headwater/lineage"
+	"headwater/pgstore"
+	"headwater/pipeline"
+)
+
+// A rig is the servers that every side of every comparison shares.
+type rig struct {
+	ctx      context.Context
+	postgres *local.Postgres
+	admin    *pgx.Conn
+	broker   *local.Broker
+	names    int
+	open     []*database
+	// topLoad is in recurring events a second, once it has been measured.
+	topLoad float64
+}
+
+func newRig(ctx context.Context) *rig {
+	r := &rig{ctx: ctx}
+	r.postgres = must(local.StartPostgres(ctx, local.PostgresOptions{Settings: map[string]string{
+		"fsync": "on", "synchronous_commit": "on", "shared_buffers": "1GB", "max_wal_size": "8GB",
+	}}))
+	r.admin = must(pgx.Connect(ctx, r.postgres.URL()))
+	r.broker = must(local.StartBroker(local.BrokerOptions{}))
+	return r
+}
+
+// tidy frees what one benchmark used.
+func (r *rig) tidy() {
+	for len(r.open) > 0 {
+		r.open[0].drop()
+	}
+	check(r.broker.Stop())
+	r.broker = must(local.StartBroker(local.BrokerOptions{}))
+}
+
+func (r *rig) stop() {
+	check(r.broker.Stop())
+	check(r.admin.Close(r.ctx))
+	check(r.postgres.Stop())
+}
+
+func (r *rig) newName() string {
+	r.names++
+	return fmt.Sprint("bench_", r.names)
+}
+
+func (r *rig) kafka() pipeline.Kafka { return pipeline.Kafka{Brokers: []string{r.broker.Address()}} }
+
+type database struct {
+	*rig
+	name, url string
+	conn      *pgx.Conn
+	// store is nil in an empty database.
+	store *pgstore.Store
+}
+
+func (r *rig) emptyDatabase() *database {
+	d := &database{rig: r, name: r.newName()}
+	must(r.admin.Exec(r.ctx, "CREATE DATABASE "+d.name))
+	d.url = r.postgres.DatabaseURL(d.name)
+	d.conn = must(pgx.Connect(r.ctx, d.url))
+	r.open = append(r.open, d)
+	return d
+}
+
+func (r *rig) newStore() *database {
+	d := r.emptyDatabase()
+	d.store = must(pgstore.Open(r.ctx, d.url))
+	check(d.store.Migrate(r.ctx))
+	return d
+}
+
+func (d *database) drop() {
+	if d.store != nil {
+		d.store.Close()
+	}
+	check(d.conn.Close(d.ctx))
+	must(d.admin.Exec(d.ctx, "DROP DATABASE "+d.name+" (FORCE)"))
+	d.open = slices.DeleteFunc(d.open, func(other *database) bool { return other == d })
+}
+
+// write stores statements in batches of the consumer's size.
+func (d *database) write(statements []lineage.Statement) {
+	for batch := range slices.Chunk(statements, pipeline.DefaultBatchSize) {
+		check(d.store.Write(d.ctx, lineage.Batch{Records: []lineage.Record{{Statements: batch}}}))
+	}
+}
+
+func (d *database) exec(sql string, args ...any) { must(d.conn.Exec(d.ctx, sql, args...)) }
+
+func (d *database) number(sql string, args ...any) (n int) {
+	check(d.conn.QueryRow(d.ctx, sql, args...).Scan(&n))
+	return n
+}
+
+// fetch receives every row of a query, and returns how many there were.
+func (d *database) fetch(sql string, args ...any) (count int) {
+	rows := must(d.conn.Query(d.ctx, sql, args...))
+	for rows.Next() {
+		count++
+	}
+	check(rows.Err())
+	return count
+}
+
+// storedPairs counts in the table, as the view would take longer than what is measured.
+func (d *database) storedPairs() int {
+	return d.number(`SELECT coalesce(sum(cardinality(flows)), 0) FROM lineage._edge`)
+}
