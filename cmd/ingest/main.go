@@ -19,6 +19,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newBindCommand())
 	root.AddCommand(newCaptureCommand())
 	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())
-	root.AddCommand(newDevCommand())
+	root.AddCommand(newDemoCommand(), newDevCommand())
 	return root
 }

@@ -14,18 +14,17 @@ CREATE TABLE core.sales (
 );
 
 -- The statement is put together at run time, so no parser of this file could find it.
-CREATE PROCEDURE core.load_sales(source_schema text, since date) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE core.load_sales(source_schema text) LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format(
     'INSERT INTO core.sales
      SELECT order_id, line, ordered_on, customer_id, category, round(amount * usd_rate, 2), quantity * unit_cost
      FROM %1$I.order_items JOIN %1$I.orders USING (order_id) JOIN %1$I.products USING (product_id)
-     WHERE ordered_on >= $1
      ON CONFLICT (order_id, line) DO UPDATE SET amount_usd = excluded.amount_usd, cost_usd = excluded.cost_usd',
-    source_schema) USING since;
+    source_schema);
 END $$;
 
-CALL core.load_sales('staging', '2025-01-01');
+CALL core.load_sales('staging');
 
 -- Work that is rolled back leaves no lineage.
 BEGIN;

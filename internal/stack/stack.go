@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"headwater/internal/capture"
 	"headwater/internal/httpguard"
 	"headwater/internal/intake"
 	"headwater/internal/local"
@@ -82,7 +83,7 @@ func Run(ctx context.Context, options Options, use func(context.Context, *Stack)
 	s := &Stack{Registry: telemetry.NewRegistry()}
 
 	s.Postgres, err = local.StartPostgres(ctx, local.PostgresOptions{
-		Dir: within("postgres"), Port: options.Ports.Postgres,
+		Dir: within("postgres"), Port: options.Ports.Postgres, Settings: capture.ServerSettings(),
 	})
 	if err != nil {
 		return err
