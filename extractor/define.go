@@ -53,7 +53,7 @@ func (x *extraction) defineWrite(w *plan.Write, input scope) {
 	for i := range w.Values {
 		position := 0
 		if t.object != skipped && !x.objects[t.object].isStage() {
-			position = x.objects[t.object].position(w.Values[i].Column)
+			position = x.objects[t.object].position(w.Values[i].Column, i)
 		}
 		if t.values[position] == 0 {
 			t.values[position] = x.graph.add()
@@ -117,10 +117,10 @@ func (x *extraction) defineScan(n *plan.Node, in scope) {
 		x.graph.link(x.stages, o.firstLeaf, copied)
 	}
 	x.noteViewed(o.firstLeaf)
-	for _, binding := range n.Columns {
+	for i, binding := range n.Columns {
 		v := x.define(binding.Symbol, in)
 		// A column that a stream has and its backing table lacks is metadata.
-		if position := o.position(binding.Column); position >= 0 && !o.isStage() {
+		if position := o.position(binding.Column, i); position >= 0 && !o.isStage() {
 			column := o.firstLeaf + 1 + vertex(position)
 			x.graph.link(v, column, copied)
 			x.noteViewed(column)

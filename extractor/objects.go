@@ -71,8 +71,8 @@ func (x *extraction) identify(r *lineage.Relation) int32 {
 }
 
 func (o *object) unite(columns []lineage.Column) {
-	for _, column := range columns {
-		if o.position(column.Name) < 0 {
+	for i, column := range columns {
+		if o.position(column.Name, i) < 0 {
 			if o.positions != nil {
 				o.positions[column.Name] = len(o.relation.Columns)
 			}
@@ -81,9 +81,13 @@ func (o *object) unite(columns []lineage.Column) {
 	}
 }
 
-// position returns the index of the named column, or -1.
-func (o *object) position(name string) int {
+// position returns the index of the named column, or -1. Columns mostly come in
+// their relation's order, so the usual index is tried first.
+func (o *object) position(name string, usual int) int {
 	columns := o.relation.Columns
+	if usual < len(columns) && columns[usual].Name == name {
+		return usual
+	}
 	if len(columns) <= 32 {
 		return slices.IndexFunc(columns, func(c lineage.Column) bool { return c.Name == name })
 	}

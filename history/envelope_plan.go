@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"slices"
 
 	"headwater/history/plan"
 	"headwater/lineage"
@@ -40,10 +39,10 @@ func identifyTargets(p *plan.Plan, catalog []lineage.CatalogChange) {
 	if len(catalog) == 0 {
 		return
 	}
-	puts := make(map[relationName]*lineage.Relation, len(catalog))
+	puts := make(map[relationName]*identity, len(catalog))
 	for i := range catalog {
 		if catalog[i].Op == lineage.Put {
-			puts[nameOf(&catalog[i].Relation)] = &catalog[i].Relation
+			puts[nameOf(&catalog[i].Relation)] = &identity{put: &catalog[i].Relation}
 		}
 	}
 	for _, write := range p.Writes {
@@ -51,24 +50,27 @@ func identifyTargets(p *plan.Plan, catalog []lineage.CatalogChange) {
 			continue // Validate reports it.
 		}
 		target := &p.Relations[write.Relation]
-		if put := puts[nameOf(target)]; target.ID == "" && put != nil && put.HasIDAddress() {
-			identify(target, put)
+		if known := puts[nameOf(target)]; target.ID == "" && known != nil && known.put.HasIDAddress() {
+			known.giveTo(target)
 		}
 	}
 }
 
-func identify(target, put *lineage.Relation) {
-	target.ID, target.Kind = put.ID, cmp.Or(target.Kind, put.Kind)
-	if target.Columns == nil {
-		target.Columns = slices.Clone(put.Columns)
-		return
-	}
-	ids := make(map[string]lineage.ID, len(put.Columns))
-	for _, column := range put.Columns {
-		ids[column.Name] = column.ID
+type identity struct {
+	put       *lineage.Relation
+	columnIDs map[string]lineage.ID
+}
+
+func (known *identity) giveTo(target *lineage.Relation) {
+	target.ID, target.Kind = known.put.ID, cmp.Or(target.Kind, known.put.Kind)
+	if known.columnIDs == nil {
+		known.columnIDs = make(map[string]lineage.ID, len(known.put.Columns))
+		for _, column := range known.put.Columns {
+			known.columnIDs[column.Name] = column.ID
+		}
 	}
 	for i := range target.Columns {
 		column := &target.Columns[i]
-		column.ID = cmp.Or(column.ID, ids[column.Name])
+		column.ID = cmp.Or(column.ID, known.columnIDs[column.Name])
 	}
 }

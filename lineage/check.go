@@ -1,6 +1,9 @@
 package lineage
 
-import "slices"
+import (
+	"hash/maphash"
+	"math/bits"
+)
 
 // Check says why r cannot be stored, or returns nil. The error's Field is
 // relative to the relation.
@@ -67,12 +70,6 @@ func (r *Relation) checkBase() *RejectError {
 }
 
 func checkColumns(columns []Column) *RejectError {
-	// A short list is quicker to search than to index.
-	var names map[string]bool
-	var ids map[ID]bool
-	if len(columns) > 32 {
-		names, ids = make(map[string]bool, len(columns)), make(map[ID]bool, len(columns))
-	}
 	for i, column := range columns {
 		if column.Name == "" {
 			return Invalidf("/name", "is missing: expected the column's name").Under(i)
@@ -83,20 +80,39 @@ func checkColumns(columns []Column) *RejectError {
 		if err := CheckName(string(column.ID)); err != nil {
 			return err.Under(i, "id")
 		}
-		var sameName, sameID bool
-		if names == nil {
-			sameName = slices.ContainsFunc(columns[:i], func(c Column) bool { return c.Name == column.Name })
-			sameID = slices.ContainsFunc(columns[:i], func(c Column) bool { return c.ID == column.ID })
-		} else {
-			sameName, sameID = names[column.Name], ids[column.ID]
-			names[column.Name], ids[column.ID] = true, true
-		}
-		if sameName {
-			return Invalidf("/name", "repeats %.80q: expected each column once", column.Name).Under(i)
-		}
-		if sameID && column.ID != "" {
-			return Invalidf("/id", "repeats %.80q: expected each column to have its own ID", column.ID).Under(i)
-		}
+	}
+	if i := firstRepeat(len(columns), func(i int) string { return columns[i].Name }); i >= 0 {
+		return Invalidf("/name", "repeats %.80q: expected each column once", columns[i].Name).Under(i)
+	}
+	if i := firstRepeat(len(columns), func(i int) string { return string(columns[i].ID) }); i >= 0 {
+		return Invalidf("/id", "repeats %.80q: expected each column to have its own ID", columns[i].ID).Under(i)
 	}
 	return nil
+}
+
+var repeatSeed = maphash.MakeSeed()
+
+// firstRepeat returns the index of the first of n keys that is not empty and came
+// before, or -1. It runs on every relation of every event, where a map costs too much.
+func firstRepeat(n int, key func(int) string) int {
+	var small [128]int32
+	slots := small[:] // Each holds one more than an index, and at least half stay free.
+	if 2*n > len(small) {
+		slots = make([]int32, 2<<bits.Len(uint(n)))
+	}
+	mask := uint64(len(slots) - 1)
+	for i := range n {
+		k := key(i)
+		if k == "" {
+			continue
+		}
+		at := maphash.String(repeatSeed, k) & mask
+		for ; slots[at] != 0; at = (at + 1) & mask {
+			if key(int(slots[at]-1)) == k {
+				return i
+			}
+		}
+		slots[at] = int32(i + 1)
+	}
+	return -1
 }

@@ -10,7 +10,7 @@ import (
 // Validate returns a *lineage.RejectError if p breaks a rule of the format. The
 // error's Field points into an event that holds p.
 func (p *Plan) Validate() error {
-	v := validator{plan: p, defined: make(map[Symbol]struct{}, 64)}
+	v := validator{plan: p}
 	err := v.all()
 	// A symbol may be used before it is defined, so only a second walk can say
 	// where one is used that never is. Without an input no symbol is resolved.
@@ -34,7 +34,7 @@ func TooDeep() *lineage.RejectError {
 
 type validator struct {
 	plan      *Plan
-	defined   map[Symbol]struct{}
+	defined   symbolSet
 	usedEarly []Symbol
 	locating  bool
 	// inView counts the view definitions around the current node. They are not
@@ -93,7 +93,7 @@ func (v *validator) write(w *Write) *lineage.RejectError {
 		}
 	}
 	for i := range w.Values {
-		if err := v.column(w.Relation, w.Values[i].Column); err != nil {
+		if err := v.column(w.Relation, w.Values[i].Column, i); err != nil {
 			return err.Under("values", i)
 		}
 		if err := v.expr(&w.Values[i].Expr, 1); err != nil {
@@ -110,12 +110,15 @@ func (v *validator) relation(index int) *lineage.RejectError {
 	return nil
 }
 
-func (v *validator) column(index int, name string) *lineage.RejectError {
+// column looks for name in a relation, and first in the position where it usually is.
+func (v *validator) column(index int, name string, usual int) *lineage.RejectError {
 	relation := &v.plan.Relations[index]
 	var found bool
 	switch {
 	case relation.Kind == lineage.Stage && relation.Columns == nil:
 		found = true // A stage gives no column pairs, so it need not list its fields.
+	case usual < len(relation.Columns) && relation.Columns[usual].Name == name:
+		return nil
 	case len(relation.Columns) <= 32:
 		found = slices.ContainsFunc(relation.Columns, func(c lineage.Column) bool { return c.Name == name })
 	default:
@@ -149,10 +152,10 @@ func (v *validator) define(s Symbol) *lineage.RejectError {
 	if v.locating || v.inView > 0 {
 		return nil
 	}
-	before := len(v.defined)
-	if v.defined[s] = struct{}{}; len(v.defined) == before {
+	if v.defined.has(s) {
 		return lineage.Invalidf("", "defines symbol %d again: expected each symbol to be defined once", s)
 	}
+	v.defined.add(s)
 	return nil
 }
 
@@ -167,10 +170,7 @@ func (v *validator) use(field string, s Symbol) *lineage.RejectError {
 	return nil
 }
 
-func (v *validator) undefined(s Symbol) bool {
-	_, ok := v.defined[s]
-	return !ok
-}
+func (v *validator) undefined(s Symbol) bool { return !v.defined.has(s) }
 
 func unknown(field, value, expected string) *lineage.RejectError {
 	if value == "" {

@@ -89,7 +89,7 @@ func (v *validator) scan(n *Node, depth int) *lineage.RejectError {
 		return err
 	}
 	for i, binding := range n.Columns {
-		if err := v.column(n.Relation, binding.Column); err != nil {
+		if err := v.column(n.Relation, binding.Column, i); err != nil {
 			return err.Under("columns", i)
 		}
 		if err := v.define(binding.Symbol); err != nil {

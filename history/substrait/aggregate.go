@@ -19,7 +19,7 @@ func (l *lowering) aggregate(m *message, input site) row {
 	case len(listed) == 0:
 		keys = l.keysOfSets(groupings, input)
 	case numberFirst:
-		keys = distinct(listed, keys)
+		keys = l.distinct(listed, keys)
 	}
 	l.decide(plan.Aggregate, keys...)
 
@@ -47,13 +47,14 @@ func (l *lowering) keysOfSets(groupings []*message, input site) (keys []value) {
 	if len(groupings) == 1 {
 		return keys
 	}
-	return distinct(spelled, keys)
+	return l.distinct(spelled, keys)
 }
 
 // distinct keeps the first of the keys whose expressions were sent alike.
-func distinct(expressions []*message, keys []value) (kept []value) {
+func (l *lowering) distinct(expressions []*message, keys []value) (kept []value) {
 	seen := map[string]bool{}
 	for i, e := range expressions {
+		l.spend(e, len(e.raw)/bytesOfOneWork)
 		if !seen[string(e.raw)] {
 			seen[string(e.raw)] = true
 			kept = append(kept, keys[i])

@@ -49,6 +49,9 @@ const constant plan.Symbol = 0
 // small plan stand for an enormous one.
 const maxWork = 4_000_000
 
+// bytesOfOneWork prices work that goes by a message's size.
+const bytesOfOneWork = 16
+
 func newLowering(root *message, source Source, dialect dialect) *lowering {
 	l := &lowering{
 		root: root, source: source, dialect: dialect, used: []bool{constant: true},

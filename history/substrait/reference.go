@@ -79,8 +79,7 @@ func (l *lowering) fieldsOf(v value, at *message) row {
 
 // mask returns the columns of from that a MaskExpression selects.
 func (l *lowering) mask(from row, mask *message) (selected row) {
-	const bytesOfAnItem = 16
-	l.spend(mask, len(mask.raw)/bytesOfAnItem)
+	l.spend(mask, len(mask.raw)/bytesOfOneWork)
 	for _, item := range mask.get("select").list("struct_items") {
 		v := from.at(item.number("field"), item, "field")
 		if child := item.get("child"); child != nil {

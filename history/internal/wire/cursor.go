@@ -23,7 +23,7 @@ type Cursor struct {
 	// unescaped holds the last string that had escapes.
 	unescaped []byte
 	// recent holds strings read before, so that repeated names are allocated once.
-	recent [1024]string
+	recent [4096]string
 }
 
 // Reset makes c read data from its start.
@@ -182,19 +182,24 @@ func stringEnd(data []byte, i int) int {
 	return len(data)
 }
 
+var (
+	depthChange = [256]int8{'{': 1, '[': 1, '}': -1, ']': -1}
+	quoteMask   = [256]int8{'"': -1}
+)
+
+// nestedEnd returns the offset after the bracket that closes the one at i. It
+// is most of the cost of a repeated plan, so it avoids branches that are hard to predict.
 func nestedEnd(data []byte, i int) int {
-	for depth := 0; i < len(data); {
+	depth, outsideString := 0, -1
+	for ; uint(i) < uint(len(data)); i++ {
 		b := data[i]
-		i++
-		switch b {
-		case '"':
-			i = stringEnd(data, i)
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i
-			}
+		if b == '\\' {
+			i++
+			continue
+		}
+		outsideString ^= int(quoteMask[b])
+		if depth += int(depthChange[b]) & outsideString; depth == 0 {
+			return i + 1
 		}
 	}
 	return len(data)
