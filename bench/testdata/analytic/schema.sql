@@ -1,0 +1,28 @@
+-- A ferry line: sailings and their tickets, freight, shops, crews and upkeep.
+CREATE TABLE port (port_id int PRIMARY KEY, name text, country text, region text, latitude numeric, longitude numeric, berth_count int, dues_per_call numeric, hub_port_id int);
+CREATE TABLE route (route_id int PRIMARY KEY, code text, from_port_id int, to_port_id int, nautical_miles numeric, planned_minutes int, is_subsidised boolean, opened_on date);
+CREATE TABLE vessel (vessel_id int PRIMARY KEY, name text, class text, built_year int, seats int, cabins int, lane_metres numeric, fuel_type text, book_value numeric, home_port_id int);
+CREATE TABLE sailing (sailing_id bigint PRIMARY KEY, route_id int, vessel_id int, master_id int, planned_departure timestamp, actual_departure timestamp, planned_arrival timestamp, actual_arrival timestamp, status text, delay_cause text, passengers int, vehicles int, fuel_tonnes numeric);
+CREATE TABLE customer (customer_id bigint PRIMARY KEY, full_name text, email text, country text, postcode text, born_on date, joined_on date, tier text, is_islander boolean, referred_by bigint, accepts_mail boolean);
+CREATE TABLE booking (booking_id bigint PRIMARY KEY, customer_id bigint, agent_id int, campaign_id int, channel text, booked_at timestamp, cancelled_at timestamp, currency text, total numeric, discount numeric, party_size int);
+CREATE TABLE ticket (ticket_id bigint PRIMARY KEY, booking_id bigint, sailing_id bigint, fare_class text, passenger_type text, fare numeric, tax numeric, cabin_fee numeric, vehicle_metres numeric, checked_in_at timestamp);
+CREATE TABLE payment (payment_id bigint PRIMARY KEY, booking_id bigint, paid_at timestamp, method text, currency text, amount numeric, fee numeric, outcome text, card_country text);
+CREATE TABLE refund (refund_id bigint PRIMARY KEY, ticket_id bigint, asked_at timestamp, paid_at timestamp, reason text, amount numeric, is_goodwill boolean);
+CREATE TABLE agent (agent_id int PRIMARY KEY, name text, country text, commission_rate numeric, credit_limit numeric, parent_agent_id int);
+CREATE TABLE campaign (campaign_id int PRIMARY KEY, name text, medium text, starts_on date, ends_on date, budget numeric);
+CREATE TABLE visit (visit_id bigint PRIMARY KEY, customer_id bigint, campaign_id int, route_id int, seen_at timestamp, page text, device text, quoted_fare numeric, seconds int, details jsonb);
+CREATE TABLE haulier (haulier_id int PRIMARY KEY, name text, country text, contract_rate numeric, promised_metres numeric, payment_days int);
+CREATE TABLE consignment (consignment_id bigint PRIMARY KEY, haulier_id int, sailing_id bigint, goods text, hazard_class int, metres numeric, tonnes numeric, charge numeric, surcharge numeric, gate_in_at timestamp, invoiced_on date, settled_on date);
+CREATE TABLE product (product_id int PRIMARY KEY, name text, category text, supplier text, unit_cost numeric, list_price numeric, is_duty_free boolean, shelf_days int);
+CREATE TABLE sale (sale_id bigint PRIMARY KEY, receipt_id bigint, sailing_id bigint, product_id int, customer_id bigint, outlet text, sold_at timestamp, quantity int, unit_price numeric, markdown numeric);
+CREATE TABLE stock_count (vessel_id int, product_id int, counted_on date, on_hand int, delivered int, wasted int);
+CREATE TABLE employee (employee_id int PRIMARY KEY, full_name text, rank text, department text, manager_id int, hired_on date, left_on date, hourly_rate numeric, home_port_id int, certificate_expires_on date);
+CREATE TABLE shift (shift_id bigint PRIMARY KEY, employee_id int, sailing_id bigint, starts_at timestamp, ends_at timestamp, duty text, overtime_hours numeric, was_absent boolean);
+CREATE TABLE work_order (work_order_id bigint PRIMARY KEY, vessel_id int, component text, severity int, is_planned boolean, opened_at timestamp, closed_at timestamp, labour_hours numeric, parts_cost numeric, assignee_id int);
+CREATE TABLE engine_reading (vessel_id int, engine int, read_at timestamp, rpm int, load_percent numeric, exhaust_celsius numeric, oil_bar numeric, vibration numeric);
+CREATE TABLE bunkering (bunkering_id bigint PRIMARY KEY, vessel_id int, port_id int, delivered_on date, supplier text, tonnes numeric, price_per_tonne numeric, currency text, sulphur_percent numeric);
+CREATE TABLE weather (port_id int, observed_on date, wind_knots numeric, wave_metres numeric, visibility_km numeric, rain_mm numeric, celsius numeric);
+CREATE TABLE review (review_id bigint PRIMARY KEY, ticket_id bigint, written_on date, score int, food_score int, staff_score int, body text, tags text[]);
+CREATE TABLE exchange_rate (currency text, valid_on date, euros numeric);
+CREATE TABLE calendar (day date PRIMARY KEY, fiscal_year int, fiscal_period int, season text, is_holiday boolean, is_school_break boolean);
+CREATE TABLE budget (route_id int, fiscal_year int, fiscal_period int, passengers int, ticket_revenue numeric, freight_revenue numeric, fuel_cost numeric);
