@@ -1,35 +1,41 @@
 -- +goose Up
 -- +goose StatementBegin
 
--- Each live object under each address that leads to it. The branches have no
--- WHERE of their own, or the planner could not enter them by index from a join.
-CREATE VIEW lineage._endpoint AS
-SELECT address, key, namespace, qualified, column_ids, column_names, column_masks
-FROM (SELECT key AS address, live AS bound, * FROM lineage._object
-      UNION ALL
-      SELECT name_key, holds_name, * FROM lineage._object) o
-WHERE bound AND tenant = (SELECT lineage.current_tenant());
+-- The two ways in which an address leads to a live object. Without statistics, a
+-- plain test of the tenant would be taken to leave almost no rows.
+CREATE VIEW lineage._by_key AS
+SELECT key AS address, key, namespace, qualified, column_ids, column_names, column_masks
+FROM lineage._object WHERE live AND CASE WHEN tenant = (SELECT lineage.current_tenant()) THEN true END;
 
--- Each stored edge that holds, between the live objects that it now joins.
-CREATE VIEW lineage._link AS
-SELECT s.key AS source_key, s.namespace AS source_namespace, s.qualified AS source,
-       s.column_ids AS source_current_ids, s.column_names AS source_current_names, s.column_masks AS source_masks,
-       t.key AS target_key, t.namespace AS target_namespace, t.qualified AS target,
-       t.column_ids AS target_current_ids, t.column_names AS target_current_names,
-       e.replaced, e.object_only, e.flow, e.flows, e.source_columns, e.target_ids, e.target_columns,
-       e.indirect_columns, e.indirect_flows,
-       CASE WHEN NOT e.replaced THEN e.source_ids END AS source_ids,
-       CASE WHEN NOT e.replaced THEN e.indirect_ids END AS indirect_ids,
-       j.kind, least(j.first_seen, e.first_seen) AS first_seen, j.last_seen, j.stamp, j.process
-FROM (SELECT source AS address, false AS replaced, * FROM lineage._edge
-      UNION ALL
-      SELECT heir, true, * FROM lineage._edge) e
-JOIN lineage._endpoint s ON s.address = e.address
-JOIN lineage._endpoint t ON t.address = e.target
--- As a plain join on two columns, this is thought to leave almost no rows, and the planner then picks loops that never end.
-CROSS JOIN LATERAL (SELECT * FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape) AND NOT j.retired OFFSET 0) j
-WHERE e.address IS NOT NULL AND s.key <> t.key
-  AND NOT (e.replaced AND coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false));
+CREATE VIEW lineage._by_name AS
+SELECT name_key AS address, key, namespace, qualified, column_ids, column_names, column_masks
+FROM lineage._object WHERE holds_name AND CASE WHEN tenant = (SELECT lineage.current_tenant()) THEN true END;
+
+-- _link is each stored edge that holds, between the live objects that it now joins.
+-- It has a branch for each way of reaching both ends, since the planner has no
+-- statistics for a join to a union. It also misjudges a join on two columns, so
+-- the job is fenced.
+DO $do$ BEGIN EXECUTE 'CREATE VIEW lineage._link AS' || (
+  SELECT string_agg(format($branch$
+    SELECT s.key AS source_key, s.namespace AS source_namespace, s.qualified AS source,
+           s.column_ids AS source_current_ids, s.column_names AS source_current_names, s.column_masks AS source_masks,
+           t.key AS target_key, t.namespace AS target_namespace, t.qualified AS target,
+           t.column_ids AS target_current_ids, t.column_names AS target_current_names,
+           %1$s AS replaced, e.object_only, e.flow, e.flows, e.source_columns, e.target_ids, e.target_columns,
+           e.indirect_columns, e.indirect_flows,
+           CASE WHEN NOT %1$s THEN e.source_ids END AS source_ids,
+           CASE WHEN NOT %1$s THEN e.indirect_ids END AS indirect_ids,
+           j.kind, least(j.first_seen, e.first_seen) AS first_seen, j.last_seen, j.stamp, j.process
+    FROM lineage._edge e
+    JOIN lineage.%2$I s ON s.address = e.%3$I
+    JOIN lineage.%4$I t ON t.address = e.target,
+    LATERAL (SELECT * FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape) AND NOT j.retired OFFSET 0) j
+    WHERE s.key <> t.key
+      AND NOT (%1$s AND coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false))
+    $branch$, source.replaced, source.way, source.address, target.way), 'UNION ALL')
+  FROM (VALUES ('false', '_by_key', 'source'), ('false', '_by_name', 'source'), ('true', '_by_name', 'heir')) source(replaced, way, address),
+       (VALUES ('_by_key'), ('_by_name')) target(way));
+END $do$;
 
 -- The strongest flow among the pairs whose columns both still exist, or null.
 CREATE FUNCTION lineage._surviving_flow(
@@ -119,24 +125,27 @@ LATERAL (SELECT u.flow, u.name,
                   COLLATE "default" AS source_column
          FROM unnest(l.indirect_flows, l.indirect_ids, l.indirect_columns) u(flow, id, name)
          OFFSET 0) p
-WHERE p.name IS NULL OR p.source_column IS NOT NULL
+WHERE l.indirect_flows IS NOT NULL AND (p.name IS NULL OR p.source_column IS NOT NULL)
 GROUP BY l.source_key, l.target_key, l.source, l.target, l.source_namespace, l.target_namespace, p.source_column, p.flow;
 COMMENT ON VIEW lineage.indirect_edges IS 'Columns that decide which rows reach a target, or that a view needs, without giving it values.';
 COMMENT ON COLUMN lineage.indirect_edges.source_column IS 'Null where the source is read but gives no column, as under count(*).';
 COMMENT ON COLUMN lineage.indirect_edges.flow IS 'FILTER, JOIN, GROUP_BY, SORT or REFERENCE.';
 
 CREATE VIEW lineage.gaps WITH (security_barrier) AS
-SELECT t.qualified AS target, g.target_column, g.reason,
+SELECT j.qualified AS target, g.target_column, g.reason,
        (array_agg(j.process ->> 'query_id' ORDER BY j.stamp DESC))[1] AS query_id,
-       t.namespace AS target_namespace, max(j.last_seen) AS last_seen
-FROM lineage._job j
-JOIN lineage._endpoint t ON t.address = j.target,
+       j.namespace AS target_namespace, max(j.last_seen) AS last_seen
+FROM (SELECT t.*, j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
+      FROM lineage._job j JOIN lineage._by_key t ON t.address = j.target
+      UNION ALL
+      SELECT t.*, j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
+      FROM lineage._job j JOIN lineage._by_name t ON t.address = j.target) j,
 LATERAL (SELECT u.reason, u.name,
-                t.column_names[lineage._position(t.column_ids, t.column_names, u.id, u.name)] COLLATE "default" AS target_column
+                j.column_names[lineage._position(j.column_ids, j.column_names, u.id, u.name)] COLLATE "default" AS target_column
          FROM unnest(j.gap_reasons, j.gap_ids, j.gap_names) u(reason, id, name)
          OFFSET 0) g
 WHERE j.gap_reasons IS NOT NULL AND NOT j.retired AND (g.name IS NULL OR g.target_column IS NOT NULL)
-GROUP BY t.key, t.qualified, t.namespace, g.target_column, g.reason;
+GROUP BY j.key, j.qualified, j.namespace, g.target_column, g.reason;
 COMMENT ON VIEW lineage.gaps IS 'Where some sources are unknown, so that lineage may be incomplete.';
 COMMENT ON COLUMN lineage.gaps.target_column IS 'Null where the gap concerns the whole target.';
 

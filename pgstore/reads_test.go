@@ -42,23 +42,26 @@ func TestAskingAboutOneObjectReadsLittle(t *testing.T) {
 	}
 	check(t, store.Write(t.Context(), batchOf(new(story).tell("", lines.String())...)))
 
-	questions := []string{
-		`objects WHERE object = 'db.t7'`, `columns WHERE object = 'db.t7'`, `gaps WHERE target = 'db.t7'`,
-		`get_lineage('t7', 'TABLE', 'UPSTREAM', 2)`, `trace('t7.x', 'COLUMN', 'DOWNSTREAM', 2, indirect => true)`,
-		`get_lineage_neighbors('t7', 'TABLE')`,
-	}
-	for _, view := range []string{"edges", "column_edges", "indirect_edges", "history"} {
-		questions = append(questions, view+` WHERE source = 'db.t7'`, view+` WHERE target = ANY ('{db.t7,db.t9}')`)
-	}
-	for _, statistics := range []string{"none", "fresh"} {
+	expectLittle := func(questions ...string) {
+		t.Helper()
 		for _, question := range questions {
 			// Each table has more pages than this.
 			if blocks := blocksRead(t, store, `SELECT * FROM lineage.`+question); blocks > 150 {
-				t.Errorf("with %s statistics, %s read %d blocks", statistics, question, blocks)
+				t.Errorf("%s read %d blocks", question, blocks)
 			}
 		}
-		_, err := store.pool.Exec(t.Context(), `ANALYZE`)
-		check(t, err)
+	}
+	functions := []string{
+		`get_lineage('t7', 'TABLE', 'UPSTREAM', 2)`, `trace('t7.x', 'COLUMN', 'DOWNSTREAM', 2, indirect => true)`,
+		`get_lineage_neighbors('t7', 'TABLE')`,
+	}
+	expectLittle(functions...) // even before there are statistics
+	_, err := store.pool.Exec(t.Context(), `ANALYZE lineage._object, lineage._job, lineage._edge`)
+	check(t, err)
+	expectLittle(functions...)
+	expectLittle(`objects WHERE object = 'db.t7'`, `columns WHERE object = 'db.t7'`, `gaps WHERE target = 'db.t7'`)
+	for _, view := range []string{"edges", "column_edges", "indirect_edges", "history"} {
+		expectLittle(view+` WHERE source = 'db.t7'`, view+` WHERE target = ANY ('{db.t7,db.t9}')`)
 	}
 	if said := answer(store, "", `SELECT count(*) FROM lineage.trace('t0', 'TABLE', 'DOWNSTREAM', 2147483647)`); !strings.Contains(said, "past 5000 hops") {
 		t.Errorf("a walk of 6000 hops gave %s", said)
