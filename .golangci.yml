@@ -1,8 +1,5 @@
 version: "2"
 
-run:
-  build-tags: [interop]
-
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:

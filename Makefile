@@ -1,4 +1,5 @@
 TOOLS := $(or $(HEADWATER_TOOLS),.tools)
+LINT  := $(TOOLS)/golangci-lint/bin/golangci-lint run --allow-parallel-runners
 TEST  := go test -count=1 -timeout 20m
 
 .PHONY: help build demo test test-interop lint vet check-web bench clean postgresql
@@ -20,11 +21,12 @@ test-interop: postgresql ## Test against Apache Kafka and the other real tools
 
 lint: ## Run golangci-lint
 	@tools/install golangci-lint
-	$(TOOLS)/golangci-lint/bin/golangci-lint run --allow-parallel-runners
+	$(LINT) ./...
+	$(LINT) --build-tags interop ./e2e/interop/...
 
 vet: ## Run go vet, and check that go.mod is tidy
 	go vet ./...
-	go vet -tags interop ./e2e/... ./pipeline/...
+	go vet -tags interop ./e2e/interop/...
 	go mod tidy -diff
 
 check-web: web/node_modules ## Lint and type-check the page, and check that its bundle is fresh
