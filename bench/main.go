@@ -24,6 +24,7 @@ var benchmarks = []struct {
 	name string
 	run  func(*rig)
 }{
+	{"lowering", benchLowering},
 	{"writes", benchWrites},
 	{"pipeline", benchPipeline},
 	{"freshness", benchFreshness},
