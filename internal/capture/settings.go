@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -103,8 +102,7 @@ func (f *follower) check(ctx context.Context) (*status, error) {
 	f.metrics.missing.Set(float64(len(now.Missing)))
 	if missing := strings.Join(now.Missing, "; "); missing != f.missing {
 		if f.missing = missing; missing != "" {
-			slog.Warn(fmt.Sprintf("%d settings of capture were removed, so statements may go unseen; 'ingest capture install' puts them back",
-				len(now.Missing)), "missing", missing)
+			slog.Warn("settings of capture were removed, so statements may go unseen; 'ingest capture install' puts them back", "missing", missing)
 		}
 	}
 	if f.zone == nil || f.zoneName != now.TimeZone {

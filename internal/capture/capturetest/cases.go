@@ -102,9 +102,13 @@ func Extended(s *Source, script string) (failures []string) {
 	return failures
 }
 
-// Run runs the case in s, in which capture is installed.
-func (c Case) Run(s *Source, client Client) {
-	s.T.Helper()
+// Check empties the source, runs the case there, and compares its lineage.
+// Dropped objects have none, so one source serves for many cases in turn.
+func (c Case) Check(t *testing.T, shared *Source, client Client) {
+	t.Helper()
+	s := new(*shared)
+	s.T = t
+	s.Admin("DROP OWNED BY " + Writer + " CASCADE")
 	script := c.Script
 	if strings.Contains(script, "$DIR") {
 		script = strings.ReplaceAll(script, "$DIR", testenv.SharedDir(s.T))
@@ -113,4 +117,7 @@ func (c Case) Run(s *Source, client Client) {
 		s.T.Fatalf("%d statements failed, not %d: %q", len(failures), c.Errors, failures)
 	}
 	s.Capture()
+	if err := s.Differs(c.Expect...); err != nil {
+		t.Error(err)
+	}
 }

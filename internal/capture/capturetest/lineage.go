@@ -24,7 +24,12 @@ type Store struct {
 // NewStore returns an empty Store.
 func NewStore(t testing.TB) *Store {
 	t.Helper()
-	url := testenv.Database(t)
+	return OpenStore(t, testenv.Database(t))
+}
+
+// OpenStore returns the Store in a database, which a consumer may also write to.
+func OpenStore(t testing.TB, url string) *Store {
+	t.Helper()
 	store, err := pgstore.Open(t.Context(), url)
 	if err != nil {
 		t.Fatal(err)

@@ -169,3 +169,17 @@ func Exec(t testing.TB, url string, statements ...string) {
 	defer s.End()
 	s.Run(statements...)
 }
+
+// RotateLog has the server go on in the log file NAME.json.
+func (s *Source) RotateLog(name string) {
+	s.T.Helper()
+	admin := Connect(s.T, s.AdminURL())
+	defer admin.End()
+	admin.Run("ALTER SYSTEM SET log_filename = '"+name+".log'", "SELECT pg_reload_conf()")
+	testenv.Eventually(s.T, func() error {
+		if current := admin.Strings("SELECT coalesce(pg_current_logfile('jsonlog'), '')")[0]; current != "log/"+name+".json" {
+			return fmt.Errorf("the log is still %s", current)
+		}
+		return nil
+	})
+}

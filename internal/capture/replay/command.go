@@ -104,7 +104,7 @@ func (w *words) command() command {
 			return command{Verb: verbTwoPhase}
 		}
 		return command{Verb: verbPrepare, Label: w.name()}
-	case w.take("execute"):
+	case w.take("execute"), w.takeCreateAsExecute():
 		return command{Verb: verbExecute, Label: w.name()}
 	case w.take("call"), w.take("do"):
 		return command{Verb: verbCall}
@@ -173,10 +173,12 @@ func (w *words) explain() command {
 	}
 	w.take("verbose")
 	switch {
+	case w.take("execute"):
+		return command{Verb: verbExecute, Label: w.name(), Dry: !analyze}
+	case !analyze && w.find("as", "execute"):
+		return command{Verb: verbExecute, Label: w.name(), Dry: true}
 	case !analyze:
 		return command{Dry: true}
-	case w.take("execute"):
-		return command{Verb: verbExecute, Label: w.name()}
 	case w.take("create") && w.find("table"), w.take("select") && w.find("into"):
 		_ = w.take("if", "not", "exists") || w.take("unlogged")
 		w.take("table")

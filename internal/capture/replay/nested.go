@@ -10,7 +10,7 @@ import (
 // nesting is what a session remembers of statements inside functions, until the
 // client's statement ends.
 type nesting struct {
-	// Awaiting is a PREPARE or a COPY whose query is the next tree.
+	// Awaiting is a PREPARE, an EXECUTE or a COPY whose query may be the next tree.
 	Awaiting *deferred `json:",omitempty"`
 	// Deferred are utility statements that are bound and have not had their turn.
 	Deferred []*deferred `json:",omitempty"`
@@ -37,17 +37,9 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 	}
 	how := execution{record: record, undoing: s.undoingAround(record.Context), nested: true}
 	text := tree.slice(site.Text)
-	if wrapper := s.Awaiting; wrapper != nil && !tree.utility {
-		s.Awaiting = nil
-		st := newStatement(tree, keyOf(site.Text), wrapper.Text)
-		if wrapper.Command.Verb == verbPrepare {
-			s.prepare(wrapper.Command.Label, st)
-		} else {
-			s.copyQuery(wrapper.Command, st, how)
-		}
+	if s.unwrap(tree, how) {
 		return
 	}
-	s.Awaiting = nil
 	startingUp := site.InSQLFunction && site.Index == 0
 	if startingUp {
 		if s.Starting != record.Context {
@@ -65,15 +57,37 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 	}
 	d := &deferred{Command: c, Text: text, Context: record.Context, Site: site}
 	switch {
-	case c.Verb == verbPrepare || c.Verb == verbCopyQuery && !startingUp:
+	case c.Verb == verbExecute && tree.writes() && !c.Dry:
+		s.rememberNested(tree, d, how)
+		s.Awaiting = d
+	case c.Verb == verbPrepare || c.Verb == verbExecute || c.Verb == verbCopyQuery && !startingUp:
 		s.Awaiting = d
 	case c.Verb != "" && startingUp && s.r.Nested[record.User]:
 		s.Deferred = append(s.Deferred, d)
 	case c.Verb != "":
 		s.utility(c, text, how)
-	case tree.writes() && !c.Dry:
+	case tree.writes() && !c.Dry && !s.scope().isMaterialized(tree.Result):
 		s.rememberNested(tree, d, how)
 	}
+}
+
+// unwrap handles a tree that belongs to the statement before it, if it does.
+func (s *session) unwrap(tree *parsedTree, how execution) bool {
+	wrapper := s.Awaiting
+	if s.Awaiting = nil; wrapper == nil || tree.utility || wrapper.Context != how.record.Context {
+		return false
+	}
+	switch c := wrapper.Command; {
+	case c.Verb == verbPrepare:
+		s.prepare(c.Label, newStatement(tree, keyOf(wrapper.Site.Text), wrapper.Text))
+	case c.Verb == verbCopyQuery:
+		s.copyQuery(c, newStatement(tree, "", wrapper.Text), how)
+	case s.rebinds(c, tree):
+		s.prepared(c.Label).rebind(tree)
+	default:
+		return false
+	}
+	return true
 }
 
 func (s *session) rememberNested(tree *parsedTree, d *deferred, how execution) {

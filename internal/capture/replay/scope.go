@@ -141,6 +141,13 @@ func (c scope) named(name serverlog.Name) []*Table {
 	return tables
 }
 
+// isMaterialized reports whether oid is a materialized view. Only the innards of
+// REFRESH ... CONCURRENTLY write to one, and its definition says all there is.
+func (c scope) isMaterialized(oid pgtree.OID) bool {
+	t := c.known(oid)
+	return t != nil && t.Kind == "m"
+}
+
 // rootOf returns the relation that a plan's name stands for, or 0.
 func (c scope) rootOf(name serverlog.Name) pgtree.OID {
 	tables := c.named(name)

@@ -39,18 +39,21 @@ func newRunning(text string, c command, transaction string) *running {
 // wraps reports whether a tree belongs to the running statement, and not to the next.
 func (s *session) wraps(tree *parsedTree) bool {
 	run := s.Running
-	if run == nil || run.Own != nil || run.Planned || tree.utility {
+	if run == nil || run.Planned || tree.utility {
 		return false
 	}
-	switch run.Command.Verb {
-	case verbPrepare, verbCopyQuery:
-		return true
-	case verbExecute:
-		// It is bound anew after DDL, or under another search_path.
-		prepared := s.prepared(run.Command.Label)
-		return prepared != nil && prepared.Location == tree.Location
+	verb := run.Command.Verb
+	return (verb == verbPrepare || verb == verbCopyQuery) && run.Own == nil || s.rebinds(run.Command, tree)
+}
+
+// rebinds reports whether a tree that follows an EXECUTE is the prepared
+// statement's. It is bound anew after DDL, or under another search_path.
+func (s *session) rebinds(c command, tree *parsedTree) bool {
+	if c.Verb != verbExecute || tree.tree == nil {
+		return false
 	}
-	return false
+	prepared := s.prepared(c.Label)
+	return prepared != nil && prepared.Location == tree.Location && prepared.Length == tree.Length
 }
 
 func (s *session) beforeTopLevelTree(record *serverlog.Record, tree *parsedTree) {
@@ -79,13 +82,24 @@ func (s *session) topLevelTree(record *serverlog.Record, tree *parsedTree) {
 	}
 }
 
+// describedName is a name that no client can give a statement.
+const describedName = "\x00"
+
 // step handles a parse or a bind record. Any tree just before it was of that step.
 func (s *session) step(record *serverlog.Record, kind serverlog.Kind) {
 	name, text, _ := record.Step()
+	var logged *statement
 	if run := s.Running; run != nil && !run.Bound {
-		s.prepare(name, run.Own)
-	} else if kind == serverlog.Parsed {
-		s.prepare(name, nil)
+		logged = run.Own
+	}
+	if logged != nil && logged.Key != keyOf(text) {
+		// A Describe bound it, which has no record to name it.
+		s.forget(func(old *statement) bool { return old.Key == logged.Key })
+		s.prepare(describedName, logged)
+		logged = nil
+	}
+	if logged != nil || kind == serverlog.Parsed {
+		s.prepare(name, logged)
 	}
 	s.Running = nil
 	if kind == serverlog.Bound {

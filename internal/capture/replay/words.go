@@ -35,6 +35,15 @@ func (w *words) find(keywords ...string) bool {
 	return false
 }
 
+func (w *words) takeCreateAsExecute() bool {
+	rest := *w
+	found := rest.take("create") && rest.find("table") && rest.find("as", "execute")
+	if found {
+		*w = rest
+	}
+	return found
+}
+
 func (w *words) name() string {
 	if len(*w) == 0 {
 		return ""

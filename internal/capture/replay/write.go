@@ -108,7 +108,7 @@ func (s *session) accountFor(targets []serverlog.Name, written []pgtree.OID, rea
 	}
 	c := s.scope()
 	for _, name := range targets {
-		if oid := c.rootOf(name); oid != 0 && !slices.Contains(written, oid) {
+		if oid := c.rootOf(name); oid != 0 && !slices.Contains(written, oid) && !c.isMaterialized(oid) {
 			s.record(keyWrites(c.unknown(oid, plan.Other, reason)), "", how)
 		}
 	}
@@ -116,14 +116,10 @@ func (s *session) accountFor(targets []serverlog.Name, written []pgtree.OID, rea
 
 // record adds writes to the transaction.
 func (s *session) record(writes []keyedWrite, text string, how execution) {
-	c, t, o := s.scope(), s.open(), s.r.originOf(how.record)
+	t, o := s.open(), s.r.originOf(how.record)
 	for _, w := range writes {
 		if w.Temporary {
 			s.fillTemporary(w.Write)
-			continue
-		}
-		// Only REFRESH ... CONCURRENTLY writes to one, and its definition says the rest.
-		if target := c.known(w.Target); target != nil && target.Kind == "m" {
 			continue
 		}
 		event := s.r.newEvent(o, how.details(text))

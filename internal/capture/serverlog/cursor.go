@@ -1,8 +1,10 @@
 package serverlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -155,15 +157,19 @@ func (c *Cursor) refresh(ctx context.Context, folder Folder, missed func(string)
 }
 
 func (c *Cursor) earliest(ctx context.Context, folder Folder, zone *Zone) (*Progress, error) {
-	if p := c.Files[c.Reading]; p != nil && p.unread() {
-		return p, nil
-	}
-	var first *Progress
-	var firstTime time.Time
+	var unread []*Progress
 	for _, p := range c.Files {
-		if !p.unread() {
-			continue
+		if p.unread() {
+			unread = append(unread, p)
 		}
+	}
+	if len(unread) == 0 {
+		return nil, nil
+	} else if len(unread) == 1 {
+		return unread[0], nil
+	}
+	next := map[*Progress]time.Time{}
+	for _, p := range unread {
 		stamp := p.Head
 		if p.Offset > 0 {
 			var err error
@@ -171,10 +177,15 @@ func (c *Cursor) earliest(ctx context.Context, folder Folder, zone *Zone) (*Prog
 				return nil, err
 			}
 		}
-		at, _ := zone.Parse(stamp) // the rest of a line that was begun has none, and comes first
-		if first == nil || at.Before(firstTime) || at.Equal(firstTime) && p.Name < first.Name {
-			first, firstTime = p, at
-		}
+		next[p], _ = zone.Parse(stamp) // the rest of a line that was begun has none, and comes first
+	}
+	first := slices.MinFunc(unread, func(a, b *Progress) int {
+		return cmp.Or(next[a].Compare(next[b]), cmp.Compare(a.Name, b.Name))
+	})
+	// Timestamps overlap a little at a rotation, so they alone must not end a
+	// file early. Modified counts whole seconds.
+	if reading := c.Files[c.Reading]; slices.Contains(unread, reading) && next[reading].Before(first.Modified.Add(time.Second)) {
+		return reading, nil
 	}
 	return first, nil
 }

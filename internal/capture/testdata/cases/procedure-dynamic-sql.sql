@@ -1,4 +1,5 @@
 -- Procedure with a nested call and dynamic SQL
+-- needs: plans
 CREATE TABLE trip (km int, driver text); CREATE TABLE km_total (km bigint); CREATE TABLE roster (who text); CREATE TABLE job_note (msg text);
 CREATE PROCEDURE jot(m text) LANGUAGE sql AS $$ INSERT INTO job_note VALUES (m) $$;
 CREATE PROCEDURE nightly(dest text) LANGUAGE plpgsql AS $$ BEGIN

@@ -1,0 +1,17 @@
+//go:build interop
+
+// Package postgres_test runs capture against every supported PostgreSQL, real
+// clients, and real faults.
+package postgres_test
+
+import (
+	"log/slog"
+	"testing"
+
+	"headwater/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetLogLoggerLevel(slog.LevelError)
+	testenv.Main(m)
+}

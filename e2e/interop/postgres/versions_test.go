@@ -1,0 +1,60 @@
+//go:build interop
+
+package postgres_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"headwater/internal/capture"
+	"headwater/internal/capture/capturetest"
+	"headwater/internal/local"
+)
+
+func TestCasesOnEveryVersion(t *testing.T) {
+	type mode struct {
+		name         string
+		client       capturetest.Client
+		topLevelOnly bool
+		settings     map[string]string
+	}
+	simple := mode{name: "psql", client: capturetest.Psql}
+	extended := mode{name: "extended", client: capturetest.Extended}
+	// log_statement moves a statement's text out of the record that ends it.
+	audited := mode{name: "extended,log_statement", client: capturetest.Extended, settings: map[string]string{"log_statement": "all"}}
+	light := mode{name: "psql,nested=false", client: capturetest.Psql, topLevelOnly: true}
+	lightExtended := mode{name: "extended,nested=false", client: capturetest.Extended, topLevelOnly: true}
+
+	store := capturetest.NewStore(t)
+	for version, modes := range map[int][]mode{15: {simple}, 16: {simple, audited}, 17: {simple, light}, 18: {simple, extended, lightExtended}} {
+		for _, mode := range modes {
+			t.Run(fmt.Sprintf("%d/%s", version, mode.name), func(t *testing.T) {
+				t.Parallel()
+				server := capturetest.StartServer(t, local.PostgresOptions{Version: version, Settings: mode.settings})
+				source := capturetest.NewSource(t, server, store)
+				source.Install(capture.InstallOptions{TopLevelOnly: mode.topLevelOnly})
+				for _, c := range capturetest.Cases(t) {
+					if c.Since > version || c.NeedsPlans && mode.topLevelOnly {
+						continue
+					}
+					t.Run(c.Name, func(t *testing.T) { c.Check(t, source, mode.client) })
+				}
+			})
+		}
+	}
+}
+
+func TestCreateTableAsOn15IsAGapThatSaysWhy(t *testing.T) {
+	t.Parallel()
+	server := capturetest.StartServer(t, local.PostgresOptions{Version: 15})
+	source := capturetest.Installed(t, server, capturetest.NewStore(t))
+	source.Write("CREATE TABLE s (a int)", "CREATE TABLE t AS SELECT a FROM s", "DO $$ BEGIN CREATE TABLE u AS SELECT a FROM s; END $$")
+	source.Capture()
+	source.Expect("gap t", "gap u")
+	reasons := source.Query("SELECT reason FROM lineage.gaps WHERE target_namespace = $1")
+	if slices.ContainsFunc(reasons, func(reason string) bool { return !strings.Contains(reason, "PostgreSQL 15") }) {
+		t.Errorf("the reasons do not name the version: %q", reasons)
+	}
+}

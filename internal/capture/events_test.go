@@ -1,0 +1,87 @@
+package capture_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"headwater/internal/capture"
+	"headwater/internal/capture/capturetest"
+)
+
+func details(t *testing.T, w world) {
+	source := w.source(t)
+	source.Write("SET application_name = nightly", "SELECT 1; INSERT INTO t SELECT a + 41 FROM s, generate_series(1, 3); SELECT 2")
+	source.Capture()
+	got := source.Query(`SELECT concat_ws(' | ', process ->> 'user_name', process ->> 'application', process ->> 'written_rows',
+		process ->> 'query_text', abs(extract(epoch FROM now() - last_seen)) < 900) FROM lineage.edges WHERE target_namespace = $1`)
+	if want := []string{"etl | nightly | 3 | INSERT INTO t SELECT a + ? FROM s, generate_series(?, ?) | t"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func topLevelOnly(t *testing.T, w world) {
+	source := w.source(t)
+	source.Install(capture.InstallOptions{TopLevelOnly: true})
+	source.Write("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t SELECT a FROM s; END $$", "CALL p()",
+		// The second call logs nothing, so the overwrite must not retire its edge.
+		"TRUNCATE t", "CALL p()", "INSERT INTO t SELECT b FROM s")
+	source.Capture()
+	source.Expect("s.a -> t.v UNVERIFIED", "s.b -> t.v")
+}
+
+func anotherEncoding(t *testing.T, w world) {
+	source := capturetest.NewSource(t, w.server, w.store, "ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+	source.Install(capture.InstallOptions{})
+	source.Write("SET client_encoding = UTF8", "CREATE TABLE maß (größe int, b int); CREATE TABLE übrig (é int)",
+		"INSERT INTO übrig SELECT b FROM maß; TRUNCATE übrig; INSERT INTO übrig SELECT größe FROM maß")
+	source.Capture()
+	source.Expect(`"maß".größe -> "übrig".é`)
+}
+
+func tooLarge(t *testing.T, w world) {
+	source := w.source(t)
+	var columns []string
+	for i := range 200 {
+		columns = append(columns, fmt.Sprintf("column_%d int", i))
+	}
+	source.Write("CREATE TABLE wide ("+strings.Join(columns, ", ")+")", "INSERT INTO t SELECT column_7 FROM wide", "INSERT INTO t SELECT a FROM s")
+	config := source.Config()
+	config.Sink = capture.SinkFunc(func(ctx context.Context, key []byte, events [][]byte) (refused []int, err error) {
+		var taken [][]byte
+		for i, event := range events {
+			if len(event) > 2000 {
+				refused = append(refused, i)
+			} else {
+				taken = append(taken, event)
+			}
+		}
+		_, err = source.Publish(ctx, key, taken)
+		return refused, err
+	})
+	if err := capture.Run(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
+	source.Expect("gap t", "s.a -> t.v")
+}
+
+func literals(t *testing.T, w world) {
+	source := w.source(t)
+	source.Write(capturetest.MarkedStatements...)
+	for _, mode := range []capture.QueryText{"", capture.NoText, capture.Full} {
+		config, before := source.Config(), len(source.Published())
+		config.QueryText, config.StateDir = mode, t.TempDir()
+		if err := capture.Run(t.Context(), config); err != nil {
+			t.Fatal(err)
+		}
+		published := strings.Join(source.Published()[before:], "\n")
+		if leak := capturetest.Marker.FindString(published); (leak != "") != (mode == capture.Full) {
+			t.Errorf("mode %q: found marker %q in\n%s", mode, leak, published)
+		}
+		if strings.Contains(published, `"query_text"`) == (mode == capture.NoText) {
+			t.Errorf("mode %q: wrong presence of query text", mode)
+		}
+	}
+}
