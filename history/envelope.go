@@ -168,8 +168,12 @@ func (e *envelope) time() time.Time {
 
 // parseRareTime reads what RFC 3339 allows and Go does not: lower case, a space
 // before the hour, and a leap second, which becomes the microsecond before it.
+// It also takes a zone without its colon, as strftime writes one.
 func parseRareTime(text string) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	if zone := strings.LastIndexAny(text, "+-"); zone >= 0 && len(text)-zone == len("+0000") {
+		text = text[:zone+3] + ":" + text[zone+3:]
+	}
 	const seconds = len("2006-01-02T15:04:")
 	if len(text) > seconds && strings.HasPrefix(text[seconds:], "60") {
 		t, err := time.Parse(time.RFC3339, text[:seconds]+"59"+text[seconds+2:])

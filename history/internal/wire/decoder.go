@@ -45,6 +45,10 @@ func pop[T any](stack *[]T, mark int) []T {
 	if len(pushed) == 0 {
 		return nil
 	}
+	if mark == 0 && len(pushed) > 4096 { // A copy would double the memory of a huge list.
+		*stack = nil
+		return pushed
+	}
 	list := slices.Clone(pushed)
 	clear(pushed)
 	*stack = (*stack)[:mark]
