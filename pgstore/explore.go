@@ -6,6 +6,13 @@ import (
 	"headwater/lineage"
 )
 
+// AvoidJIT keeps PostgreSQL from compiling the queries that follow. The views'
+// estimates are high enough to set it off, for reads that take milliseconds.
+func (r *Reader) AvoidJIT(ctx context.Context) error {
+	_, err := r.tx.Exec(ctx, `SET LOCAL jit = off`)
+	return err
+}
+
 // An Outline is a live object with the first of its columns.
 type Outline struct {
 	Object      string          `json:"object"`

@@ -105,7 +105,9 @@ func (s *server) answer(parse func(*server, *parameters) question) http.Handler 
 		defer cancel()
 		var body any
 		err := s.store.Read(ctx, tenantOf(ctx), func(reader *pgstore.Reader) (err error) {
-			body, err = ask(ctx, reader)
+			if err = reader.AvoidJIT(ctx); err == nil {
+				body, err = ask(ctx, reader)
+			}
 			return err
 		})
 		if err != nil {

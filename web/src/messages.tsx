@@ -58,7 +58,11 @@ export function Failure({ problem, retry, name = "" }: { problem: Problem; retry
 }
 
 export function Suggestions({ name }: { name: string }) {
-  const { data } = useRequest("search", { q: nameParts(name).title, limit: 8 });
+  const { title } = nameParts(name);
+  const whole = useRequest("search", { q: title, limit: 6 });
+  // A misspelt name usually begins right.
+  const begun = useRequest("search", whole.data?.matches.length === 0 ? { q: title.slice(0, 3), limit: 6 } : null);
+  const data = begun.data ?? whole.data;
   if (!data?.matches.length) return null;
   return (
     <ul class="list boxed" aria-label="Similar names">

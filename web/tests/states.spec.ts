@@ -29,6 +29,8 @@ test("an empty answer says why, and where to go", async ({ page, explorer }) => 
   await page.goto("/?name=raw.ordrs");
   await expect(heading).toHaveText("Nothing has that name");
   await expect(page.getByRole("alert")).toContainText("raw.orders");
+  await page.getByRole("link", { name: "orders raw", exact: true }).click();
+  await expect(heading).toHaveText("orders raw");
 
   await page.goto("/?name=twin");
   await expect(heading).toHaveText("That name fits more than one thing");

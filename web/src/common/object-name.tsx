@@ -7,8 +7,15 @@ export function placeOf({ object, namespace }: Named, withNamespace = namespace 
   return [nameParts(object).scope, withNamespace && visible(namespace)].filter(Boolean).join(" · ");
 }
 
+/** The same, less the catalog and the namespace where it shares them with a neighbour. */
+export function placeBeside(named: Named, neighbor: Named): string {
+  const [catalog] = /^("(?:[^"]|"")*"|[^."]+)\.(?=(?:"(?:[^"]|"")*"|[^."]+)\.)/.exec(named.object) ?? [""];
+  const object = neighbor.object.startsWith(catalog) ? named.object.slice(catalog.length) : named.object;
+  return placeOf({ ...named, object }, named.namespace !== neighbor.namespace);
+}
+
 /** One line for an object or a column, in a list. Words of `mark` are highlighted. */
-export function ObjectName(props: { of: Named; column?: string; domain?: Domain; mark?: string }) {
+export function ObjectName(props: { of: Named; beside?: Named; column?: string; domain?: Domain; mark?: string }) {
   const { title } = nameParts(props.of.object);
   return (
     <span class="object-name">
@@ -17,7 +24,7 @@ export function ObjectName(props: { of: Named; column?: string; domain?: Domain;
         {props.column && <span class="object-owner">{marked(title, props.mark)}.</span>}
         {marked(props.column ? visible(props.column) : title, props.mark)}
       </span>{" "}
-      <span class="object-place">{placeOf(props.of)}</span>
+      <span class="object-place">{props.beside ? placeBeside(props.of, props.beside) : placeOf(props.of)}</span>
     </span>
   );
 }

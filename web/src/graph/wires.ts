@@ -29,7 +29,7 @@ export interface Mark extends Point {
 
 // An edge that closes a cycle runs leftwards, a little below the one that it answers.
 const returnOffset = 8;
-const markSpacing = 19;
+const markSpacing = 17;
 
 /** One wire for each pair of linked cards, between their headers. */
 export function objectWires(picture: Picture): Wire[] {
@@ -112,7 +112,7 @@ function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: s
     line,
     arrow: `M${to.x} ${to.y}l${-7 * way} -3.5v7z`,
     style,
-    mark: text ? { text, places: [0.5, 0.28, 0.72].map((t) => along(at, end, t)) } : undefined,
+    mark: text ? { text, places: [0.5, 0.3, 0.7, 0.14, 0.86].map((t) => along(at, end, t)) } : undefined,
   };
 }
 

@@ -38,7 +38,7 @@ export function ColumnPanel(props: Props) {
               Show only this path
             </button>
           )}
-          <p class="muted small">Plain SELECTs, and statements of roles that are not captured, leave no lineage.</p>
+          <p class="muted small">Not seen: plain SELECTs, roles that are not captured, and uses within one table.</p>
         </>
       )}
     </Panel>
@@ -68,7 +68,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
                 <span class="distance" title={`${count(edge.distance, "hop")} away`}>
                   {edge.distance}
                 </span>
-                <ObjectName of={namedBy(node)} column={column} />
+                <ObjectName beside={namedBy(path.node)} of={namedBy(node)} column={column} />
                 <FlowTag flow={edge.flow} />
               </button>
               <IconButton icon="code" label={`Statement from ${titleOf(edge.source)} to ${titleOf(edge.target)}`} onClick={() => actions.showEdge(edge)} />
@@ -81,7 +81,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
           {(link) => (
             <button type="button" class="item" title={`Its edge with ${titleOf(nearEnd(link, direction))} records no columns`} onClick={() => actions.showEdge(link)}>
               <span class="distance">?</span>
-              <ObjectName of={namedBy(farEnd(link, direction))} />
+              <ObjectName beside={namedBy(path.node)} of={namedBy(farEnd(link, direction))} />
               <span class="tag">columns unknown</span>
             </button>
           )}

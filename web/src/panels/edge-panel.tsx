@@ -1,6 +1,7 @@
 import type { Answers, Process } from "../api";
 import { CopyButton } from "../common/controls";
 import { Icon } from "../common/icon";
+import { placeBeside } from "../common/object-name";
 import { namedBy, titleOf, visible } from "../names";
 import { useRequest } from "../request";
 import type { ViewProps } from "../toolbar";
@@ -29,13 +30,14 @@ export function EdgePanel(view: ViewProps) {
   const text = data?.process.query_text;
   const doubt = doubts[data?.process.evidence ?? "committed"];
   const replaced = scene.graph.edges.some((edge) => edge.replaced && edge.source === route.source && edge.target === route.target);
+  const places = [...new Set([placeBeside(source, target), placeBeside(target, source)])].filter(Boolean);
   const title = (
     <>
       <End node={route.source} column={route.source_column} /> <Icon name="arrow" label="to" /> <End node={route.target} column={route.target_column} />
     </>
   );
   return (
-    <Panel kind="Edge" title={title} onClose={actions.close}>
+    <Panel kind="Edge" title={title} subtitle={places.join(" → ")} onClose={actions.close}>
       {data ? (
         <>
           {doubt && <Warning>{doubt}</Warning>}

@@ -28,7 +28,7 @@ export function FoldPanel({ fold, scene, route, actions }: ViewProps & { fold: F
               <>
                 <button type="button" class="item" onClick={() => (scene.cards.has(id) ? actions.showObject(id) : actions.pin(id, node[direction].open ? undefined : fold.id))}>
                   <Icon name={scene.cards.has(id) ? "check" : "plus"} label={scene.cards.has(id) ? "Added" : "Add"} />
-                  <ObjectName of={namedBy(id)} />
+                  <ObjectName beside={node} of={namedBy(id)} />
                 </button>
                 <IconButton icon="center" label={`Start from ${titleOf(id)}`} onClick={() => actions.startFrom(id)} />
               </>

@@ -68,7 +68,7 @@ function Neighbors({ node, direction, scene, actions }: Props & { direction: Dir
         {(edge) => (
           <>
             <button type="button" class="item" onClick={() => actions.showObject(farEnd(edge, direction))}>
-              <ObjectName of={namedBy(farEnd(edge, direction))} />
+              <ObjectName beside={node} of={namedBy(farEnd(edge, direction))} />
               <FlowTag flow={edge.direct ? edge.flow : (edge.indirect_flows[0] ?? "")} />
             </button>
             <IconButton icon="code" label={`Statement from ${titleOf(edge.source)} to ${titleOf(edge.target)}`} onClick={() => actions.showEdge(edge)} />
