@@ -57,7 +57,7 @@ func (s *scope) openCTE(r *source) {
 	if owner == nil {
 		return
 	}
-	name := r.entry.get("ctename").name()
+	name := r.entry.name("ctename")
 	i := slices.IndexFunc(owner.with, func(c cte) bool { return c.name == name })
 	if i < 0 {
 		s.fail(errMalformed)
@@ -73,7 +73,7 @@ func (s *scope) openCTE(r *source) {
 		return plan.Ref(binding.Symbol)
 	}
 	if !c.entry.get("cycle_clause").null() && !r.entry.bool("self_reference") {
-		last := r.entry.get("eref").get("colnames").count()
+		last := len(r.entry.get("eref").get("colnames").names())
 		s.filters = append(s.filters, plan.Ref(r.column(last, nil)))
 	}
 }

@@ -87,7 +87,7 @@ func (l *lowering) throughView(d *destination, inherited *bool) bool {
 	}
 	results := definition.get("targetList")
 	for named, attnum := range d.attnums {
-		if column := results.item(attnum - 1).get("expr"); column.token() == "VAR" {
+		if column := results.item(attnum - 1).get("expr"); column.kind() == "VAR" {
 			d.attnums[named] = column.int("varattno")
 		} else {
 			delete(d.attnums, named)

@@ -12,7 +12,7 @@ func (s *scope) value(expr node, fields path) plan.Expr {
 	for inner := copied(expr, fields); !inner.null(); inner = copied(expr, fields) {
 		expr = inner
 	}
-	if expr.form() < nodeForm || !s.enter() {
+	if expr.null() || !s.enter() {
 		return plan.Expr{}
 	}
 	defer s.leave()
@@ -31,7 +31,7 @@ const implicitCast = 2
 // server adds by itself counts as a copy.
 func copied(expr node, fields path) node {
 	format := ""
-	switch expr.token() {
+	switch expr.kind() {
 	case "COLLATEEXPR":
 		return expr.get("arg")
 	case "RELABELTYPE":
@@ -55,7 +55,7 @@ func copied(expr node, fields path) node {
 
 // leaf lowers the expressions that are more than a call of their operands.
 func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
-	switch expr.token() {
+	switch expr.kind() {
 	case "VAR":
 		if owner := s.up(expr.int("varlevelsup")); owner != nil {
 			value = plan.Ref(owner.source(expr.int("varno")).column(expr.int("varattno"), fields))
@@ -96,7 +96,7 @@ func (s *scope) field(composite node, number int, fields path) plan.Expr {
 // gather pushes the leaves of any node or list on the stack of operands. It
 // needs no knowledge of a node's type, so a new type loses no column.
 func (s *scope) gather(expr node, fields path) {
-	if expr.form() < nodeForm || !s.enter() {
+	if expr.null() || !s.enter() {
 		return
 	}
 	if leaf, ok := s.leaf(expr, fields); !ok {
@@ -112,11 +112,9 @@ func (s *scope) gatherInside(expr node, fields path) {
 		s.operands = append(s.operands, plan.Opaque(reason))
 	}
 	for child := range expr.children() {
-		switch {
-		case child.form() < nodeForm:
-		case len(fields) > 0 && passesOn(expr, child.key()):
+		if len(fields) > 0 && passesOn(expr, child) {
 			s.gather(child, fields)
-		default:
+		} else {
 			s.gather(child, nil)
 		}
 	}
@@ -132,22 +130,22 @@ func (s *scope) operandsFrom(start int) []plan.Expr {
 	return operands
 }
 
-// passesOn reports whether expr's result is made of the values of the operand
-// under key, unchanged, so that a field of one is that field of the other.
-func passesOn(expr node, key string) bool {
-	switch expr.token() {
+// passesOn reports whether expr's result is made of the values of an operand,
+// unchanged, so that a field of one is that field of the other.
+func passesOn(expr, operand node) bool {
+	switch expr.kind() {
 	case "", "COALESCEEXPR", "ARRAYEXPR", "RELABELTYPE", "COERCETODOMAIN":
 		return true
 	case "TARGETENTRY":
 		return !expr.bool("resjunk")
 	case "CASEEXPR":
-		return key != "arg"
+		return !operand.under("arg")
 	case "CASEWHEN":
-		return key == "result"
+		return operand.under("result")
 	case "SUBSCRIPTINGREF":
-		return key == "refexpr"
+		return operand.under("refexpr")
 	case "FUNCEXPR", "AGGREF", "WINDOWFUNC":
-		return key == "args" && choosesAmongArguments(expr.oid("funcid")|expr.oid("aggfnoid")|expr.oid("winfnoid"))
+		return operand.under("args") && choosesAmongArguments(expr.oid("funcid")|expr.oid("aggfnoid")|expr.oid("winfnoid"))
 	}
 	return false
 }

@@ -11,7 +11,7 @@ func (s *scope) openValues(r *source) {
 	var rows [][]node
 	for row := range r.entry.get("values_lists").children() {
 		for cell := range row.children() {
-			if cell.token() != "CONST" {
+			if cell.kind() != "CONST" {
 				rows = append(rows, row.items())
 				break
 			}
@@ -72,7 +72,7 @@ func (s *scope) openTableFunction(r *source) {
 	own := []string{"colexprs", "coldefexprs", "colvalexprs"}
 	start := len(s.operands)
 	for field := range function.children() {
-		if !slices.Contains(own, field.key()) {
+		if !slices.ContainsFunc(own, field.under) {
 			s.gather(field, nil)
 		}
 	}
@@ -90,5 +90,5 @@ func (s *scope) openTableFunction(r *source) {
 		}
 		return computed(s.operandsFrom(start)...)
 	}
-	r.defineAll(function.get("colnames").count())
+	r.defineAll(len(function.get("colnames").names()))
 }

@@ -28,7 +28,7 @@ func choosesAmongArguments(function OID) bool {
 
 // calledFunction returns the function that a call or an operator runs, or 0.
 func calledFunction(expr node) OID {
-	switch expr.token() {
+	switch expr.kind() {
 	case "FUNCEXPR":
 		return expr.oid("funcid")
 	case "OPEXPR", "DISTINCTEXPR", "NULLIFEXPR", "SCALARARRAYOPEXPR":

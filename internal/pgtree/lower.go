@@ -37,10 +37,10 @@ type Write struct {
 // of them fails, the others are returned with the error.
 func Lower(tree *Tree, catalog Catalog, options Options) ([]Write, error) {
 	query := tree.query()
-	if query.token() != "QUERY" {
+	if query.kind() != "QUERY" {
 		return nil, errors.New("node tree: expected a query")
 	}
-	for utility := query.get("utilityStmt"); utility.token() == "EXPLAINSTMT" || utility.token() == "CREATETABLEASSTMT"; {
+	for utility := query.get("utilityStmt"); utility.kind() == "EXPLAINSTMT" || utility.kind() == "CREATETABLEASSTMT"; {
 		query = utility.get("query")
 		utility = query.get("utilityStmt")
 	}

@@ -45,8 +45,11 @@ type lowering struct {
 func newLowering(catalog Catalog, statement plan.Statement, steps *int) *lowering {
 	return &lowering{
 		catalog: catalog,
-		plan:    &plan.Plan{Statement: statement, ViewsBindIDs: true, FollowRebuilds: true},
-		steps:   steps,
+		plan: &plan.Plan{
+			Statement: statement, Relations: make([]lineage.Relation, 0, 6), ViewsBindIDs: true, FollowRebuilds: true,
+		},
+		operands: make([]plan.Expr, 0, 8),
+		steps:    steps,
 	}
 }
 

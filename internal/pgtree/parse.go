@@ -6,7 +6,7 @@ package pgtree
 import (
 	"errors"
 	"fmt"
-	"math"
+	"math/bits"
 	"strings"
 )
 
@@ -18,36 +18,25 @@ const (
 )
 
 // A Tree is a parsed node tree. It never changes, so goroutines may share it.
+//
+// Lineage needs few of a tree's fields. So parsing only pairs its brackets, and
+// a scalar field is found in the text when it is asked for.
 type Tree struct {
 	text string
-	// entries are in preorder. The first is the null node, and the root follows.
-	entries []entry
+	// spans are in preorder. The first is the null node, and the root follows.
+	spans []span
 }
 
-// An entry is a field or a list item. It holds offsets and no pointers, so a
-// whole tree is one allocation that the collector need not scan.
-type entry struct {
-	key uint32
-	// start and length locate a scalar's token, or a node's type.
-	start uint32
-	// next is the index just past this entry's descendants.
-	next      uint32
-	length    uint16
-	keyLength uint8
-	form      form
+// A span is a node in braces or a list in parentheses. It holds no pointers, so
+// a whole tree is one allocation that the collector need not scan.
+type span struct {
+	// start is just past the opening bracket, and end is at the closing one.
+	start, end uint32
+	// typeEnd is where a node's type ends. A list has none.
+	typeEnd uint32
+	// next is the index just past the span's descendants.
+	next uint32
 }
-
-type form uint8
-
-const (
-	nullForm form = iota
-	scalarForm
-	nodeForm
-	listForm
-)
-
-// endsToken marks the bytes that stop a scan: delimiters, and the escape.
-var endsToken = [256]bool{' ': true, '\n': true, '\t': true, '(': true, ')': true, '{': true, '}': true, '\\': true}
 
 // Parse reads a tree as the server logs it with debug_pretty_print off, or as
 // it stores one in a catalog.
@@ -55,122 +44,85 @@ func Parse(text string) (*Tree, error) {
 	if len(text) > maxTreeBytes {
 		return nil, errors.New("node tree: longer than 1 GiB")
 	}
-	t := &Tree{text: rejoin(text), entries: make([]entry, 1, len(text)/24+8)}
-	if err := t.parse(); err != nil {
+	text = rejoin(text)
+	spans, err := pairBrackets(text)
+	if err != nil {
 		return nil, fmt.Errorf("node tree: %w", err)
 	}
-	return t, nil
+	return &Tree{text: text, spans: spans}, nil
 }
 
 // Text returns a text that parses to t. It holds the statement's literals.
 func (t *Tree) Text() string { return t.text }
 
-func (t *Tree) parse() error {
-	text, entries := t.text, t.entries
+func pairBrackets(text string) ([]span, error) {
+	const bytesPerSpan = 80 // a little under what is usual
+	spans := make([]span, 1, len(text)/bytesPerSpan+8)
 	open := make([]uint32, 0, 128)
-	// A field's key waits in pending until its value comes. Keys and values
-	// alternate, which is all that tells a key from a column named ":relid".
-	var pending entry
-	inNode := false
-	for i := 0; i < len(text); {
-		switch c := text[i]; c {
-		case ' ', '\n', '\t':
-			i++
+	for i := nextBracket(text, 0); i < len(text); i = nextBracket(text, i) {
+		c := text[i]
+		if i++; i > 1 && text[i-2] == '\\' && isEscaped(text, i-1) {
+			continue
+		}
+		switch c {
 		case '{', '(':
 			if len(open) == maxTreeDepth {
-				return fmt.Errorf("nested more than %d deep", maxTreeDepth)
+				return nil, fmt.Errorf("nested more than %d deep", maxTreeDepth)
 			}
-			i++
-			pending.form = listForm
-			if inNode = c == '{'; inNode {
-				end := tokenEnd(text, i)
-				pending.form, pending.start, pending.length = nodeForm, uint32(i), uint16(min(end-i, math.MaxUint16))
-				i = end
-			}
-			open = append(open, uint32(len(entries)))
-			entries, pending = append(entries, pending), entry{}
-		case '}', ')':
-			if len(open) == 0 || inNode != (c == '}') {
-				return fmt.Errorf("unmatched %q at byte %d", c, i)
-			}
-			entries[open[len(open)-1]].next = uint32(len(entries))
-			open, pending = open[:len(open)-1], entry{}
-			inNode = len(open) > 0 && entries[open[len(open)-1]].form == nodeForm
-			i++
-		default:
-			start := i
-			i = tokenEnd(text, i)
-			token := text[start:i]
-			switch wantsKey := inNode && pending.keyLength == 0; {
-			case wantsKey && c == ':':
-				pending.key, pending.keyLength = uint32(start+1), uint8(min(len(token)-1, math.MaxUint8))
-			case wantsKey && c == '[': // the bytes of a literal
-				n := strings.IndexByte(text[start:], ']')
-				if n < 0 {
-					return fmt.Errorf("unmatched '[' at byte %d", start)
-				}
-				i = start + n + 1
-			case inNode && (token == "<>" || token == "0" && pending.keyLength != uint8(len("arg"))):
-				// These read the same when absent, but for an option's "arg 0".
-				pending = entry{}
-			default:
-				if token != "<>" {
-					pending.form, pending.start, pending.length = scalarForm, uint32(start), uint16(min(len(token), math.MaxUint16))
-				}
-				pending.next = uint32(len(entries) + 1)
-				entries, pending = append(entries, pending), entry{}
-			}
-			if i < len(text) && text[i] == ' ' {
+			opened := span{start: uint32(i)}
+			for c == '{' && i < len(text) && text[i] > ' ' && text[i] <= '_' && text[i] != '(' && text[i] != ')' {
 				i++
 			}
+			opened.typeEnd = uint32(i)
+			open, spans = append(open, uint32(len(spans))), append(spans, opened)
+			// Half of a tree is these two, which hold no names and no nodes.
+			if kind := text[opened.start:i]; kind == "VAR" || kind == "CONST" {
+				i += max(strings.IndexByte(text[i:], '}'), 0)
+			}
+		case '}', ')':
+			if len(open) == 0 || (text[spans[open[len(open)-1]].start-1] == '{') != (c == '}') {
+				return nil, fmt.Errorf("unmatched %q at byte %d", c, i-1)
+			}
+			closed := &spans[open[len(open)-1]]
+			closed.end, closed.next, open = uint32(i-1), uint32(len(spans)), open[:len(open)-1]
 		}
 	}
 	switch {
 	case len(open) > 0:
-		return errors.New("cut short")
-	case len(entries) == 1 || entries[1].form < nodeForm || int(entries[1].next) != len(entries):
-		return errors.New("expected one node or list")
+		return nil, errors.New("cut short")
+	case len(spans) == 1 || strings.TrimSpace(text[:spans[1].start-1]) != "" || strings.TrimSpace(text[spans[1].end+1:]) != "":
+		return nil, errors.New("expected one node or list")
 	}
-	t.entries = entries
-	return nil
+	return spans, nil
 }
 
-func tokenEnd(text string, i int) int {
-	for ; i < len(text); i++ {
-		if endsToken[text[i]] {
-			if text[i] != '\\' {
-				return i
-			}
-			i++
-		}
-	}
-	return len(text)
+// The lowest and the highest bit of each byte of a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// load returns the eight bytes from i on, in one instruction.
+func load(text string, i int) uint64 {
+	b := text[i : i+8]
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
 }
 
-// logLineBytes is where the server wraps a logged tree.
-const logLineBytes = 78
+// nextBracket returns the first offset from i on that may hold a bracket. It
+// tests eight bytes at a time, for those from '{' up and for the parentheses.
+func nextBracket(text string, i int) int {
+	if i < len(text) && (text[i] >= '{' || text[i]|1 == ')') {
+		return i
+	}
+	for ; i+8 <= len(text); i += 8 {
+		word := load(text, i) &^ highs // so that no byte carries into the next
+		braces := word + (0x80-'{')*ones
+		parentheses := ^(((word | ones) ^ (')' * ones)) + 0x7f*ones)
+		if found := (braces | parentheses) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	return i
+}
 
-// rejoin removes the line breaks that the server put inside a token because a
-// whole line had no space. Every other break stands for a space.
-func rejoin(text string) string {
-	var joined strings.Builder
-	copied := 0
-	for start := 0; ; {
-		length := strings.IndexByte(text[start:], '\n')
-		end := start + length
-		if length < 0 || end == len(text)-1 {
-			break
-		}
-		if next := text[end+1]; length == logLineBytes && next != ':' && next != '"' &&
-			strings.IndexByte(text[start+1:end], ' ') < 0 {
-			joined.WriteString(text[copied:end])
-			copied = end + 1
-		}
-		start = end + 1
-	}
-	if copied == 0 {
-		return text
-	}
-	joined.WriteString(text[copied:])
-	return joined.String()
+func isEscaped(text string, i int) bool {
+	return (i-len(strings.TrimRight(text[:i], `\`)))%2 == 1
 }

@@ -19,15 +19,15 @@ import (
 
 func TestParseRefusesWithoutQuoting(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                            "expected one node",
-		"secret":                      "expected one node",
-		"{QUERY} {QUERY}":             "expected one node",
-		"{QUERY :a (secret":           "cut short",
-		"{QUERY :a secret\\":          "cut short",
-		"{QUERY :a (secret}}":         `unmatched '}' at byte 17`,
-		"secret)":                     `unmatched ')'`,
-		"{CONST :constvalue 4 [ 1 2}": "unmatched '['",
-		strings.Repeat("(", 1e6):      "nested more than",
+		"":                           "expected one node",
+		"secret":                     "expected one node",
+		"{QUERY} {QUERY}":            "expected one node",
+		"{QUERY :a (secret":          "cut short",
+		"{QUERY :a secret\\":         "cut short",
+		"{QUERY :a (secret}}":        `unmatched '}' at byte 17`,
+		"secret)":                    `unmatched ')'`,
+		"{CONST :constvalue 4 [ 1 2": "cut short",
+		strings.Repeat("(", 1e6):     "nested more than",
 	} {
 		if _, err := pgtree.Parse(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("Parse(%.30q) = %v, want %q", text, err, want)

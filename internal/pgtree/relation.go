@@ -24,7 +24,7 @@ func (s *scope) openRelation(r *source, isTarget bool) {
 		r.unknown("rows come from outside any table")
 		return
 	}
-	if oid < FirstUserOID || r.entry.get("relkind").token() == "S" {
+	if oid < FirstUserOID || r.entry.is("relkind", 'S') {
 		r.define = noSource
 		return
 	}
@@ -129,7 +129,7 @@ func unknownDefinition(view *Table) string {
 // soleSource returns the range table index of a query's only FROM item, or 0.
 func soleSource(query node) int {
 	from := query.get("jointree").get("fromlist")
-	if from.count() != 1 || from.item(0).token() != "RANGETBLREF" {
+	if from.count() != 1 || from.item(0).kind() != "RANGETBLREF" {
 		return 0
 	}
 	return from.item(0).int("rtindex")

@@ -1,6 +1,8 @@
 package pgtree
 
 import (
+	"slices"
+
 	"headwater/history/plan"
 )
 
@@ -58,7 +60,7 @@ func (l *lowering) newScope(query node, parent *scope) *scope {
 	if list := query.get("cteList"); !list.null() {
 		s.with = make([]cte, 0, list.count())
 		for entry := range list.children() {
-			s.with = append(s.with, cte{entry: entry, name: entry.get("ctename").name(), owner: s})
+			s.with = append(s.with, cte{entry: entry, name: entry.name("ctename"), owner: s})
 			l.ctes = append(l.ctes, &s.with[len(s.with)-1])
 		}
 	}
@@ -111,6 +113,7 @@ func (s *scope) listResults(field string) {
 			s.visible++
 		}
 	}
+	s.eval.Items = slices.Grow(s.eval.Items, len(s.results))
 	s.outputs.symbols = make([]plan.Symbol, len(s.results)+1)
 	s.outputs.define = func(n int, fields path) plan.Expr {
 		if n > len(s.results) {
@@ -135,7 +138,7 @@ func (s *scope) lowerFrom() {
 }
 
 func (s *scope) lowerJoin(item node) {
-	switch item.token() {
+	switch item.kind() {
 	case "RANGETBLREF":
 		s.source(item.int("rtindex"))
 	case "JOINEXPR":

@@ -38,7 +38,7 @@ func (s *scope) lowerSetOperation(operation node) {
 
 func (u *union) add(operation node, role role) {
 	s := u.owner
-	if operation.token() == "SETOPERATIONSTMT" {
+	if operation.kind() == "SETOPERATIONSTMT" {
 		isUnion := operation.int("op") == unionOperation
 		role.compared = role.compared || !isUnion
 		role.grouped = role.grouped || isUnion && role.output && !operation.bool("all")

@@ -106,7 +106,7 @@ func (r *source) wholeRow() plan.Expr {
 			columns = append(columns, plan.Ref(r.column(attnumOf(column), nil)))
 		}
 	case r.entry.tree != nil:
-		for i := range r.entry.get("eref").get("colnames").count() {
+		for i := range len(r.entry.get("eref").get("colnames").names()) {
 			columns = append(columns, plan.Ref(r.column(i+1, nil)))
 		}
 	}

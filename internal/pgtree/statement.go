@@ -83,7 +83,7 @@ func commandOf(query node) Command {
 func (t *Tree) Statement() Statement {
 	query := t.query()
 	s := Statement{Location: query.int("stmt_location"), Length: query.int("stmt_len")}
-	if explain := query.get("utilityStmt"); explain.token() == "EXPLAINSTMT" {
+	if explain := query.get("utilityStmt"); explain.kind() == "EXPLAINSTMT" {
 		s.Explain, s.Analyze = true, analyzes(explain)
 		query = explain.get("query")
 	}
@@ -102,8 +102,8 @@ func (t *Tree) Statement() Statement {
 func analyzes(explain node) bool {
 	on := false
 	for option := range explain.get("options").children() {
-		if option.get("defname").token() == "analyze" {
-			value := strings.ToLower(option.get("arg").name())
+		if option.name("defname") == "analyze" {
+			value := strings.ToLower(option.name("arg"))
 			on = value != "false" && value != "off" && value != "0"
 		}
 	}
@@ -111,14 +111,14 @@ func analyzes(explain node) bool {
 }
 
 func (s *Statement) describeUtility(utility node) {
-	switch utility.token() {
-	case "?":
+	switch utility.kind() {
+	case "":
 		s.Command = Hidden
 	case "CREATETABLEASSTMT":
 		into, query := utility.get("into"), utility.get("query")
 		s.Command, s.Names = CreateTableAs, []Name{nameOf(into.get("rel"))}
 		s.Materialized, s.IfNotExists = !into.get("viewQuery").null(), utility.bool("if_not_exists")
-		s.Modifies, s.Label = query.bool("hasModifyingCTE"), query.get("utilityStmt").get("name").name()
+		s.Modifies, s.Label = query.bool("hasModifyingCTE"), query.get("utilityStmt").name("name")
 		s.Columns = resultNames(query)
 		copy(s.Columns, into.get("colNames").names())
 	case "VIEWSTMT":
@@ -131,7 +131,7 @@ func (s *Statement) describeUtility(utility node) {
 			s.Names = []Name{nameOf(relation)}
 		}
 		if s.From, s.Program = utility.bool("is_from"), utility.bool("is_program"); !s.Program {
-			s.File = utility.get("filename").name()
+			s.File = utility.name("filename")
 		}
 	case "TRUNCATESTMT":
 		s.Command, s.Cascade = Truncate, utility.int("behavior") == 1
@@ -139,11 +139,11 @@ func (s *Statement) describeUtility(utility node) {
 			s.Names = append(s.Names, nameOf(relation))
 		}
 	case "PREPARESTMT":
-		s.Command, s.Label = Prepare, utility.get("name").name()
+		s.Command, s.Label = Prepare, utility.name("name")
 	case "EXECUTESTMT":
-		s.Command, s.Label = Execute, utility.get("name").name()
+		s.Command, s.Label = Execute, utility.name("name")
 	case "TRANSACTIONSTMT":
-		s.Command, s.Label = Transaction, utility.get("savepoint_name").name()
+		s.Command, s.Label = Transaction, utility.name("savepoint_name")
 		switch utility.int("kind") {
 		case 4:
 			s.Command = Savepoint
@@ -156,11 +156,11 @@ func (s *Statement) describeUtility(utility node) {
 }
 
 func nameOf(rangeVar node) Name {
-	schema := rangeVar.get("schemaname").name()
+	schema := rangeVar.name("schemaname")
 	return Name{
 		Schema:    schema,
-		Name:      rangeVar.get("relname").name(),
-		Temporary: rangeVar.get("relpersistence").token() == "t" || schema == "pg_temp",
+		Name:      rangeVar.name("relname"),
+		Temporary: rangeVar.is("relpersistence", 't') || schema == "pg_temp",
 	}
 }
 
@@ -168,24 +168,28 @@ func resultNames(query node) []string {
 	var names []string
 	for target := range query.get("targetList").children() {
 		if !target.bool("resjunk") {
-			names = append(names, target.get("resname").name())
+			names = append(names, target.name("resname"))
 		}
 	}
 	return names
 }
 
 // Relations returns the sorted OIDs of the users' relations that t names.
-func (t *Tree) Relations() []OID { return t.userOIDs(func(n node) OID { return n.oid("relid") }) }
+func (t *Tree) Relations() []OID {
+	return t.userOIDs(func(n node) OID {
+		if n.kind() != "RANGETBLENTRY" {
+			return 0
+		}
+		return n.oid("relid")
+	})
+}
 
 // Functions returns the sorted OIDs of the users' functions that t calls.
 func (t *Tree) Functions() []OID { return t.userOIDs(calledFunction) }
 
 func (t *Tree) userOIDs(of func(node) OID) []OID {
 	var oids []OID
-	for i, e := range t.entries {
-		if e.form != nodeForm {
-			continue
-		}
+	for i := range t.spans {
 		if oid := of(node{t, uint32(i)}); oid >= FirstUserOID {
 			oids = append(oids, oid)
 		}

@@ -71,7 +71,7 @@ func (s *scope) parameter(parameter node, fields path) plan.Expr {
 func (s *scope) lowerAssignedSubqueries(list node) {
 	s.assigned = map[int]*scope{}
 	for entry := range list.children() {
-		if link := entry.get("expr"); link.token() == "SUBLINK" && link.int("subLinkType") == assignmentLink {
+		if link := entry.get("expr"); link.kind() == "SUBLINK" && link.int("subLinkType") == assignmentLink {
 			inner := s.subquery(link.get("subselect"))
 			s.assigned[link.int("subLinkId")] = inner
 			s.inputs = append(s.inputs, inner.top)

@@ -1,0 +1,137 @@
+package pgtree
+
+import (
+	"math/bits"
+	"strings"
+)
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' }
+
+// scalar returns the text from the value of a field on, or "". The value must
+// be no name. That tells the key from a column named like it, such as ":relid",
+// because what follows a name is always another key.
+func (n node) scalar(key string) string {
+	spans, text := n.tree.spans, n.tree.text
+	own := &spans[n.index]
+	for from, child := own.typeEnd, n.index+1; ; from, child = spans[child].end+1, spans[child].next {
+		if child >= own.next {
+			return valueAfter(text[from:own.end], key)
+		}
+		if value := valueAfter(text[from:spans[child].start], key); value != "" {
+			return value
+		}
+	}
+}
+
+// valueAfter tests eight places at a time for a colon, with the key's last
+// letter at the right distance. strings.Index is slower on such short texts.
+func valueAfter(text, key string) string {
+	last := uint64(key[len(key)-1]) * ones
+	i := 0
+	for ; i+len(key)+8 <= len(text); i += 8 {
+		differences := (load(text, i) ^ (':' * ones)) | (load(text, i+len(key)) ^ last)
+		for found := (differences - ones) &^ differences & highs; found != 0; found &= found - 1 {
+			if at := i + bits.TrailingZeros64(found)/8; isKey(text[at:], key) {
+				return text[at+len(key)+2:]
+			}
+		}
+	}
+	for ; i+len(key)+2 < len(text); i++ {
+		if isKey(text[i:], key) {
+			return text[i+len(key)+2:]
+		}
+	}
+	return ""
+}
+
+func isKey(text, key string) bool {
+	end := 1 + len(key)
+	return end+1 < len(text) && text[0] == ':' && text[1:end] == key && isSpace(text[end]) && text[end+1] != ':'
+}
+
+func (n node) int(key string) int {
+	digits, negative := strings.CutPrefix(n.scalar(key), "-")
+	value := 0
+	for i := 0; i < min(len(digits), 10) && digits[i]-'0' <= 9; i++ {
+		value = value*10 + int(digits[i]-'0')
+	}
+	if negative {
+		return -value
+	}
+	return value
+}
+
+func (n node) oid(key string) OID { return OID(n.int(key)) }
+
+func (n node) bool(key string) bool { return n.is(key, 't') }
+
+// is reports whether a field's value starts with a letter.
+func (n node) is(key string, letter byte) bool {
+	value := n.scalar(key)
+	return value != "" && value[0] == letter
+}
+
+// cutToken returns the first token of text, or "" if it has none.
+func cutToken(text string) (token, rest string) {
+	start := 0
+	for start < len(text) && isSpace(text[start]) {
+		start++
+	}
+	for i := start; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case ' ', '\n', '\t':
+			return text[start:i], text[i:]
+		}
+	}
+	return text[start:], ""
+}
+
+// name returns a field that holds a name or a string. Any text may be one, so
+// all that marks a key here is that keys and values alternate.
+func (n node) name(key string) string {
+	for text := range n.pieces() {
+		for label, rest := cutToken(text); label != ""; label, rest = cutToken(rest) {
+			var value string
+			if value, rest = cutToken(rest); label[1:] == key {
+				return unescape(value)
+			}
+		}
+	}
+	return ""
+}
+
+// names returns a list of strings.
+func (n node) names() []string {
+	var names []string
+	for text := range n.pieces() {
+		for token, rest := cutToken(text); token != ""; token, rest = cutToken(rest) {
+			names = append(names, unescape(token))
+		}
+	}
+	return names
+}
+
+// unescape returns a copy, which does not keep the tree's text alive.
+func unescape(token string) string {
+	if token == "<>" {
+		return ""
+	}
+	if len(token) >= 2 && token[0] == '"' {
+		token = token[1 : len(token)-1]
+	}
+	var name strings.Builder
+	name.Grow(len(token))
+	for i := 0; i < len(token); i++ {
+		if token[i] == '\\' && i+1 < len(token) {
+			i++
+		}
+		c := token[i]
+		if c == '\n' { // the log wraps at escaped spaces too
+			c = ' '
+		}
+		name.WriteByte(c)
+	}
+	return name.String()
+}
