@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"headwater/history/plan"
@@ -56,6 +57,9 @@ func (b *Binder) lower(ctx context.Context, sql string, catalog *liveCatalog) ([
 		return nil, nil
 	}
 	if statement.Explain && statement.Command == pgtree.CreateTableAs {
+		return nil, ErrOnlyWhenRun
+	}
+	if statement.Command == pgtree.Select && !statement.Modifies && slices.ContainsFunc(tree.Functions(), catalog.hidesStatements) {
 		return nil, ErrOnlyWhenRun
 	}
 	return pgtree.Lower(tree, catalog, pgtree.Options{})

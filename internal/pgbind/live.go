@@ -50,3 +50,9 @@ func (c *liveCatalog) Function(oid pgtree.OID) *pgtree.Function {
 	}
 	return c.known.Functions[oid]
 }
+
+// hidesStatements reports whether a function may run statements of its own.
+func (c *liveCatalog) hidesStatements(oid pgtree.OID) bool {
+	function := c.Function(oid)
+	return function == nil || function.ReadsTables
+}

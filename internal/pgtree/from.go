@@ -44,11 +44,14 @@ func (s *scope) openFunctions(r *source) {
 	functions := r.entry.get("functions").items()
 	calls := make([]plan.Symbol, len(functions))
 	for i, function := range functions {
-		call := function.get("funcexpr")
-		if reason := s.hiddenReads(call); reason != "" {
-			s.doubt(reason)
+		call := s.value(function.get("funcexpr"), nil)
+		// What a call cannot show decides its rows, even if no column is read.
+		for _, operand := range append(slices.Clip(call.Args), call) {
+			if operand.Kind == plan.OpaqueExpr {
+				s.doubt(operand.Name)
+			}
 		}
-		calls[i] = s.define(s.value(call, nil))
+		calls[i] = s.define(call)
 	}
 	r.define = func(n int, fields path) plan.Expr {
 		for i, function := range functions {

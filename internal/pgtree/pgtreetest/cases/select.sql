@@ -278,3 +278,7 @@ CREATE VIEW v AS SELECT table_to_xml('a', true, true, '') AS x, pg_read_file('se
 INSERT INTO t (x, k) SELECT max(u), count(*) FROM all_of_c();
 -- t.x: ?
 -- t: ?
+
+-- # so is one inside a function in FROM
+INSERT INTO t (k) SELECT count(*) FROM generate_series(1, lookup(1));
+-- t: ?
