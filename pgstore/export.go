@@ -32,12 +32,19 @@ FROM (SELECT target_namespace, target, source_namespace, source, source_column, 
      ) e (target_namespace, target, source_namespace, source, source_column, target_column, detail)
 ORDER BY 1, 2, 3, 4, 5, 6, 7`
 
+// The export reads whole views, where one wrong estimate would make a nested
+// loop run for hours.
+const exportSettingsSQL = `SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true)`
+
 type printedName struct{ namespace, object string }
 
 // Export calls f once for each live object, with all that flows into it, under
 // current names. The objects with no source and no gap come last.
 // It holds every object's columns in memory, and one object's edges.
 func (r *Reader) Export(ctx context.Context, f func(*lineage.Target) error) error {
+	if _, err := r.tx.Exec(ctx, exportSettingsSQL); err != nil {
+		return fmt.Errorf("prepare the export: %w", err)
+	}
 	objects, names, err := r.exportObjects(ctx)
 	if err != nil {
 		return fmt.Errorf("read objects: %w", err)
