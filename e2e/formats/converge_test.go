@@ -26,19 +26,8 @@ func TestAnyOrderGivesTheSameGraph(t *testing.T) {
 	const rounds = 12
 	for _, sample := range samples {
 		t.Run(sample.format, func(t *testing.T) {
-			s := &stack.Stack{T: t, DatabaseURL: testenv.Database(t)}
-			store, err := pgstore.Open(t.Context(), s.DatabaseURL)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer store.Close()
-			if err := store.Migrate(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			text, err := os.ReadFile(filepath.Join(testenv.Root(t), sample.path))
-			if err != nil {
-				t.Fatal(err)
-			}
+			s, store := newStore(t)
+			text := read(t, sample.path)
 			var processes []string
 			for round := range rounds {
 				tenant, random := fmt.Sprint("round", round), rand.New(rand.NewPCG(uint64(round), 0))
@@ -64,6 +53,41 @@ func TestAnyOrderGivesTheSameGraph(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCollectionForgetsPendingRunsAndKeepsEdges(t *testing.T) {
+	s, store := newStore(t)
+	write(t, store, lineage.Default, slices.Collect(bytes.Lines(read(t, samples[1].path))))
+	retention := pgstore.DefaultRetention()
+	retention.Run = 0
+	if removed, err := store.Collect(t.Context(), retention, false); err != nil || removed["runs"] != 12 {
+		t.Fatalf("removed %v, want all 12 runs (%v)", removed, err)
+	}
+	// Its START named an input and an output.
+	write(t, store, lineage.Default, [][]byte{[]byte(`{"eventType":"COMPLETE","eventTime":"2026-09-01T09:00:00Z",` +
+		`"run":{"runId":"00000000-0000-4000-8000-000000000006"},"job":{"name":"pending"}}`)})
+	wantRows(t, "graph", s.Graph(), samples[1].graph)
+}
+
+func newStore(t *testing.T) (*stack.Stack, *pgstore.Store) {
+	s := &stack.Stack{T: t, DatabaseURL: testenv.Database(t)}
+	store, err := pgstore.Open(t.Context(), s.DatabaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(store.Close)
+	if err := store.Migrate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return s, store
+}
+
+func read(t *testing.T, path string) []byte {
+	text, err := os.ReadFile(filepath.Join(testenv.Root(t), path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
 }
 
 func asTenant(s *stack.Stack, tenant string) *stack.Stack {
