@@ -29,11 +29,17 @@ const (
 
 var databases atomic.Int64
 
+// Settings are those of a server that StartServer starts.
+func Settings() map[string]string {
+	settings := capture.ServerSettings()
+	settings["max_prepared_transactions"] = "10"
+	return settings
+}
+
 // StartServer starts a server that writes the log that capture needs.
 func StartServer(t testing.TB, options local.PostgresOptions) *local.Postgres {
 	t.Helper()
-	settings := capture.ServerSettings()
-	settings["max_prepared_transactions"] = "10"
+	settings := Settings()
 	maps.Copy(settings, options.Settings)
 	options.Settings = settings
 	server := testenv.Postgres(t, options)
