@@ -151,6 +151,13 @@ INSERT INTO t SELECT p FROM v`)
 	}
 }
 
+func TestNoBreakSpaceIsNamed(t *testing.T) {
+	dsn, _ := source(t)
+	if got := bind(t, pgbind.Printer{Source: dsn}, "UPDATE\u00a0t SET x = 1"); !strings.Contains(got.messages, "no-break") {
+		t.Errorf("got %s", got.messages)
+	}
+}
+
 func TestNoPrivilegeOnTablesIsNeeded(t *testing.T) {
 	dsn, conn := source(t)
 	_, err := conn.Exec(t.Context(), "CREATE ROLE onlooker LOGIN PASSWORD 'x'")

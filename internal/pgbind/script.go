@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -61,6 +63,8 @@ func (b *Bound) explain() {
 	const undefinedTable, lockNotAvailable = "42P01", "55P03"
 	hint := refusal.Hint
 	switch {
+	case slices.ContainsFunc(sqltext.Tokens(b.Text), hasOddSpace):
+		hint = "The statement has a no-break or other Unicode space, which PostgreSQL reads as part of a name."
 	case refusal.Code == undefinedTable && hint == "":
 		hint = "Bind runs nothing, so it sees only relations that exist already."
 	case refusal.Code == lockNotAvailable:
@@ -74,4 +78,8 @@ func firstWord(text string) string {
 		return text[:end]
 	}
 	return text
+}
+
+func hasOddSpace(token sqltext.Token) bool {
+	return token.Kind == sqltext.Word && strings.ContainsFunc(token.Text, unicode.IsSpace)
 }

@@ -18,7 +18,7 @@ const (
 
 var (
 	errTooLarge  = errors.New("node tree: the statement is too large or too deeply nested to lower")
-	errMalformed = errors.New("node tree: a reference leads nowhere")
+	errMalformed = errors.New("node tree: a reference leads nowhere, or back to itself")
 )
 
 // A lowering builds the plan of one written relation. After its first error it

@@ -148,6 +148,13 @@ func TestViewThatReadsItselfIsRefused(t *testing.T) {
 	}
 }
 
+func TestColumnDefinedByItselfIsRefused(t *testing.T) {
+	_, err := pgtree.Lower(parse(t, insert(":rtekind 2 :joinaliasvars ("+firstColumn+")", firstColumn)), catalogOf(20000), pgtree.Options{})
+	if err == nil || !strings.Contains(err.Error(), "back to itself") {
+		t.Fatalf("got %v", err)
+	}
+}
+
 // anyCatalog has some sort of relation for nearly every OID.
 type anyCatalog struct{}
 

@@ -42,9 +42,15 @@ type source struct {
 	fields  map[string]plan.Symbol
 }
 
+// beingLowered marks a column, to catch a damaged tree that defines it by itself.
+const beingLowered plan.Symbol = -1
+
 // column returns the symbol of a column, or of a field of it.
 func (r *source) column(n int, fields path) plan.Symbol {
 	if n >= 0 && n < len(r.symbols) && len(fields) == 0 && r.symbols[n] != 0 {
+		if r.symbols[n] == beingLowered {
+			r.owner.fail(errMalformed)
+		}
 		return r.symbols[n]
 	}
 	s := r.owner
@@ -61,17 +67,16 @@ func (r *source) column(n int, fields path) plan.Symbol {
 	case len(fields) > 0:
 		return r.field(n, fields)
 	}
+	if missing := n + 1 - len(r.symbols); missing > 0 {
+		s.spend(missing / 8)
+		r.symbols = append(r.symbols, make([]plan.Symbol, max(missing, 16))...)
+	}
+	r.symbols[n] = beingLowered
 	var value plan.Expr
 	if n == 0 {
 		value = r.wholeRow()
 	} else {
 		value = r.define(n, nil)
-	}
-	if missing := n + 1 - len(r.symbols); missing > 0 && s.spend(missing/8) {
-		r.symbols = append(r.symbols, make([]plan.Symbol, max(missing, 16))...)
-	}
-	if s.err != nil {
-		return 0
 	}
 	r.symbols[n] = s.define(value)
 	return r.symbols[n]

@@ -118,12 +118,12 @@ func (g *generator) source(c context) shape {
 func (g *generator) from(c context) shape {
 	left := g.source(c)
 	kind := pick(g, "INNER", "LEFT", "RIGHT", "FULL")
-	switch n := g.IntN(7); {
-	case n == 0:
+	switch g.IntN(7) {
+	case 0:
 		right := g.source(c)
 		on := combine("%s = %s", pick(g, left.columns...), pick(g, right.columns...))
 		return shape{left.sql + " " + kind + " JOIN " + right.sql + " ON " + on.sql, slices.Concat(left.columns, right.columns)}
-	case n == 1:
+	case 1:
 		right, alias := g.source(c), g.name("j")
 		merged := term{sql: alias + ".c0"}
 		if kind != "RIGHT" {
@@ -133,7 +133,7 @@ func (g *generator) from(c context) shape {
 			merged.sources = slices.Concat(merged.sources, right.columns[0].sources)
 		}
 		return shape{left.sql + " " + kind + " JOIN " + right.sql + " USING (c0) AS " + alias, slices.Concat(left.columns, right.columns, []term{merged, merged})}
-	case n == 2:
+	case 2:
 		visible, alias := c.with(left.columns), g.name("l")
 		first, second := g.expr(visible), g.expr(visible)
 		lateral := fmt.Sprintf(pick(g, "(VALUES (%s), (%s))", "unnest(ARRAY[%s, %s])", "(SELECT %s UNION ALL SELECT %s)"), first.sql, second.sql)
