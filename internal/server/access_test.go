@@ -3,9 +3,12 @@ package server
 import (
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/jackc/pgx/v5"
 
 	"headwater/internal/httpguard"
 	"headwater/internal/testenv"
@@ -46,6 +49,32 @@ func testTokens(t *testing.T, c client) {
 		if why := get[problem](c, "graph?name=acme.secret", http.StatusNotFound); strings.Contains(why.Hint, "secrets") {
 			t.Errorf("a hint names another tenant's table: %s", why.Hint)
 		}
+	}
+}
+
+// testGrantedRole serves as a role that may read one tenant, and no table.
+func testGrantedRole(t *testing.T, database string) {
+	owner, err := pgx.Connect(t.Context(), database)
+	must(t, err)
+	defer owner.Close(t.Context())
+	role := "reader_of_" + owner.Config().Database
+	_, err = owner.Exec(t.Context(), "CREATE ROLE "+role+" LOGIN PASSWORD 'reader'")
+	must(t, err)
+	store, err := pgstore.Open(t.Context(), database)
+	must(t, err)
+	defer store.Close()
+	must(t, store.Grant(t.Context(), role, "acme"))
+	address, err := url.Parse(database)
+	must(t, err)
+	address.User = url.UserPassword(role, "reader")
+
+	c := newClient(t, address.String(), Options{Tokens: map[string]string{"granted": "acme", "ungranted": "default"}})
+	for _, route := range []string{"search?q=x", "object?name=report", "trace?name=report.x&direction=upstream",
+		"edge?source=secrets&target=report", "graph?name=report.x&indirect=true", "overview"} {
+		c.token = "granted"
+		get[any](c, route, http.StatusOK)
+		c.token = "ungranted"
+		equal(t, route, get[problem](c, route, http.StatusForbidden).Code, "forbidden")
 	}
 }
 

@@ -42,6 +42,7 @@ func TestOnSampleGraphs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test.run(t, newClient(t, database, test.options)) })
 	}
+	t.Run("a granted role", func(t *testing.T) { testGrantedRole(t, database) })
 }
 
 func edgeLine(e pgstore.Edge) string {
