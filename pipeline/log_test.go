@@ -141,6 +141,10 @@ func TestStoreThatGoesBackIsRefilledOnAQuietTopic(t *testing.T) {
 	r.awaitStored()
 	r.wantEdges(copies(0, 10))
 	r.awaitMetric(consumer, 1, "position_resets_total", "store_behind")
+
+	r.awaitMetric(consumer, 20, "events_total")
+	r.rows(`DELETE FROM lineage._offset`)
+	r.awaitMetric(consumer, 30, "events_total")
 }
 
 func TestBatchThatExpandsPastTheLimitIsReportedAndPassed(t *testing.T) {

@@ -46,6 +46,7 @@ the broker or the database are waited out. SIGTERM stores what has been read.`,
 		case *profiles && guard.Listen == "":
 			return cli.Usagef("--pprof needs --listen")
 		}
+		service.LimitMemory(config.MaxBytesInFlight)
 		store, err := openStore(ctx, *databaseURL)
 		if err != nil {
 			return err
