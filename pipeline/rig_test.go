@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -188,14 +187,7 @@ func (r *rig) awaitStored() {
 // rows runs a statement, and returns its one text column, sorted.
 func (r *rig) rows(statement string) []string {
 	r.Helper()
-	conn, err := pgx.Connect(r.Context(), r.databaseURL)
-	r.must(err)
-	defer func() { _ = conn.Close(r.Context()) }()
-	rows, _ := conn.Query(r.Context(), statement)
-	values, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	r.must(err)
-	slices.Sort(values)
-	return values
+	return testenv.Rows(r, r.databaseURL, statement)
 }
 
 // wantEdges checks that the store has the edges of these Copy events and no others.

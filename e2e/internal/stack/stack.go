@@ -8,12 +8,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5"
 
 	"headwater/internal/testenv"
 )
@@ -75,18 +72,7 @@ func (s *Stack) File(records ...[]byte) string {
 // Rows returns the one text column of a query, sorted.
 func (s *Stack) Rows(query string) []string {
 	s.T.Helper()
-	conn, err := pgx.Connect(s.T.Context(), s.DatabaseURL)
-	if err != nil {
-		s.T.Fatal(err)
-	}
-	defer func() { _ = conn.Close(s.T.Context()) }()
-	rows, _ := conn.Query(s.T.Context(), query) // CollectRows returns the error
-	values, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		s.T.Fatalf("%s: %v", query, err)
-	}
-	slices.Sort(values)
-	return values
+	return testenv.Rows(s.T, s.DatabaseURL, query)
 }
 
 // Pairs returns the whole of lineage.column_edges.
