@@ -59,21 +59,6 @@ func compareKeys(a, b key) int { return bytes.Compare(a[:], b[:]) }
 
 func sortedKeys[V any](m map[key]V) []key { return slices.SortedFunc(maps.Keys(m), compareKeys) }
 
-// nullableKey stores the zero key as null.
-func nullableKey(k key) any {
-	if k == (key{}) {
-		return nil
-	}
-	return k
-}
-
-func nullableText(s string) any {
-	if s == "" {
-		return nil
-	}
-	return s
-}
-
 // A reference is a relation with its addresses worked out.
 type reference struct {
 	*lineage.Relation

@@ -126,7 +126,11 @@ type footprint struct {
 }
 
 func footprintOf(tenant string, l *lineage.QueryLineage, fromRuns bool) footprint {
-	var p footprint
+	mentions := len(l.Mentions)
+	for i := range l.Targets {
+		mentions += 1 + len(l.Targets[i].Sources)
+	}
+	p := footprint{mentions: make([]observation, 0, mentions)}
 	for i := range l.Targets {
 		p.addTarget(tenant, l, &l.Targets[i], fromRuns)
 	}
@@ -154,6 +158,9 @@ func (p *footprint) addTarget(tenant string, l *lineage.QueryLineage, t *lineage
 		at := slices.IndexFunc(p.jobs[first:], func(j *job) bool { return j.handleText == s.Handle })
 		if at < 0 {
 			at, p.jobs = len(p.jobs)-first, append(p.jobs, new(blank))
+			if s.Handle == "" {
+				p.jobs[first+at].edges = make([]edge, 0, len(t.Sources))
+			}
 		}
 		j := p.jobs[first+at]
 		j.handle, j.handleText, j.edges = handleKey(tenant, s.Handle), s.Handle, append(j.edges, e)
@@ -162,7 +169,7 @@ func (p *footprint) addTarget(tenant string, l *lineage.QueryLineage, t *lineage
 		j := new(blank)
 		j.gaps = targetColumns.list(len(t.Gaps), true, func(i int) string { return t.Gaps[i].Column })
 		for _, gap := range t.Gaps {
-			j.reasons = append(j.reasons, gap.Reason)
+			j.reasons = append(j.reasons, cmp.Or(gap.Reason, "unknown"))
 		}
 		p.jobs = append(p.jobs, j)
 	}
@@ -197,7 +204,7 @@ func newEdge(l *lineage.QueryLineage, s *lineage.Source, source reference, sourc
 // seal computes the job's shape.
 func (j *job) seal() {
 	slices.SortStableFunc(j.edges, func(a, b edge) int { return cmp.Compare(a.of.qualified, b.of.qualified) })
-	f := make(fields, 0, 1024).text(string(j.kind)).relation(j.of).text(j.handleText).flag(j.fromRuns).list(j.gaps, nil)
+	f := make(fields, 0, 2048).text(string(j.kind)).relation(j.of).text(j.handleText).flag(j.fromRuns).list(j.gaps, nil)
 	for _, reason := range j.reasons {
 		f = f.text(reason)
 	}

@@ -11,16 +11,11 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-var (
-	jobColumns = []string{
-		"target", "shape", "first_seen", "last_seen", "handle", "kind", "retired", "whole", "from_runs",
-		"tenant", "namespace", "target_name", "gap_ids", "gap_names", "gap_reasons", "stamp", "process",
-	}
-	edgeColumns = []string{
-		"target", "shape", "source", "heir", "ordinal", "flow", "object_only", "follows_rebuilds",
-		"source_namespace", "source_name", "source_ids", "source_columns", "target_ids", "target_columns", "flows",
-		"indirect_ids", "indirect_columns", "indirect_flows",
-	}
+const (
+	jobTable = `lineage._job (target, shape, first_seen, last_seen, handle, kind, retired, whole, from_runs,
+		tenant, namespace, target_name, gap_ids, gap_names, gap_reasons, stamp, process)`
+	edgeTable = `lineage._edge (target, shape, source, heir, ordinal, object_only, follows_rebuilds, source_namespace, source_name,
+		source_ids, source_columns, target_ids, target_columns, flows, indirect_ids, indirect_columns, indirect_flows, flow)`
 )
 
 const selectJobsSQL = `
@@ -69,8 +64,8 @@ func (a *jobArrays) add(j *seenJob) {
 	a.stamps, a.processes = append(a.stamps, []byte(j.at)), append(a.processes, j.process)
 }
 
-// saveJobs adds to w the jobs that are newer than what is stored, and than every mark.
-func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, withdrawn map[key]stamp, w *rowWrites) error {
+// saveJobs saves the jobs that are newer than what is stored, and than every mark.
+func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, withdrawn map[key]stamp) error {
 	sorted := slices.DeleteFunc(slices.Collect(maps.Values(jobs)), func(j *seenJob) bool {
 		target := objects[j.target]
 		return j.at < max(target.purgedBefore, target.retiredBefore, withdrawn[j.handle])
@@ -82,7 +77,11 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 	if err != nil {
 		return err
 	}
-	var repeated, backdated, replaced jobArrays
+	var (
+		w                             tableWrites
+		jobRows, edgeRows             = w.to(jobTable), w.to(edgeTable)
+		repeated, backdated, replaced jobArrays
+	)
 	for _, j := range sorted {
 		was, exists := stored[j.jobKey]
 		if exists && was.firstSeen.Before(j.firstSeen) {
@@ -90,7 +89,7 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 		}
 		switch {
 		case !exists:
-			j.insert(w, objects)
+			j.write(jobRows, edgeRows, objects)
 		case j.at <= was.at:
 			if j.firstSeen.Before(was.firstSeen) {
 				backdated.add(j)
@@ -99,14 +98,14 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 			repeated.add(j)
 		default: // the repeat brings back the edges that were removed
 			replaced.addKey(j.jobKey)
-			j.insert(w, objects)
+			j.write(jobRows, edgeRows, objects)
 		}
 	}
-	queueFor(&w.before, deleteJobsSQL, replaced.targets, replaced.shapes)
-	queueFor(&w.before, backdateJobsSQL, backdated.targets, backdated.shapes, backdated.firstSeen)
-	queueFor(&w.before, repeatJobsSQL, repeated.targets, repeated.shapes,
+	queueFor(&w.changes, deleteJobsSQL, replaced.targets, replaced.shapes)
+	queueFor(&w.changes, backdateJobsSQL, backdated.targets, backdated.shapes, backdated.firstSeen)
+	queueFor(&w.changes, repeatJobsSQL, repeated.targets, repeated.shapes,
 		repeated.firstSeen, repeated.lastSeen, repeated.stamps, repeated.processes)
-	return nil
+	return w.flush(ctx, tx)
 }
 
 func loadJobs(ctx context.Context, tx pgx.Tx, jobs []*seenJob, objects objectSet) (map[jobKey]storedJob, error) {
@@ -137,7 +136,7 @@ func loadJobs(ctx context.Context, tx pgx.Tx, jobs []*seenJob, objects objectSet
 	return stored, nil
 }
 
-func (j *seenJob) insert(w *rowWrites, objects objectSet) {
+func (j *seenJob) write(row, edges *copyRows, objects objectSet) {
 	whole := true
 	for ordinal := range j.edges {
 		e := &j.edges[ordinal]
@@ -145,45 +144,19 @@ func (j *seenJob) insert(w *rowWrites, objects objectSet) {
 			whole = false
 			continue
 		}
-		var strongest any
-		if len(e.flows) > 0 {
-			strongest = slices.Max(e.flows)
-		}
-		w.edges = append(w.edges, []any{
-			j.target, j.shape, e.source, nullableKey(e.heir), int32(ordinal), strongest, e.objectOnly, e.followsRebuilds,
-			e.of.namespace, e.of.qualified,
-			nullableTexts(e.sources.ids), nullableTexts(e.sources.names),
-			nullableTexts(e.targets.ids), nullableTexts(e.targets.names), nullableFlows(e.flows),
-			nullableTexts(e.indirect.ids), nullableTexts(e.indirect.names), nullableFlows(e.indirectFlows),
-		})
-	}
-	w.jobs = append(w.jobs, []any{
-		j.target, j.shape, j.firstSeen, j.lastSeen, nullableKey(j.handle), kindCodes[j.kind], false, whole, j.fromRuns,
-		j.of.tenant, j.of.namespace, j.of.qualified,
-		nullableTexts(j.gaps.ids), nullableTexts(j.gaps.names), j.reasons, []byte(j.at), j.process,
-	})
-}
-
-// nullableTexts stores "" as null, and an array of nothing else as null too.
-func nullableTexts(texts []string) any {
-	if !slices.ContainsFunc(texts, func(s string) bool { return s != "" }) {
-		return nil
-	}
-	if !slices.Contains(texts, "") {
-		return texts
-	}
-	pointers := make([]*string, len(texts))
-	for i := range texts {
-		if texts[i] != "" {
-			pointers[i] = &texts[i]
+		edges.begin(18).key(j.target).key(j.shape).key(e.source).keyOrNull(e.heir).integer(ordinal)
+		edges.flag(e.objectOnly).flag(e.followsRebuilds).text(e.of.namespace).text(e.of.qualified)
+		edges.textsOrNull(e.sources.ids).textsOrNull(e.sources.names)
+		edges.textsOrNull(e.targets.ids).textsOrNull(e.targets.names).smallintsOrNull(e.flows)
+		edges.textsOrNull(e.indirect.ids).textsOrNull(e.indirect.names).smallintsOrNull(e.indirectFlows)
+		if len(e.flows) == 0 {
+			edges.null()
+		} else {
+			edges.smallint(slices.Max(e.flows))
 		}
 	}
-	return pointers
-}
-
-func nullableFlows(flows []int16) any {
-	if len(flows) == 0 {
-		return nil
-	}
-	return flows
+	const retired = false
+	row.begin(17).key(j.target).key(j.shape).time(j.firstSeen).time(j.lastSeen).keyOrNull(j.handle).smallint(kindCodes[j.kind])
+	row.flag(retired).flag(whole).flag(j.fromRuns).text(j.of.tenant).text(j.of.namespace).text(j.of.qualified)
+	row.textsOrNull(j.gaps.ids).textsOrNull(j.gaps.names).textsOrNull(j.reasons).text(string(j.at)).jsonb(j.process)
 }

@@ -47,7 +47,7 @@ const storeWithdrawalsSQL = `
 
 // mergeWithdrawals stores the batch's withdrawals, and returns the mark of every
 // handle that one of its jobs has.
-func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, w *rowWrites) (map[key]stamp, error) {
+func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, last *pgx.Batch) (map[key]stamp, error) {
 	var batch pgx.Batch
 	withdrawn := sortedKeys(c.withdrawn)
 	marks := make([][]byte, len(withdrawn))
@@ -55,7 +55,7 @@ func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, w *rowWrites) 
 		marks[i] = []byte(c.withdrawn[handle])
 	}
 	queueFor(&batch, storeWithdrawalsSQL, withdrawn, marks)
-	queueFor(&w.after, withdrawSQL, withdrawn)
+	queueFor(last, withdrawSQL, withdrawn)
 
 	var handles []key
 	for _, j := range c.jobs {

@@ -103,8 +103,10 @@ func (o *object) observeName(seen *observation, stated bool) {
 
 func (o *object) live() bool { return !o.dropped && !o.isAlias }
 
-func (o *object) relation() *lineage.Relation {
-	return &lineage.Relation{Catalog: o.name.catalog, Database: o.name.database, Name: o.name.name, Kind: o.name.kind}
+// qualified is empty while only the ID is known.
+func (o *object) qualified() string {
+	r := lineage.Relation{Catalog: o.name.catalog, Database: o.name.database, Name: o.name.name, Kind: o.name.kind}
+	return r.QualifiedName()
 }
 
 // takesNameFrom reports whether o has the better claim to a name that both have.

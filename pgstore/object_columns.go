@@ -71,6 +71,11 @@ func (s *columnSet) mention(columns []lineage.Column, at stamp) {
 // that it holds, counts as mentions: edges to that name are its own. Only an
 // object that goes by its name lets a mention change a stated column.
 func (s *columnSet) current(alias *columnSet, mentionsWin bool) []lineage.Column {
+	if alias == nil {
+		if columns, agree := s.agreed(); agree {
+			return columns
+		}
+	}
 	candidates := slices.Clone(s.mentioned)
 	if alias != nil {
 		for position, column := range alias.stated {
@@ -111,6 +116,22 @@ func (s *columnSet) current(alias *columnSet, mentionsWin bool) []lineage.Column
 		columns = append(columns, c.Column)
 	}
 	return columns
+}
+
+// agreed returns the columns in the usual case, where all that is known is one
+// list, perhaps both stated and mentioned.
+func (s *columnSet) agreed() ([]lineage.Column, bool) {
+	columns := make([]lineage.Column, len(s.mentioned))
+	for i, m := range s.mentioned {
+		if m.position != i || m.at != s.mentioned[0].at {
+			return nil, false
+		}
+		columns[i] = m.Column
+	}
+	if len(columns) == 0 {
+		return s.stated, true
+	}
+	return columns, s.statedAt == "" || slices.Equal(columns, s.stated)
 }
 
 // takesNameFrom decides between two columns of one name. One without an ID is

@@ -27,14 +27,13 @@ const selectClaimantsSQL = `
 
 // mergeObjects reads the objects that the observations concern, applies those,
 // and settles who holds each name. The caller holds the tenants' locks.
-func mergeObjects(ctx context.Context, tx pgx.Tx, observations []observation) (objectSet, error) {
+func mergeObjects(ctx context.Context, tx pgx.Tx, observations []*observation) (objectSet, error) {
 	objects := objectSet{}
 	if len(observations) == 0 {
 		return objects, nil
 	}
 	addresses, names := map[key]bool{}, map[key]bool{}
-	for i := range observations {
-		seen := &observations[i]
+	for _, seen := range observations {
 		addresses[seen.address] = true
 		if seen.Name != "" {
 			addresses[seen.nameKey], names[seen.nameKey] = true, true
@@ -43,8 +42,7 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, observations []observation) (o
 	if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(addresses), sortedKeys(names)); err != nil {
 		return nil, err
 	}
-	for i := range observations {
-		seen := &observations[i]
+	for _, seen := range observations {
 		if objects[seen.address] == nil {
 			objects[seen.address] = newObject(seen.reference)
 		}
@@ -105,7 +103,7 @@ func (objects objectSet) unsettledNames(read map[key]bool) map[key]bool {
 
 // markAliases notes each name that an ID-addressed object has held. While the
 // object's own row shows the name, the name needs no row of its own.
-func (objects objectSet) markAliases(observations []observation) {
+func (objects objectSet) markAliases(observations []*observation) {
 	var former []*object
 	note := func(o *object, name objectName) {
 		switch alias := objects[name.key]; {
@@ -123,8 +121,7 @@ func (objects objectSet) markAliases(observations []observation) {
 			note(o, o.stored.name)
 		}
 	}
-	for i := range observations {
-		seen := &observations[i]
+	for _, seen := range observations {
 		note(objects[seen.address], objectName{catalog: seen.Catalog, database: seen.Database, name: seen.Name, key: seen.nameKey})
 	}
 	for _, alias := range former {

@@ -6,24 +6,27 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"headwater/lineage"
 )
 
-var objectColumns = []string{
-	"key", "name_key", "live", "holds_name", "is_alias", "tenant", "namespace", "domain", "id",
-	"catalog", "database", "name", "qualified", "column_ids", "column_names", "column_masks",
-	"ended_at", "dropped_as_of", "purged_before", "retired_before", "state",
-}
+const objectTable = `lineage._object (key, name_key, live, holds_name, is_alias, tenant, namespace, domain, id,
+	catalog, database, name, qualified, column_ids, column_names, column_masks,
+	dropped_as_of, purged_before, retired_before, state, ended_at)`
 
 const advanceObjectsSQL = `
 	UPDATE lineage._object o SET state = u.state, retired_before = u.retired_before
 	FROM unnest($1::uuid[], $2::bytea[], $3::bytea[]) u(key, state, retired_before)
 	WHERE o.key = u.key`
 
-// save adds the changed objects to w. One whose clocks alone have moved is
-// updated in place; any other is written anew.
-func (objects objectSet) save(w *rowWrites, now time.Time) {
+// writes saves the changed objects, and queues the marks that have moved. One
+// whose clocks alone have changed is updated in place; any other is written anew.
+func (objects objectSet) writes(now time.Time, last *pgx.Batch) *tableWrites {
 	var (
+		w                                   tableWrites
+		rows                                = w.to(objectTable)
 		replaced, advanced, retired, purged []key
 		states, marks                       [][]byte
 		scratch                             fields
@@ -37,7 +40,7 @@ func (objects objectSet) save(w *rowWrites, now time.Time) {
 		state := o.encodeState(shown)
 		switch {
 		case shown != was.shown || o.purgedBefore != was.purgedBefore:
-			w.objects = append(w.objects, o.row(columns, state, o.endedAt(was, now)))
+			o.write(rows, columns, state, o.endedAt(was, now))
 			if o.stored != nil {
 				replaced = append(replaced, address)
 			}
@@ -53,10 +56,11 @@ func (objects objectSet) save(w *rowWrites, now time.Time) {
 			purged = append(purged, address)
 		}
 	}
-	queueFor(&w.before, `DELETE FROM lineage._object WHERE key = ANY ($1)`, replaced)
-	queueFor(&w.before, advanceObjectsSQL, advanced, states, marks)
-	queueFor(&w.after, retireSQL, retired)
-	queuePurge(&w.after, purged)
+	queueFor(&w.changes, `DELETE FROM lineage._object WHERE key = ANY ($1)`, replaced)
+	queueFor(&w.changes, advanceObjectsSQL, advanced, states, marks)
+	queueFor(last, retireSQL, retired)
+	queuePurge(last, purged)
+	return &w
 }
 
 func (objects objectSet) columnsOf(o *object) []lineage.Column {
@@ -94,21 +98,17 @@ func (o *object) endedAt(was *storedObject, now time.Time) *time.Time {
 	}
 }
 
-func (o *object) row(columns []lineage.Column, state []byte, endedAt *time.Time) []any {
-	ids, names, masks := make([]string, len(columns)), make([]string, len(columns)), make([]bool, len(columns))
-	for i, column := range columns {
-		ids[i], names[i], masks[i] = string(column.ID), column.Name, column.Masked
-	}
-	var qualified, droppedAsOf any
-	if o.name.name != "" {
-		qualified = o.relation().QualifiedName()
-	}
-	if mark := o.droppedAsOf(); mark != "" {
-		droppedAsOf = []byte(mark)
-	}
-	return []any{
-		o.key, nullableKey(o.name.key), o.live(), o.holdsName, o.isAlias, o.tenant, o.namespace, o.domain(),
-		nullableText(string(o.id)), nullableText(o.name.catalog), nullableText(o.name.database), nullableText(o.name.name),
-		qualified, ids, names, masks, endedAt, droppedAsOf, []byte(o.purgedBefore), []byte(o.retiredBefore), state,
+func (o *object) write(row *copyRows, columns []lineage.Column, state []byte, endedAt *time.Time) {
+	row.begin(21).key(o.key).keyOrNull(o.name.key).flag(o.live()).flag(o.holdsName).flag(o.isAlias)
+	row.text(o.tenant).text(o.namespace).text(o.domain()).textOrNull(string(o.id))
+	row.textOrNull(o.name.catalog).textOrNull(o.name.database).textOrNull(o.name.name).textOrNull(o.qualified())
+	row.array(pgtype.TextOID, len(columns), func(i int) { row.text(string(columns[i].ID)) })
+	row.array(pgtype.TextOID, len(columns), func(i int) { row.text(columns[i].Name) })
+	row.array(pgtype.BoolOID, len(columns), func(i int) { row.flag(columns[i].Masked) })
+	row.textOrNull(string(o.droppedAsOf())).text(string(o.purgedBefore)).text(string(o.retiredBefore)).bytes(state)
+	if endedAt == nil {
+		row.null()
+	} else {
+		row.time(*endedAt)
 	}
 }

@@ -23,11 +23,14 @@ func (o *object) encodeState(shown key) []byte {
 	// Columns mostly share a stamp. Stamps come last, as they are what changes.
 	stamps, numbers := []stamp{}, map[stamp]int{}
 	f = f.number(len(o.mentioned))
-	for _, m := range o.mentioned {
-		number, known := numbers[m.at]
-		if !known {
-			number, numbers[m.at] = len(stamps), len(stamps)
-			stamps = append(stamps, m.at)
+	number := 0
+	for i, m := range o.mentioned {
+		if i == 0 || m.at != o.mentioned[i-1].at {
+			var known bool
+			if number, known = numbers[m.at]; !known {
+				number, numbers[m.at] = len(stamps), len(stamps)
+				stamps = append(stamps, m.at)
+			}
 		}
 		f = f.text(m.Name).text(string(m.ID)).flag(m.Masked).number(m.position).number(number)
 	}

@@ -7,36 +7,31 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// rowWrites are a batch's writes: statements, new rows, and more statements.
-type rowWrites struct {
-	before                        pgx.Batch
-	objects, jobs, edges, runJobs [][]any
-	after                         pgx.Batch
+// tableWrites change rows that are there, and then add new ones.
+type tableWrites struct {
+	changes pgx.Batch
+	added   []addedRows
 }
 
-func (w *rowWrites) flush(ctx context.Context, tx pgx.Tx) error {
-	if err := send(ctx, tx, &w.before); err != nil {
-		return fmt.Errorf("update objects and jobs: %w", err)
+type addedRows struct {
+	table string
+	*copyRows
+}
+
+// to returns where to write the new rows of a table, which is given with its columns.
+func (w *tableWrites) to(table string) *copyRows {
+	w.added = append(w.added, addedRows{table, new(copyRows)})
+	return w.added[len(w.added)-1].copyRows
+}
+
+func (w *tableWrites) flush(ctx context.Context, tx pgx.Tx) error {
+	if err := send(ctx, tx, &w.changes); err != nil {
+		return fmt.Errorf("change rows: %w", err)
 	}
-	for _, table := range []struct {
-		name    string
-		columns []string
-		rows    [][]any
-	}{
-		{"_object", objectColumns, w.objects},
-		{"_job", jobColumns, w.jobs},
-		{"_edge", edgeColumns, w.edges},
-		{"_run_job", runJobColumns, w.runJobs},
-	} {
-		if len(table.rows) == 0 {
-			continue
+	for _, rows := range w.added {
+		if err := rows.into(ctx, tx, rows.table); err != nil {
+			return err
 		}
-		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"lineage", table.name}, table.columns, pgx.CopyFromRows(table.rows)); err != nil {
-			return fmt.Errorf("add rows to %s: %w", table.name, err)
-		}
-	}
-	if err := send(ctx, tx, &w.after); err != nil {
-		return fmt.Errorf("finish the batch: %w", err)
 	}
 	return nil
 }

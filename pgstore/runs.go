@@ -30,7 +30,7 @@ const selectPiecesSQL = `
 
 const takeBackSQL = `DELETE FROM lineage._run_job WHERE run = ANY ($1) RETURNING target, shape`
 
-var runJobColumns = []string{"run", "target", "shape", "last_seen", "stamp", "process"}
+const runJobTable = `lineage._run_job (run, target, shape, last_seen, stamp, process)`
 
 // A job from which a run has taken something back falls to the newest run left,
 // or goes. Marks that it was above may now end it.
@@ -61,7 +61,7 @@ var resettleJobsSQL = []string{`
 // mergeRuns stores the records' run pieces, and adds to c what each changed run
 // now comes to, in place of what it gave before.
 func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
-	assemble func([]lineage.RunPiece) []lineage.Statement, c *changes, w *rowWrites) error {
+	assemble func([]lineage.RunPiece) []lineage.Statement, c *changes, last *pgx.Batch) error {
 	changed, err := storePieces(ctx, tx, records)
 	if err != nil || len(changed) == 0 {
 		return err
@@ -70,29 +70,35 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 		return errors.New("the batch has run pieces and no AssembleRun")
 	}
 	runs := sortedKeys(changed)
-	if err := takeBack(ctx, tx, runs, w); err != nil {
+	if err := takeBack(ctx, tx, runs, last); err != nil {
 		return err
 	}
-	return forEachRun(ctx, tx, runs, changed, func(run key, pieces []lineage.RunPiece) error {
+	var given copyRows
+	err = forEachRun(ctx, tx, runs, changed, func(run key, pieces []lineage.RunPiece) error {
 		newest := map[jobKey]seenJob{}
 		statements := assemble(pieces)
 		for i := range statements {
 			statements[i].Tenant = pieces[0].Tenant // the one whose lock is held
-			jobs, err := c.add(&statements[i], statements[i].Time, true)
+			d, err := digestOf(&statements[i], statements[i].Time, true)
 			if err != nil {
 				return err
 			}
-			for _, j := range jobs {
+			c.add(&d)
+			for _, j := range d.jobs {
 				if j.at > newest[j.jobKey].at {
 					newest[j.jobKey] = j
 				}
 			}
 		}
 		for _, j := range newest {
-			w.runJobs = append(w.runJobs, []any{run, j.target, j.shape, j.lastSeen, []byte(j.at), j.process})
+			given.begin(6).key(run).key(j.target).key(j.shape).time(j.lastSeen).text(string(j.at)).jsonb(j.process)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return given.into(ctx, tx, runJobTable)
 }
 
 // storePieces returns a piece of each run that has changed.
@@ -136,7 +142,7 @@ func storePieces(ctx context.Context, tx pgx.Tx, records []lineage.Record) (map[
 	return changed, nil
 }
 
-func takeBack(ctx context.Context, tx pgx.Tx, runs []key, w *rowWrites) error {
+func takeBack(ctx context.Context, tx pgx.Tx, runs []key, last *pgx.Batch) error {
 	var (
 		taken jobArrays
 		k     jobKey
@@ -153,7 +159,7 @@ func takeBack(ctx context.Context, tx pgx.Tx, runs []key, w *rowWrites) error {
 		return fmt.Errorf("take back what runs gave: %w", err)
 	}
 	for _, sql := range resettleJobsSQL {
-		queueFor(&w.after, sql, taken.targets, taken.shapes)
+		queueFor(last, sql, taken.targets, taken.shapes)
 	}
 	return nil
 }

@@ -40,31 +40,38 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err != nil {
 			return err
 		}
-		var w rowWrites
-		if err := mergeRuns(ctx, tx, records, b.AssembleRun, c, &w); err != nil {
+		var last pgx.Batch // what must follow the new rows
+		if err := mergeRuns(ctx, tx, records, b.AssembleRun, c, &last); err != nil {
 			return err
 		}
-		if err := c.save(ctx, tx, &w, now); err != nil {
+		if err := c.save(ctx, tx, now, &last); err != nil {
 			return err
 		}
-		queueDeadLetters(&w.after, records)
-		queueHeartbeats(&w.after, records)
-		queueOffsets(&w.after, b.Spans, records)
-		return w.flush(ctx, tx)
+		queueDeadLetters(&last, records)
+		queueHeartbeats(&last, records)
+		queueOffsets(&last, b.Spans, records)
+		return send(ctx, tx, &last)
 	}))
 }
 
-func (c *changes) save(ctx context.Context, tx pgx.Tx, w *rowWrites, now time.Time) error {
+func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.Batch) error {
 	objects, err := mergeObjects(ctx, tx, c.observations)
 	if err != nil {
 		return err
 	}
-	withdrawn, err := mergeWithdrawals(ctx, tx, c, w)
+	withdrawn, err := mergeWithdrawals(ctx, tx, c, last)
 	if err != nil {
 		return err
 	}
-	objects.save(w, now)
-	return saveJobs(ctx, tx, c.jobs, objects, withdrawn, w)
+	// The objects' rows are made while the server takes the jobs.
+	objectWrites := make(chan *tableWrites, 1)
+	go func() { objectWrites <- objects.writes(now, last) }()
+	err = saveJobs(ctx, tx, c.jobs, objects, withdrawn)
+	w := <-objectWrites
+	if err != nil {
+		return err
+	}
+	return w.flush(ctx, tx)
 }
 
 func tenantsOf(records []lineage.Record) map[string]bool {

@@ -1,0 +1,130 @@
+package pgstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// copyRows are new rows of one table in COPY's binary format. pgx can write that
+// too, but by reflection, at more cost than the server has in storing the rows.
+type copyRows struct{ data []byte }
+
+const (
+	copyHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00"
+	copyTrailer = "\xff\xff"
+	// postgresEpoch is the year 2000 in Unix microseconds.
+	postgresEpoch = 946_684_800_000_000
+)
+
+// into sends the rows to a table, which is given with its columns.
+func (c *copyRows) into(ctx context.Context, tx pgx.Tx, table string) error {
+	if len(c.data) == 0 {
+		return nil
+	}
+	stream := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(c.data), strings.NewReader(copyTrailer))
+	if _, err := tx.Conn().PgConn().CopyFrom(ctx, stream, `COPY `+table+` FROM STDIN BINARY`); err != nil {
+		return fmt.Errorf("add rows: %w", err)
+	}
+	return nil
+}
+
+func (c *copyRows) begin(columns int) *copyRows {
+	if cap(c.data)-len(c.data) < 2048 {
+		c.data = slices.Grow(c.data, len(c.data)+2048) // append alone grows too slowly
+	}
+	c.data = binary.BigEndian.AppendUint16(c.data, uint16(columns))
+	return c
+}
+
+func (c *copyRows) word(n int) *copyRows {
+	c.data = binary.BigEndian.AppendUint32(c.data, uint32(n))
+	return c
+}
+
+func (c *copyRows) null() *copyRows { return c.word(-1) }
+
+func (c *copyRows) bytes(b []byte) *copyRows {
+	c.data = append(c.word(len(b)).data, b...)
+	return c
+}
+
+// text serves for bytea too.
+func (c *copyRows) text(s string) *copyRows {
+	c.data = append(c.word(len(s)).data, s...)
+	return c
+}
+
+func (c *copyRows) textOrNull(s string) *copyRows {
+	if s == "" {
+		return c.null()
+	}
+	return c.text(s)
+}
+
+func (c *copyRows) key(k key) *copyRows { return c.bytes(k[:]) }
+
+func (c *copyRows) keyOrNull(k key) *copyRows {
+	if k == (key{}) {
+		return c.null()
+	}
+	return c.key(k)
+}
+
+func (c *copyRows) flag(b bool) *copyRows {
+	c.data = fields(c.word(1).data).flag(b)
+	return c
+}
+
+func (c *copyRows) smallint(n int16) *copyRows {
+	c.data = binary.BigEndian.AppendUint16(c.word(2).data, uint16(n))
+	return c
+}
+
+func (c *copyRows) integer(n int) *copyRows { return c.word(4).word(n) }
+
+func (c *copyRows) time(t time.Time) *copyRows {
+	c.data = binary.BigEndian.AppendUint64(c.word(8).data, uint64(t.UnixMicro()-postgresEpoch))
+	return c
+}
+
+func (c *copyRows) jsonb(text []byte) *copyRows {
+	const version = 1
+	c.data = append(append(c.word(len(text)+1).data, version), text...)
+	return c
+}
+
+// array writes n elements of one type, each through element.
+func (c *copyRows) array(elementType, n int, element func(i int)) *copyRows {
+	start := len(c.data)
+	const dimensions, hasNulls, lowerBound = 1, 1, 1
+	c.word(0).word(dimensions).word(hasNulls).word(elementType).word(n).word(lowerBound)
+	for i := range n {
+		element(i)
+	}
+	binary.BigEndian.PutUint32(c.data[start:], uint32(len(c.data)-start-4))
+	return c
+}
+
+// textsOrNull stores "" as null, and an array of nothing else as null too.
+func (c *copyRows) textsOrNull(texts []string) *copyRows {
+	if !slices.ContainsFunc(texts, func(s string) bool { return s != "" }) {
+		return c.null()
+	}
+	return c.array(pgtype.TextOID, len(texts), func(i int) { c.textOrNull(texts[i]) })
+}
+
+func (c *copyRows) smallintsOrNull(values []int16) *copyRows {
+	if len(values) == 0 {
+		return c.null()
+	}
+	return c.array(pgtype.Int2OID, len(values), func(i int) { c.smallint(values[i]) })
+}
