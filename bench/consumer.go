@@ -42,7 +42,7 @@ type backlog struct {
 }
 
 func (r *rig) newBacklog(l load, events int) backlog {
-	b := backlog{topic: r.newName(), newJobs: []int{0}}
+	b := backlog{topic: r.newTopic(), newJobs: []int{0}}
 	producer := must(pipeline.NewProducer(r.kafka(), b.topic))
 	defer producer.Close()
 	var messages []pipeline.Message

@@ -11,15 +11,14 @@ import (
 )
 
 func (r *rig) newClient(topic string, options ...kgo.Opt) *kgo.Client {
-	return must(kgo.NewClient(append(options, kgo.SeedBrokers(r.broker.Address()), kgo.DefaultProduceTopic(topic),
-		kgo.AllowAutoTopicCreation(), kgo.ProducerLinger(0))...))
+	return must(kgo.NewClient(append(options, kgo.SeedBrokers(r.broker.Address()), kgo.DefaultProduceTopic(topic), kgo.ProducerLinger(0))...))
 }
 
 // offer produces recurring events at a steady rate, and stores them, until ctx
 // ends. It returns each one's milliseconds from when it was due to when it was
 // queryable, so a producer that falls behind counts against the result.
 func (d *database) offer(ctx context.Context, perSecond float64, started func()) (delays []float64) {
-	topic, events := d.newName(), recurring()
+	topic, events := d.newTopic(), recurring()
 	client := d.newClient(topic)
 	defer client.Close()
 	check(client.ProduceSync(d.ctx, &kgo.Record{Value: events.event(0)}).FirstErr())
@@ -53,7 +52,7 @@ func (r *rig) freshness(perSecond float64) []float64 {
 
 // bareFreshness sends one event at a time through an idle broker into an idle table.
 func (r *rig) bareFreshness() (delays []float64) {
-	d, topic := r.emptyDatabase(), r.newName()
+	d, topic := r.emptyDatabase(), r.newTopic()
 	defer d.drop()
 	d.exec(`CREATE TABLE bare (n bigint PRIMARY KEY)`)
 	producer, consumer := r.newClient(topic), r.newClient(topic, kgo.ConsumeTopics(topic))

@@ -109,7 +109,7 @@ func benchMarquez(r *rig) {
 		fmt.Println("| OpenLineage ingest and column walk | | Marquez: not measured without -marquez | | | |")
 		return
 	}
-	theirs, ours, topic := r.emptyDatabase(), r.newStore(), r.newName()
+	theirs, ours, topic := r.emptyDatabase(), r.newStore(), r.newTopic()
 	marquezURL, process := r.startMarquez(theirs)
 	defer func() { _ = process.End(syscall.SIGTERM) }() // Java reports the signal as a failure
 	producer := must(pipeline.NewProducer(r.kafka(), topic))

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"headwater/internal/local"
 	"headwater/lineage"
@@ -56,6 +58,14 @@ func (r *rig) newName() string {
 }
 
 func (r *rig) kafka() pipeline.Kafka { return pipeline.Kafka{Brokers: []string{r.broker.Address()}} }
+
+// newTopic has one partition, so that an offset counts events.
+func (r *rig) newTopic() string {
+	name, admin := r.newName(), must(kadm.NewOptClient(kgo.SeedBrokers(r.broker.Address())))
+	defer admin.Close()
+	must(admin.CreateTopic(r.ctx, 1, 1, nil, name))
+	return name
+}
 
 type database struct {
 	*rig
