@@ -18,6 +18,7 @@ import (
 	"headwater/internal/capture"
 	"headwater/internal/cli"
 	"headwater/internal/progress"
+	"headwater/internal/sqltext"
 	"headwater/internal/telemetry"
 	"headwater/lineage"
 	"headwater/pipeline"
@@ -25,7 +26,7 @@ import (
 
 func newCaptureRunCommand() *cobra.Command {
 	var (
-		config   = capture.Config{Extract: extractor.Extract, QueryText: capture.Redacted}
+		config   = capture.Config{Extract: extractor.Extract, QueryText: sqltext.Redacted}
 		toStdout bool
 		listen   string
 	)
@@ -71,7 +72,7 @@ func newCaptureRunCommand() *cobra.Command {
 	flags.BoolVar(&toStdout, "stdout", false, "print events instead of publishing them; the state folder still moves on")
 	flags.StringVar(&config.Namespace, "namespace", "", "`name` of the server in lineage (default: the state folder's, else postgres://host:port)")
 	flags.StringVar(&config.Tenant, "tenant", "", "`name` of the tenant that events belong to (default: the consumer's)")
-	flags.Var(&config.QueryText, "query-text", "how much of each statement's text to publish: redacted, full or none")
+	flags.Var(&config.QueryText, "query-text", "how much of each statement's text to publish")
 	flags.BoolVar(&config.CarryOver, "carry-over", false, "accept a source that was restored from a dump or upgraded, and keep its lineage by name")
 	flags.DurationVar(&config.ReconcileEvery, "reconcile-every", capture.DefaultReconcileEvery, "how often to compare with the server's catalog")
 	flags.DurationVar(&config.HeartbeatEvery, "heartbeat-every", capture.DefaultHeartbeatEvery, "how often to say that the source is alive")

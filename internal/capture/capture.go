@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"headwater/internal/capture/replay"
+	"headwater/internal/sqltext"
 )
 
 // Defaults of Config.
@@ -51,10 +52,11 @@ type Config struct {
 	// Namespace defaults to the state folder's, and in a new one to postgres://host:port.
 	Namespace string
 	Tenant    string
-	QueryText QueryText
+	QueryText sqltext.Disclosure
 	// Once stops when all that had committed at the start is published.
 	Once bool
-	// CarryOver accepts a source that was restored from a dump or upgraded.
+	// CarryOver accepts a source that was restored from a dump or upgraded. It
+	// also takes any restart since the last run for a restore.
 	CarryOver      bool
 	ReconcileEvery time.Duration
 	// HeartbeatEvery is negative for no heartbeats.
@@ -114,7 +116,8 @@ func Run(ctx context.Context, config Config) error {
 			return nil
 		case config.Once || errors.As(err, new(fatalError)) || isRefusal(err):
 			return err
-		case f.replayer != nil:
+		case f.whole:
+			config.CarryOver = false // it speaks of what happened before this run
 			waits.Reset()
 		}
 		slog.Warn("cannot follow the source; trying again", "error", err)

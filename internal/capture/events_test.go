@@ -1,6 +1,7 @@
 package capture_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"headwater/internal/capture"
 	"headwater/internal/capture/capturetest"
+	"headwater/internal/sqltext"
 )
 
 func details(t *testing.T, w world) {
@@ -70,18 +72,52 @@ func tooLarge(t *testing.T, w world) {
 func literals(t *testing.T, w world) {
 	source := w.source(t)
 	source.Write(capturetest.MarkedStatements...)
-	for _, mode := range []capture.QueryText{"", capture.NoText, capture.Full} {
+	for _, mode := range []sqltext.Disclosure{"", sqltext.None, sqltext.Full} {
 		config, before := source.Config(), len(source.Published())
 		config.QueryText, config.StateDir = mode, t.TempDir()
 		if err := capture.Run(t.Context(), config); err != nil {
 			t.Fatal(err)
 		}
 		published := strings.Join(source.Published()[before:], "\n")
-		if leak := capturetest.Marker.FindString(published); (leak != "") != (mode == capture.Full) {
+		if leak := capturetest.Marker.FindString(published); (leak != "") != (mode == sqltext.Full) {
 			t.Errorf("mode %q: found marker %q in\n%s", mode, leak, published)
 		}
-		if strings.Contains(published, `"query_text"`) == (mode == capture.NoText) {
+		if strings.Contains(published, `"query_text"`) == (mode == sqltext.None) {
 			t.Errorf("mode %q: wrong presence of query text", mode)
 		}
+	}
+}
+
+func hugeTransaction(t *testing.T, w world) {
+	source := w.source(t)
+	const statements = 300
+	column := func(i int) string { return fmt.Sprintf("%s_%d", strings.Repeat("c", 58), i) }
+	var columns []string
+	for i := range 1600 {
+		columns = append(columns, column(i)+" int")
+	}
+	script := []string{"CREATE TABLE wide (" + strings.Join(columns, ", ") + ")", "BEGIN"}
+	for i := range statements {
+		script = append(script, "INSERT INTO t SELECT "+column(i)+" FROM wide")
+	}
+	source.Write(append(script, "DO $$ BEGIN FOR i IN 1..500 LOOP INSERT INTO s (a) VALUES (1); END LOOP; END $$", "COMMIT")...)
+
+	var exact, gaps int
+	config := source.Config()
+	config.Sink = capture.SinkFunc(func(_ context.Context, _ []byte, events [][]byte) ([]int, error) {
+		for _, event := range events {
+			if bytes.Contains(event, []byte("more distinct statements")) {
+				gaps++
+			} else if bytes.Contains(event, []byte("INSERT INTO t")) {
+				exact++
+			}
+		}
+		return nil, nil
+	})
+	if err := capture.Run(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
+	if exact < statements/2 || exact >= statements || gaps != 2 {
+		t.Errorf("got %d exact events and %d gaps; want most exact, and then one gap for each of the two targets", exact, gaps)
 	}
 }

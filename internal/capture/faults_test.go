@@ -18,6 +18,7 @@ import (
 func TestFaultsOfTheServer(t *testing.T) {
 	t.Parallel()
 	w := world{capturetest.StartServer(t, local.PostgresOptions{}), capturetest.NewStore(t)}
+	t.Run("a transaction past the bound", func(t *testing.T) { hugeTransaction(t, w) })
 	t.Run("file names are reused", func(t *testing.T) { reusedNames(t, w) })
 	t.Run("log is removed", func(t *testing.T) { removedLog(t, w) })
 	t.Run("restart while following", func(t *testing.T) { restart(t, w) })

@@ -96,6 +96,11 @@ type Report struct {
 const oldSessionsSQL = `SELECT count(*) FROM pg_catalog.pg_stat_activity
 	WHERE datname = current_database() AND usename = ANY ($1) AND pid <> pg_backend_pid() AND backend_type = 'client backend'`
 
+const perRowSQL = `SELECT count(DISTINCT tgrelid) FROM pg_catalog.pg_trigger WHERE tgtype::int & 5 = 5 -- FOR EACH ROW, on INSERT`
+
+const perRowAdvice = `Tables here have foreign keys or row triggers (%d). Each check and each statement in a trigger
+logs about 2 KB for every row written. Capture a role that loads them in bulk with --nested=false.`
+
 // Install sets a database up for capture, in one transaction. It needs a
 // superuser, and is safe to repeat. It changes nothing if the server lacks a
 // setting, and returns a *SettingsError.
@@ -129,6 +134,13 @@ func Install(ctx context.Context, dsn string, options InstallOptions) (*Report, 
 	if sessions > 0 {
 		report.Advice = append(report.Advice,
 			fmt.Sprintf("Sessions of these roles that are open now (%d) keep their old settings until they reconnect.", sessions))
+	}
+	if err != nil || options.TopLevelOnly {
+		return report, err
+	}
+	perRow, err := value[int](ctx, s, perRowSQL)
+	if perRow > 0 {
+		report.Advice = append(report.Advice, fmt.Sprintf(perRowAdvice, perRow))
 	}
 	return report, err
 }

@@ -75,6 +75,10 @@ func (f *follower) send(ctx context.Context, events []*history.Event) (refused [
 	return refused, nil
 }
 
+func (f *follower) queryText(text string) string {
+	return lineage.CleanText(f.QueryText.Apply(text), lineage.MaxQueryTextBytes)
+}
+
 func (f *follower) sourceName() string { return f.state.Namespace + "/" + f.source.identity.Database }
 
 // heartbeat says that the source is being followed. An interval of zero says

@@ -30,7 +30,7 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 	}
 	f.replayer = replay.New(f.state.Replay, replay.Options{
 		Server: f.source, Namespace: f.state.Namespace, Extract: f.Extract,
-		QueryText: f.QueryText.apply, Decode: decode, Missed: f.missed,
+		QueryText: f.queryText, Decode: decode, Missed: f.missed,
 	})
 
 	why, err := f.discontinuity(ctx, now)
@@ -96,6 +96,8 @@ func (f *follower) discontinuity(ctx context.Context, now *status) (string, erro
 		return "it has gone back to an earlier state", nil
 	case last.Started.Equal(now.Started):
 		return "", nil
+	case f.CarryOver:
+		return "it has restarted, and --carry-over is given", nil
 	}
 	if intact, err := f.state.Cursor.Intact(ctx, f.source); intact || err != nil {
 		return "", err

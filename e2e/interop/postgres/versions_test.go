@@ -23,7 +23,7 @@ func TestCasesOnEveryVersion(t *testing.T) {
 	simple := mode{name: "psql", client: capturetest.Psql}
 	extended := mode{name: "extended", client: capturetest.Extended}
 	// log_statement moves a statement's text out of the record that ends it.
-	audited := mode{name: "extended,log_statement", client: capturetest.Extended, settings: map[string]string{"log_statement": "all"}}
+	audited := mode{name: "extended,log_statement", client: capturetest.Extended, settings: map[string]string{"log_statement": "all", "log_connections": "on", "log_disconnections": "on"}}
 	light := mode{name: "psql,nested=false", client: capturetest.Psql, topLevelOnly: true}
 	lightExtended := mode{name: "extended,nested=false", client: capturetest.Extended, topLevelOnly: true}
 

@@ -23,20 +23,13 @@ type Table struct {
 
 	// Announced says that the store has been sent a put for it.
 	Announced bool `json:",omitempty"`
-	// Contents and OnCommit belong to temporary tables.
-	Contents *pgtree.Contents `json:",omitempty"`
-	OnCommit onCommit         `json:",omitempty"`
+	// Scratch belongs to a temporary table.
+	Scratch scratch `json:",omitzero"`
 
 	lowerable *pgtree.Table
 }
 
 func (t *Table) isView() bool { return t.Kind == "v" || t.Kind == "m" }
-
-func (t *Table) withContents(contents *pgtree.Contents) *Table {
-	changed := *t
-	changed.Contents, changed.lowerable = contents, nil
-	return &changed
-}
 
 // A Function is one state of a function or a procedure.
 type Function struct {
@@ -150,7 +143,7 @@ func (r *Replayer) lowerable(t *Table) *pgtree.Table {
 	if t.lowerable == nil {
 		t.lowerable = r.Identity.Table(&t.Snapshot)
 		t.lowerable.Relation.ID = r.IDs.relation(r.Identity, t.OID)
-		t.lowerable.Contents = t.Contents
+		t.lowerable.Contents = t.Scratch.Contents
 	}
 	return t.lowerable
 }

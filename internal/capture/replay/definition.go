@@ -22,6 +22,8 @@ type note struct {
 	Functions        []*Function
 	Dropped          []pgtree.OID
 	DroppedFunctions []pgtree.OID
+	// Tag is the statement's command tag.
+	Tag string
 	// Filled is the table that a CREATE TABLE AS made.
 	Filled pgtree.OID
 	// Baseline says that the tables were there before capture was installed.

@@ -10,9 +10,7 @@ import (
 // A session is one connection of a captured role.
 type session struct {
 	// Line and Seen are the number and the time of its last record.
-	Line, Seen int64
-	// Incomplete says that some of its records were not read.
-	Incomplete  bool         `json:",omitempty"`
+	Line, Seen  int64
 	Transaction *transaction `json:",omitempty"`
 	// Chained says that the next transaction starts as an explicit block.
 	Chained bool     `json:",omitempty"`
@@ -32,7 +30,7 @@ type session struct {
 func (r *Replayer) sessionOf(record *serverlog.Record) *session {
 	s := r.Sessions[record.Session]
 	if s == nil {
-		s = &session{r: r, id: record.Session, Temporary: map[pgtree.OID]*Table{}, Line: record.Line - 1, Incomplete: record.Line > 1}
+		s = &session{r: r, id: record.Session, Temporary: map[pgtree.OID]*Table{}, Line: record.Line - 1}
 		r.Sessions[record.Session] = s
 	}
 	return s
@@ -110,7 +108,7 @@ func (s *session) open() *transaction {
 
 // loseTrack forgets whatever unread records could have changed.
 func (s *session) loseTrack() {
-	s.Incomplete, s.Running, s.Cached, s.nesting, s.naming = true, nil, nil, nesting{}, naming{}
+	s.Running, s.Cached, s.nesting, s.naming = nil, nil, nesting{}, naming{}
 	s.forgetTemporary()
 	if s.Transaction != nil {
 		s.Transaction.Uncertain = true

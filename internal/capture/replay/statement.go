@@ -72,6 +72,9 @@ type statement struct {
 	Tree string
 	// Relations are the OIDs in Tree.
 	Relations []pgtree.OID `json:",omitempty"`
+	// Result is the relation that it names as its target, and Deletes says that it is a DELETE.
+	Result  pgtree.OID `json:",omitempty"`
+	Deletes bool       `json:",omitempty"`
 	// Key identifies the string that it came from, which plans repeat. In a
 	// function of LANGUAGE sql it is unknown until the first plan.
 	Key              string `json:",omitempty"`
@@ -105,6 +108,7 @@ func newStatement(tree *parsedTree, key, text string) *statement {
 
 func (st *statement) rebind(tree *parsedTree) {
 	st.Tree, st.Relations, st.parsed, st.lowered = tree.tree.Text(), tree.tree.Relations(), tree.tree, lowered{}
+	st.Result, st.Deletes = tree.Result, tree.Command == pgtree.Delete
 }
 
 func (st *statement) tree() (tree *pgtree.Tree, err error) {
@@ -118,6 +122,7 @@ func (st *statement) fresh() bool { return st.Context != "" }
 
 func (st *statement) size() int { return len(st.Tree) + len(st.Text) + len(st.Context) }
 
+// keyOf returns a short hash.
 func keyOf[T string | []byte](text T) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])

@@ -3,10 +3,36 @@ package replay
 import (
 	"log/slog"
 	"maps"
+	"reflect"
+	"slices"
 
 	"headwater/internal/pgtree"
 	"headwater/internal/sqltext"
 )
+
+// scratch is the state of a temporary table.
+type scratch struct {
+	// Contents is what has flowed into it, or nil where that is unknown.
+	Contents *pgtree.Contents `json:",omitempty"`
+	OnCommit onCommit         `json:",omitempty"`
+	// Doubtful says that some of Contents may not be there.
+	Doubtful bool `json:",omitempty"`
+	// Recycled says that a function has emptied it, and can do so again unseen.
+	// Used says that such a table has been read since. New contents after that
+	// probably replace the old, but the log does not prove it.
+	Recycled bool `json:",omitempty"`
+	Used     bool `json:",omitempty"`
+}
+
+func (t *Table) with(s scratch) *Table {
+	changed := *t
+	changed.Scratch, changed.lowerable = s, nil
+	return &changed
+}
+
+func (t *Table) emptied() *Table {
+	return t.with(scratch{Contents: &pgtree.Contents{}, OnCommit: t.Scratch.OnCommit, Recycled: t.Scratch.Recycled})
+}
 
 // An onCommit is what becomes of a temporary table when its transaction ends.
 type onCommit string
@@ -51,9 +77,9 @@ func (s *session) defineTemporary(n *note, text string) {
 			continue
 		}
 		if old := c.known(t.OID); old != nil {
-			t.Contents, t.OnCommit = old.Contents, old.OnCommit
-		} else if t.OnCommit = readOnCommit(text); !s.Incomplete {
-			t.Contents = &pgtree.Contents{}
+			t.Scratch = old.Scratch
+		} else if n.Tag == "CREATE TABLE" || t.OID == n.Filled {
+			t.Scratch = scratch{Contents: &pgtree.Contents{}, OnCommit: readOnCommit(text)}
 		}
 		for _, namesake := range c.filter(nil, func(o *Table) bool { return o.Temporary && o.Name == t.Name }) {
 			s.setTemporary(namesake.OID, nil) // it was dropped in a way that logs nothing
@@ -63,17 +89,59 @@ func (s *session) defineTemporary(n *note, text string) {
 }
 
 // fillTemporary adds a write's sources to what a temporary table holds.
-func (s *session) fillTemporary(w pgtree.Write) {
+func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
 	t := s.scope().known(w.Target)
 	if t == nil {
 		return
 	}
-	contents, err := w.Fill(t.Contents, s.r.options.Extract)
-	if err != nil {
+	filled, err := t.Scratch, error(nil)
+	if filled.Contents, err = w.Fill(filled.Contents, s.r.options.Extract); err != nil {
 		slog.Debug("the contents of a temporary table are now unknown", "error", err)
-		contents = nil
+		filled.Contents = nil
 	}
-	s.setTemporary(t.OID, t.withContents(contents))
+	if !reflect.DeepEqual(filled.Contents, t.Scratch.Contents) {
+		filled.Doubtful = filled.Doubtful || unverified || filled.Used
+		s.setTemporary(t.OID, t.with(filled))
+	}
+}
+
+// emptyTemporary applies a TRUNCATE, which may repeat unseen or have been undone.
+func (s *session) emptyTemporary(t *Table, repeats, mayBeUndone bool) {
+	t = t.emptied()
+	t.Scratch.Recycled, t.Scratch.Doubtful = t.Scratch.Recycled || repeats, mayBeUndone
+	s.setTemporary(t.OID, t)
+}
+
+// noteDeletion empties a temporary table for a DELETE that has no WHERE.
+func (s *session) noteDeletion(st *statement, how execution) {
+	if !st.Deletes || st.Text == "" {
+		return
+	}
+	if t := s.scope().known(st.Result); t != nil && t.Temporary {
+		if w := words(sqltext.Tokens(st.Text)); !w.find("where") && !w.find("using") {
+			s.emptyTemporary(t, how.unplanned, how.Catches)
+		}
+	}
+}
+
+// readTemporary notes which temporary tables a statement reads, and reports
+// whether the contents of any are in doubt.
+func (s *session) readTemporary(st *statement) (doubtful bool) {
+	c := s.scope()
+	isTemporary := func(oid pgtree.OID) bool { t := c.known(oid); return t != nil && t.Temporary }
+	if !slices.ContainsFunc(st.Relations, isTemporary) {
+		return false
+	}
+	for oid := range c.reach(st.Relations) {
+		if t := c.known(oid); isTemporary(oid) && oid != st.Result {
+			doubtful = doubtful || t.Scratch.Doubtful
+			if used := t.Scratch; used.Recycled && !used.Used {
+				used.Used = true
+				s.setTemporary(oid, t.with(used))
+			}
+		}
+	}
+	return doubtful
 }
 
 // keepTemporary makes a committed transaction's changes last for the session.
@@ -83,10 +151,10 @@ func (s *session) keepTemporary(t *transaction) {
 	}
 	for oid, table := range s.Temporary {
 		switch {
-		case table == nil || table.OnCommit == dropOnCommit:
+		case table == nil || table.Scratch.OnCommit == dropOnCommit:
 			delete(s.Temporary, oid)
-		case table.OnCommit == emptyOnCommit:
-			s.Temporary[oid] = table.withContents(&pgtree.Contents{})
+		case table.Scratch.OnCommit == emptyOnCommit:
+			s.Temporary[oid] = table.emptied()
 			s.epoch++
 		}
 	}
@@ -97,7 +165,7 @@ func (s *session) forgetTemporary() {
 	for tables := range s.scope().private() {
 		for oid, t := range tables {
 			if t != nil && t.Temporary {
-				tables[oid] = t.withContents(nil)
+				tables[oid] = t.with(scratch{OnCommit: t.Scratch.OnCommit})
 			}
 		}
 	}

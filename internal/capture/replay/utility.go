@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headwater/history/plan"
+	"headwater/internal/capture/serverlog"
 	"headwater/internal/pgtree"
 	"headwater/lineage"
 )
@@ -73,6 +74,7 @@ func (s *session) copyQuery(c command, st *statement, how execution) {
 		}
 		return
 	}
+	how.doubtfulInput = s.readTemporary(st)
 	writes, err := s.lower(st, pgtree.Options{File: c.File})
 	if err != nil && c.File != "" {
 		writes = append(writes, unknownFile(c.File, reasonNotLowered)...)
@@ -88,8 +90,10 @@ func unknownFile(path, reason string) []pgtree.Write {
 }
 
 func (s *session) truncate(c command, how execution) {
+	site, _ := serverlog.SiteOf(how.record.Context)
 	for _, name := range c.Tables {
 		t := truncation{Table: name, Cascade: c.Cascade, Origin: s.r.originOf(how.record), undoing: how.undoing}
+		t.Repeats = how.nested && !site.Dynamic()
 		if tables := s.resolve(name.Name, how); len(tables) == 1 {
 			s.empty(tables[0], t)
 		} else if len(tables) > 1 {
@@ -105,6 +109,8 @@ type truncation struct {
 	Origin  *origin
 	// Function is where it stands, and empty at top level.
 	Function string `json:",omitempty"`
+	// Repeats says that the session can run it again without logging anything.
+	Repeats bool `json:",omitempty"`
 	undoing
 }
 
@@ -133,7 +139,7 @@ func (s *session) empty(first *Table, cause truncation) {
 		case t.Root != 0:
 			// One partition is not the whole of its root.
 		case t.Temporary:
-			s.setTemporary(t.OID, t.withContents(&pgtree.Contents{}))
+			s.emptyTemporary(t, cause.Repeats, cause.Catches)
 		case cause.Catches || s.r.Usage[t.OID] != nil && s.r.Usage[t.OID].Unseen:
 			// To retire true edges is worse than to keep old ones.
 		default:

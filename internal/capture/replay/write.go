@@ -21,11 +21,15 @@ type execution struct {
 	nested bool
 	// unplanned says that only its tree was seen, so it may not have run at all.
 	unplanned bool
+	// doubtfulInput says that it read a temporary table whose contents are in doubt.
+	doubtfulInput bool
 }
+
+func (how execution) unverified() bool { return how.Catches || how.unplanned || how.doubtfulInput }
 
 func (how execution) details(text string) lineage.Details {
 	details := lineage.Details{User: how.record.User, Application: how.record.Application, QueryText: text}
-	if how.Catches || how.unplanned {
+	if how.unverified() {
 		details.Evidence = lineage.Unverified
 	}
 	if how.plan != nil {
@@ -71,8 +75,8 @@ func (s *session) lower(st *statement, options pgtree.Options) ([]pgtree.Write, 
 	writes, err := pgtree.Lower(tree, s.scope(), options)
 	if err != nil && !errors.As(err, new(*pgtree.UnknownTargetError)) {
 		slog.Warn("cannot lower a statement; it becomes a gap", "session", s.id, "line", s.Line, "error", err)
-		if target := tree.Statement().Result; target != 0 {
-			writes = append(writes, s.scope().unknown(target, plan.Other, reasonNotLowered)...)
+		if st.Result != 0 && !st.Deletes {
+			writes = append(writes, s.scope().unknown(st.Result, plan.Other, reasonNotLowered)...)
 		}
 	}
 	return writes, err
@@ -84,6 +88,8 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 	if s.doomed() {
 		return nil, ""
 	}
+	how.doubtfulInput = s.readTemporary(st)
+	s.noteDeletion(st, how)
 	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch {
 		writes, err := s.lower(st, pgtree.Options{})
 		st.lowered = lowered{epoch: epoch, writes: keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected}
@@ -119,7 +125,7 @@ func (s *session) record(writes []keyedWrite, text string, how execution) {
 	t, o := s.open(), s.r.originOf(how.record)
 	for _, w := range writes {
 		if w.Temporary {
-			s.fillTemporary(w.Write)
+			s.fillTemporary(w.Write, how.unverified())
 			continue
 		}
 		event := s.r.newEvent(o, how.details(text))
@@ -155,6 +161,9 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 	}
 	var writes []pgtree.Write
 	if st != nil {
+		if s.readTemporary(st) {
+			details.Evidence = lineage.Unverified
+		}
 		// The writes of its CTEs have a plan of their own.
 		writes, _ = s.lower(st, pgtree.Options{Into: table})
 		writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Target != table })
@@ -167,7 +176,7 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 	}
 	for _, w := range writes {
 		if w.Temporary {
-			s.fillTemporary(w)
+			s.fillTemporary(w, details.Evidence == lineage.Unverified)
 		} else {
 			s.r.usageOf(table).Fed = true
 		}

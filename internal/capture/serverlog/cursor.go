@@ -1,10 +1,8 @@
 package serverlog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -110,11 +108,11 @@ func (c *Cursor) Next(ctx context.Context, folder Folder, zone *Zone, missed fun
 		}
 		// A listing is not atomic: the old file may have grown just before the new one began.
 		if old := c.Files[c.Reading]; old != nil && old != next && !old.unread() {
-			if chunk, err := c.read(ctx, folder, old, missed); chunk.Read > 0 || err != nil {
+			if chunk, err := c.read(ctx, folder, zone, old, missed); chunk.Read > 0 || err != nil {
 				return chunk, err
 			}
 		}
-		if chunk, err := c.read(ctx, folder, next, missed); chunk.Read > 0 || err != nil {
+		if chunk, err := c.read(ctx, folder, zone, next, missed); chunk.Read > 0 || err != nil {
 			return chunk, err
 		}
 		next.Torn = next.Size
@@ -156,47 +154,16 @@ func (c *Cursor) refresh(ctx context.Context, folder Folder, missed func(string)
 	return nil
 }
 
-func (c *Cursor) earliest(ctx context.Context, folder Folder, zone *Zone) (*Progress, error) {
-	var unread []*Progress
-	for _, p := range c.Files {
-		if p.unread() {
-			unread = append(unread, p)
-		}
-	}
-	if len(unread) == 0 {
-		return nil, nil
-	} else if len(unread) == 1 {
-		return unread[0], nil
-	}
-	next := map[*Progress]time.Time{}
-	for _, p := range unread {
-		stamp := p.Head
-		if p.Offset > 0 {
-			var err error
-			if stamp, err = folder.Stamp(ctx, p.Name, p.Offset); err != nil {
-				return nil, err
-			}
-		}
-		next[p], _ = zone.Parse(stamp) // the rest of a line that was begun has none, and comes first
-	}
-	first := slices.MinFunc(unread, func(a, b *Progress) int {
-		return cmp.Or(next[a].Compare(next[b]), cmp.Compare(a.Name, b.Name))
-	})
-	// Timestamps overlap a little at a rotation, so they alone must not end a
-	// file early. Modified counts whole seconds.
-	if reading := c.Files[c.Reading]; slices.Contains(unread, reading) && next[reading].Before(first.Modified.Add(time.Second)) {
-		return reading, nil
-	}
-	return first, nil
-}
-
-func (c *Cursor) read(ctx context.Context, folder Folder, p *Progress, missed func(string)) (Chunk, error) {
+func (c *Cursor) read(ctx context.Context, folder Folder, zone *Zone, p *Progress, missed func(string)) (Chunk, error) {
 	for length := int64(chunkBytes); ; length *= 4 {
 		chunk, err := folder.Read(ctx, p.Name, p.Offset, length)
 		switch {
 		case err != nil:
 			return Chunk{}, err
 		case chunk.End > p.Offset:
+			if chunk, err = c.shorten(ctx, folder, zone, p, chunk); err != nil {
+				return Chunk{}, err
+			}
 			chunk.Read = chunk.End - p.Offset
 		case chunk.Read < length:
 			return Chunk{}, nil

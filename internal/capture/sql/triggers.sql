@@ -93,7 +93,7 @@ BEGIN
     END IF;
     FOR i IN 1 .. cardinality(tables) BY 100 LOOP
         RAISE LOG 'headwater' USING DETAIL = header || jsonb_build_object(
-            'Filled', filled::bigint, 'Tables', headwater_capture.describe_tables(tables[i : i + 99]));
+            'Tag', tg_tag, 'Filled', filled::bigint, 'Tables', headwater_capture.describe_tables(tables[i : i + 99]));
     END LOOP;
 EXCEPTION WHEN OTHERS OR assert_failure THEN
     RAISE LOG 'headwater' USING DETAIL = jsonb_build_object('Fault', SQLERRM);

@@ -1,49 +1,9 @@
 package capture
 
 import (
-	"errors"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
-
-	"headwater/internal/sqltext"
-	"headwater/lineage"
 )
-
-// QueryText says how much of a statement's text is published. The empty value
-// means Redacted. It is a flag value.
-type QueryText string
-
-// The choices of QueryText.
-const (
-	// Redacted replaces every literal with ? and removes comments.
-	Redacted QueryText = "redacted"
-	Full     QueryText = "full"
-	NoText   QueryText = "none"
-)
-
-// Set implements pflag.Value.
-func (q *QueryText) Set(value string) error {
-	if *q = QueryText(value); *q != Redacted && *q != Full && *q != NoText {
-		return errors.New("expected redacted, full or none")
-	}
-	return nil
-}
-
-func (q *QueryText) String() string { return string(*q) }
-
-// Type implements pflag.Value.
-func (*QueryText) Type() string { return "mode" }
-
-func (q *QueryText) apply(text string) string {
-	switch *q {
-	case NoText:
-		return ""
-	case Full:
-		return lineage.CleanText(text, lineage.MaxQueryTextBytes)
-	}
-	return lineage.CleanText(sqltext.Redact(text), lineage.MaxQueryTextBytes)
-}
 
 // ianaNames are the standard names of PostgreSQL's server encodings.
 var ianaNames = map[string]string{
