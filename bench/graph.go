@@ -86,11 +86,11 @@ func (g layers) walks(count int, domain string) (walks []walk) {
 		}
 	}
 	random := rand.New(rand.NewPCG(2, 2))
-	for i := range count {
+	for len(walks) < count {
 		start, column := g.first+random.IntN(g.width), random.IntN(workload.UsualPairs)
 		w := walk{domain: domain, direction: "DOWNSTREAM"}
 		next := func(id, third int) []int { return readers[[2]int{id, third}] }
-		if i%2 == 0 {
+		if len(walks)%2 == 0 {
 			start, w.direction = start+g.width*(g.depth-1), "UPSTREAM"
 			next = func(id, third int) []int { return g.sourcesOf(id)[third : third+1] }
 		}
@@ -110,7 +110,9 @@ func (g layers) walks(count int, domain string) (walks []walk) {
 			}
 			level = reached
 		}
-		walks = append(walks, w)
+		if w.rows > 0 {
+			walks = append(walks, w)
+		}
 	}
 	return walks
 }

@@ -1,13 +1,11 @@
 package pgstore
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -25,22 +23,46 @@ const (
 	postgresEpoch = 946_684_800_000_000
 )
 
-// into sends the rows to a table, which is given with its columns.
-func (c *copyRows) into(ctx context.Context, tx pgx.Tx, table string) error {
-	if len(c.data) == 0 {
+// copyInto adds the rows of each item to a table, which is given with its columns.
+func copyInto[T any](ctx context.Context, tx pgx.Tx, table string, items []T, write func(T, *copyRows)) error {
+	if len(items) == 0 {
 		return nil
 	}
-	stream := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(c.data), strings.NewReader(copyTrailer))
+	stream := &copyStream[T]{items: items, write: write, rows: copyRows{[]byte(copyHeader)}}
 	if _, err := tx.Conn().PgConn().CopyFrom(ctx, stream, `COPY `+table+` FROM STDIN BINARY`); err != nil {
 		return fmt.Errorf("add rows: %w", err)
 	}
 	return nil
 }
 
-func (c *copyRows) begin(columns int) *copyRows {
-	if cap(c.data)-len(c.data) < 2048 {
-		c.data = slices.Grow(c.data, len(c.data)+2048) // append alone grows too slowly
+// A copyStream makes rows as they are read, and so while the server stores those before.
+type copyStream[T any] struct {
+	items []T
+	write func(T, *copyRows)
+	rows  copyRows
+	// sent is how much of rows has been read.
+	sent int
+}
+
+func (s *copyStream[T]) Read(p []byte) (int, error) {
+	for len(s.items) > 0 && len(s.rows.data)-s.sent < len(p) {
+		if s.sent > 0 {
+			s.rows.data, s.sent = append(s.rows.data[:0], s.rows.data[s.sent:]...), 0
+		}
+		s.write(s.items[0], &s.rows)
+		if s.items = s.items[1:]; len(s.items) == 0 {
+			s.rows.data = append(s.rows.data, copyTrailer...)
+		}
 	}
+	if s.sent == len(s.rows.data) {
+		return 0, io.EOF
+	}
+	n := copy(p, s.rows.data[s.sent:])
+	s.sent += n
+	return n, nil
+}
+
+func (c *copyRows) begin(columns int) *copyRows {
 	c.data = binary.BigEndian.AppendUint16(c.data, uint16(columns))
 	return c
 }

@@ -78,8 +78,8 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 		return err
 	}
 	var (
-		w                             tableWrites
-		jobRows, edgeRows             = w.to(jobTable), w.to(edgeTable)
+		batch                         pgx.Batch
+		added                         []*seenJob
 		repeated, backdated, replaced jobArrays
 	)
 	for _, j := range sorted {
@@ -89,7 +89,7 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 		}
 		switch {
 		case !exists:
-			j.write(jobRows, edgeRows, objects)
+			added = append(added, j)
 		case j.at <= was.at:
 			if j.firstSeen.Before(was.firstSeen) {
 				backdated.add(j)
@@ -98,14 +98,20 @@ func saveJobs(ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects 
 			repeated.add(j)
 		default: // the repeat brings back the edges that were removed
 			replaced.addKey(j.jobKey)
-			j.write(jobRows, edgeRows, objects)
+			added = append(added, j)
 		}
 	}
-	queueFor(&w.changes, deleteJobsSQL, replaced.targets, replaced.shapes)
-	queueFor(&w.changes, backdateJobsSQL, backdated.targets, backdated.shapes, backdated.firstSeen)
-	queueFor(&w.changes, repeatJobsSQL, repeated.targets, repeated.shapes,
+	queueFor(&batch, deleteJobsSQL, replaced.targets, replaced.shapes)
+	queueFor(&batch, backdateJobsSQL, backdated.targets, backdated.shapes, backdated.firstSeen)
+	queueFor(&batch, repeatJobsSQL, repeated.targets, repeated.shapes,
 		repeated.firstSeen, repeated.lastSeen, repeated.stamps, repeated.processes)
-	return w.flush(ctx, tx)
+	if err := send(ctx, tx, &batch); err != nil {
+		return fmt.Errorf("change jobs: %w", err)
+	}
+	if err := copyInto(ctx, tx, jobTable, added, objects.writeJob); err != nil {
+		return err
+	}
+	return copyInto(ctx, tx, edgeTable, added, objects.writeEdges)
 }
 
 func loadJobs(ctx context.Context, tx pgx.Tx, jobs []*seenJob, objects objectSet) (map[jobKey]storedJob, error) {
@@ -136,12 +142,16 @@ func loadJobs(ctx context.Context, tx pgx.Tx, jobs []*seenJob, objects objectSet
 	return stored, nil
 }
 
-func (j *seenJob) write(row, edges *copyRows, objects objectSet) {
-	whole := true
+// purges reports whether an edge arrives after its source's purge has ended it.
+func (objects objectSet) purges(j *seenJob, e *edge) bool {
+	source := objects[e.source]
+	return source != nil && j.at < source.purgedBefore && !e.followsRebuilds
+}
+
+func (objects objectSet) writeEdges(j *seenJob, edges *copyRows) {
 	for ordinal := range j.edges {
 		e := &j.edges[ordinal]
-		if source := objects[e.source]; source != nil && j.at < source.purgedBefore && !e.followsRebuilds {
-			whole = false
+		if objects.purges(j, e) {
 			continue
 		}
 		edges.begin(18).key(j.target).key(j.shape).key(e.source).keyOrNull(e.heir).integer(ordinal)
@@ -155,7 +165,13 @@ func (j *seenJob) write(row, edges *copyRows, objects objectSet) {
 			edges.smallint(slices.Max(e.flows))
 		}
 	}
-	const retired = false
+}
+
+func (objects objectSet) writeJob(j *seenJob, row *copyRows) {
+	retired, whole := false, true
+	for i := range j.edges {
+		whole = whole && !objects.purges(j, &j.edges[i])
+	}
 	row.begin(17).key(j.target).key(j.shape).time(j.firstSeen).time(j.lastSeen).keyOrNull(j.handle).smallint(kindCodes[j.kind])
 	row.flag(retired).flag(whole).flag(j.fromRuns).text(j.of.tenant).text(j.of.namespace).text(j.of.qualified)
 	row.textsOrNull(j.gaps.ids).textsOrNull(j.gaps.names).textsOrNull(j.reasons).text(string(j.at)).jsonb(j.process)

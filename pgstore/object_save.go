@@ -3,6 +3,8 @@ package pgstore
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,12 +23,31 @@ const advanceObjectsSQL = `
 	FROM unnest($1::uuid[], $2::bytea[], $3::bytea[]) u(key, state, retired_before)
 	WHERE o.key = u.key`
 
-// writes saves the changed objects, and queues the marks that have moved. One
-// whose clocks alone have changed is updated in place; any other is written anew.
-func (objects objectSet) writes(now time.Time, last *pgx.Batch) *tableWrites {
+// objectWrites are the changes to _object. An object whose clocks alone have
+// moved is updated in place; any other is written anew.
+type objectWrites struct {
+	changes pgx.Batch
+	rows    []objectRow
+}
+
+type objectRow struct {
+	*object
+	columns []lineage.Column
+	state   []byte
+	endedAt *time.Time
+}
+
+func (w *objectWrites) flush(ctx context.Context, tx pgx.Tx) error {
+	if err := send(ctx, tx, &w.changes); err != nil {
+		return fmt.Errorf("change objects: %w", err)
+	}
+	return copyInto(ctx, tx, objectTable, w.rows, objectRow.write)
+}
+
+// writes works out what has changed, and queues the marks that have moved.
+func (objects objectSet) writes(now time.Time, last *pgx.Batch) *objectWrites {
 	var (
-		w                                   tableWrites
-		rows                                = w.to(objectTable)
+		w                                   objectWrites
 		replaced, advanced, retired, purged []key
 		states, marks                       [][]byte
 		scratch                             fields
@@ -40,7 +61,7 @@ func (objects objectSet) writes(now time.Time, last *pgx.Batch) *tableWrites {
 		state := o.encodeState(shown)
 		switch {
 		case shown != was.shown || o.purgedBefore != was.purgedBefore:
-			o.write(rows, columns, state, o.endedAt(was, now))
+			w.rows = append(w.rows, objectRow{o, columns, state, o.endedAt(was, now)})
 			if o.stored != nil {
 				replaced = append(replaced, address)
 			}
@@ -98,17 +119,18 @@ func (o *object) endedAt(was *storedObject, now time.Time) *time.Time {
 	}
 }
 
-func (o *object) write(row *copyRows, columns []lineage.Column, state []byte, endedAt *time.Time) {
+func (o objectRow) write(row *copyRows) {
+	columns := o.columns
 	row.begin(21).key(o.key).keyOrNull(o.name.key).flag(o.live()).flag(o.holdsName).flag(o.isAlias)
 	row.text(o.tenant).text(o.namespace).text(o.domain()).textOrNull(string(o.id))
 	row.textOrNull(o.name.catalog).textOrNull(o.name.database).textOrNull(o.name.name).textOrNull(o.qualified())
 	row.array(pgtype.TextOID, len(columns), func(i int) { row.text(string(columns[i].ID)) })
 	row.array(pgtype.TextOID, len(columns), func(i int) { row.text(columns[i].Name) })
 	row.array(pgtype.BoolOID, len(columns), func(i int) { row.flag(columns[i].Masked) })
-	row.textOrNull(string(o.droppedAsOf())).text(string(o.purgedBefore)).text(string(o.retiredBefore)).bytes(state)
-	if endedAt == nil {
+	row.textOrNull(string(o.droppedAsOf())).text(string(o.purgedBefore)).text(string(o.retiredBefore)).bytes(o.state)
+	if o.endedAt == nil {
 		row.null()
 	} else {
-		row.time(*endedAt)
+		row.time(*o.endedAt)
 	}
 }

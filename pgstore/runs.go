@@ -32,6 +32,15 @@ const takeBackSQL = `DELETE FROM lineage._run_job WHERE run = ANY ($1) RETURNING
 
 const runJobTable = `lineage._run_job (run, target, shape, last_seen, stamp, process)`
 
+type runJob struct {
+	run key
+	seenJob
+}
+
+func (j runJob) write(row *copyRows) {
+	row.begin(6).key(j.run).key(j.target).key(j.shape).time(j.lastSeen).text(string(j.at)).jsonb(j.process)
+}
+
 // A job from which a run has taken something back falls to the newest run left,
 // or goes. Marks that it was above may now end it.
 var resettleJobsSQL = []string{`
@@ -73,7 +82,7 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 	if err := takeBack(ctx, tx, runs, last); err != nil {
 		return err
 	}
-	var given copyRows
+	var given []runJob
 	err = forEachRun(ctx, tx, runs, changed, func(run key, pieces []lineage.RunPiece) error {
 		newest := map[jobKey]seenJob{}
 		statements := assemble(pieces)
@@ -91,14 +100,14 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 			}
 		}
 		for _, j := range newest {
-			given.begin(6).key(run).key(j.target).key(j.shape).time(j.lastSeen).text(string(j.at)).jsonb(j.process)
+			given = append(given, runJob{run, j})
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return given.into(ctx, tx, runJobTable)
+	return copyInto(ctx, tx, runJobTable, given, runJob.write)
 }
 
 // storePieces returns a piece of each run that has changed.

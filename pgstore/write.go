@@ -63,11 +63,11 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 	if err != nil {
 		return err
 	}
-	// The objects' rows are made while the server takes the jobs.
-	objectWrites := make(chan *tableWrites, 1)
-	go func() { objectWrites <- objects.writes(now, last) }()
+	// The objects' changes are worked out while the server takes the jobs.
+	ready := make(chan *objectWrites, 1)
+	go func() { ready <- objects.writes(now, last) }()
 	err = saveJobs(ctx, tx, c.jobs, objects, withdrawn)
-	w := <-objectWrites
+	w := <-ready
 	if err != nil {
 		return err
 	}
