@@ -52,6 +52,9 @@ func TestCapture(t *testing.T) {
 		"the reader sees little":               narrowReader,
 		"a broken trigger fails nothing":       brokenTrigger,
 		"removed settings":                     removedSettings,
+		"renamed database":                     renamedDatabase,
+		"serializable DDL":                     serializableDDL,
+		"command line":                         commandLine,
 		"state folder":                         stateFolder,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,12 +2,9 @@ package capture_test
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"headwater/internal/capture"
 	"headwater/internal/capture/capturetest"
@@ -80,7 +77,16 @@ func installRefuses(t *testing.T, w world) {
 }
 
 func narrowReader(t *testing.T, w world) {
-	source, other := w.source(t), w.source(t)
+	source, other := w.bare(t), w.source(t)
+	source.Admin("ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO etl", "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO etl")
+	source.Install(capture.InstallOptions{})
+	for _, forbidden := range []string{"SELECT headwater_capture.read_log('x.json', 0, 1)", "DELETE FROM headwater_capture.role_settings"} {
+		_, err := capturetest.Connect(t, source.WriterURL()).Exec(t.Context(), forbidden)
+		wantError(t, err, "permission denied")
+	}
+	if output, err := source.Tool("pg_dump", "--file", os.DevNull, "--no-sync", source.WriterURL()).CombinedOutput(); err != nil {
+		t.Errorf("the database's owner can no longer dump it: %v\n%s", err, output)
+	}
 	source.Write("SELECT 'ours'")
 	other.Write(`SELECT 'theirs ,"dbname":"` + source.Database + `","pid":'`)
 	source.Admin("SET log_statement = 'all'", "SELECT 'theirs too'")
@@ -102,100 +108,14 @@ func narrowReader(t *testing.T, w world) {
 	wantError(t, capture.Run(t.Context(), config), "is captured", "--reader")
 }
 
-// metered returns a configuration with metrics, and a function that reads one.
-func metered(t *testing.T, source *capturetest.Source) (capture.Config, func(name string) float64) {
-	registry, config := prometheus.NewRegistry(), source.Config()
-	config.Metrics = registry
-	return config, func(name string) (sum float64) {
-		families, err := registry.Gather()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, family := range families {
-			if family.GetName() == "headwater_capture_"+name {
-				for _, m := range family.GetMetric() {
-					sum += m.GetCounter().GetValue() + m.GetGauge().GetValue()
-				}
-				return sum
-			}
-		}
-		return -1
-	}
-}
-
-// captureMetered is Capture, and then checks metrics.
-func captureMetered(t *testing.T, source *capturetest.Source, want map[string]float64) {
-	t.Helper()
-	config, metric := metered(t, source)
-	if err := capture.Run(t.Context(), config); err != nil {
-		t.Fatal(err)
-	}
-	for name, value := range want {
-		if got := metric(name); got != value {
-			t.Errorf("%s is %v, not %v", name, got, value)
-		}
-	}
-	if metric("read_bytes_total") <= 0 || metric("events_total") <= 0 || metric("log_bytes") <= 0 {
-		t.Error("the run counted no bytes or no events")
-	}
-}
-
-func brokenTrigger(t *testing.T, w world) {
+// The triggers write, so they could make transactions conflict that otherwise would not.
+func serializableDDL(t *testing.T, w world) {
 	source := w.source(t)
-	source.Write("INSERT INTO t SELECT a FROM s", "CREATE VIEW gone AS SELECT c FROM s")
-	captureMetered(t, source, map[string]float64{"missed_log_total": 0, "catalog_corrections_total": 0, "gaps_total": 0})
-	source.Admin("DROP TABLE headwater_capture.scratch")
-	source.Write("ALTER TABLE s RENAME TO renamed", "DROP VIEW gone", "CREATE TABLE u (v int)", "INSERT INTO u SELECT b FROM renamed")
-	captureMetered(t, source, map[string]float64{"catalog_corrections_total": 3})
-	source.Expect("renamed.a -> t.v", "renamed.b -> u.v")
-}
-
-func removedSettings(t *testing.T, w world) {
-	source := w.source(t)
-	source.Admin("ALTER ROLE etl IN DATABASE "+source.Database+" RESET debug_print_parse", "ALTER EVENT TRIGGER headwater_capture_drops DISABLE")
-	source.Write("INSERT INTO t SELECT a FROM s")
-	captureMetered(t, source, map[string]float64{"missing_settings": 2, "gaps_total": 1})
-	source.Expect("gap t")
-
-	source.Install(capture.InstallOptions{})
-	source.Admin("ALTER ROLE etl IN DATABASE " + source.Database + " RESET session_preload_libraries")
-	source.Write("INSERT INTO t SELECT b FROM s", "DO $$ BEGIN INSERT INTO t SELECT c FROM s; END $$")
-	captureMetered(t, source, map[string]float64{"missing_settings": 1})
-	source.Expect("gap t", "s.b -> t.v", "s.c -> t.v UNVERIFIED")
-}
-
-func stateFolder(t *testing.T, w world) {
-	source := w.source(t)
-	config := source.Config()
-	config.Namespace = ""
-	if err := capture.Run(t.Context(), config); err != nil {
-		t.Fatal(err)
-	}
-	if event := source.Published()[0]; !strings.Contains(event, `"namespace":"postgres://127.0.0.1:`) {
-		t.Errorf("the default namespace is not the server's address: %s", event)
-	}
-	wantError(t, capture.Run(t.Context(), source.Config()), "belongs to namespace")
-
-	other := w.source(t).Config()
-	other.StateDir, other.Namespace = source.StateDir, ""
-	wantError(t, capture.Run(t.Context(), other), "not the database", "--carry-over", "its own --state-dir")
-
-	path := filepath.Join(source.StateDir, "state.json")
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the state is not private: %v, %v", info, err)
-	}
-	for content, want := range map[string]string{`{"Version": 2, "Cursor": 7}`: "run a newer Headwater", `{"Version": 1, "Cur`: "remove it", `{}`: "remove it"} {
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		wantError(t, capture.Run(t.Context(), config), want)
-	}
-
-	config.StateDir = t.TempDir()
-	ready := make(chan error, 2)
-	first := config
-	first.Ready = func(err error) { ready <- err }
-	follow(t, first)
-	<-ready
-	wantError(t, capture.Run(t.Context(), config), "in use by another")
+	one, two := capturetest.Connect(t, source.WriterURL()), capturetest.Connect(t, source.WriterURL())
+	one.Run("BEGIN ISOLATION LEVEL SERIALIZABLE", "CREATE VIEW v1 AS SELECT a FROM s")
+	two.Run("BEGIN ISOLATION LEVEL SERIALIZABLE", "CREATE VIEW v2 AS SELECT b FROM s")
+	one.Run("CREATE VIEW v3 AS SELECT a FROM v1", "COMMIT")
+	two.Run("CREATE VIEW v4 AS SELECT b FROM v2", "COMMIT")
+	source.Capture()
+	source.Expect("s.a -> v1.a", "s.b -> v2.b", "v1.a -> v3.a", "v2.b -> v4.b")
 }

@@ -2,10 +2,12 @@ package replay
 
 import (
 	"errors"
+	"strconv"
 	"time"
 
 	"headwater/history"
 	"headwater/history/plan"
+	"headwater/internal/capture/serverlog"
 	"headwater/internal/pgtree"
 	"headwater/lineage"
 )
@@ -97,3 +99,24 @@ func GapFor(p *plan.Plan, reason string) *plan.Plan {
 
 // anyOrder makes an event valid where only its plan matters.
 var anyOrder = lineage.Order{Time: time.Unix(1, 0), QueryID: "-"}
+
+// An origin gives the events of one record their place in history.
+type origin struct {
+	Time    int64
+	QueryID string
+	next    int64
+}
+
+func (r *Replayer) originOf(record *serverlog.Record) *origin {
+	return &origin{Time: r.Clock, QueryID: record.Session + "-" + strconv.FormatInt(record.Line, 10)}
+}
+
+func (r *Replayer) newEvent(o *origin, details lineage.Details) *history.Event {
+	order := lineage.Order{Time: time.UnixMicro(o.Time).UTC(), Sequence: o.next, QueryID: o.QueryID}
+	o.next++
+	return &history.Event{Order: order, Details: details, Namespace: r.options.Namespace}
+}
+
+func (r *Replayer) publish(event *history.Event) {
+	r.events = append(r.events, r.IDs.translate(event))
+}

@@ -11,13 +11,10 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
-	"strconv"
-	"time"
 
 	"headwater/history"
 	"headwater/history/plan"
 	"headwater/internal/capture/serverlog"
-	"headwater/internal/pgbind"
 	"headwater/internal/pgtree"
 	"headwater/lineage"
 )
@@ -55,34 +52,6 @@ type Options struct {
 	Decode func(string) string
 	// Missed is told of records that the log should have had.
 	Missed func(why string)
-}
-
-// State is all that must survive a restart. Its JSON is part of the state
-// folder's format.
-type State struct {
-	Identity pgbind.Identity
-	// Clock is the time of the last record, in microseconds. It is moved on
-	// where the log's would repeat or go back, so log order is event order.
-	Clock     int64
-	Tables    map[pgtree.OID]*Table
-	Functions map[pgtree.OID]*Function
-	IDs       ids
-	Usage     map[pgtree.OID]*usage
-	Sessions  map[string]*session
-	// Pending is DDL whose transaction is in progress, in log order.
-	Pending []*definition `json:",omitempty"`
-	// Prepared are the two-phase transactions that await their second phase.
-	Prepared []*transaction `json:",omitempty"`
-	// Unannounced are names of tables that were made without an event trigger firing.
-	Unannounced []string `json:",omitempty"`
-}
-
-// NewState returns the state before any record.
-func NewState(identity pgbind.Identity) *State {
-	return &State{
-		Identity: identity, Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{},
-		Usage: map[pgtree.OID]*usage{}, Sessions: map[string]*session{},
-	}
 }
 
 // A Replayer applies records to a State. After an error the State is half
@@ -243,25 +212,4 @@ func (r *Replayer) applyNote(record *serverlog.Record, n *note) {
 	default:
 		r.applyMark(n)
 	}
-}
-
-// An origin gives the events of one record their place in history.
-type origin struct {
-	Time    int64
-	QueryID string
-	next    int64
-}
-
-func (r *Replayer) originOf(record *serverlog.Record) *origin {
-	return &origin{Time: r.Clock, QueryID: record.Session + "-" + strconv.FormatInt(record.Line, 10)}
-}
-
-func (r *Replayer) newEvent(o *origin, details lineage.Details) *history.Event {
-	order := lineage.Order{Time: time.UnixMicro(o.Time).UTC(), Sequence: o.next, QueryID: o.QueryID}
-	o.next++
-	return &history.Event{Order: order, Details: details, Namespace: r.options.Namespace}
-}
-
-func (r *Replayer) publish(event *history.Event) {
-	r.events = append(r.events, r.IDs.translate(event))
 }

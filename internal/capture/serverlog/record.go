@@ -42,9 +42,12 @@ var errMalformed = errors.New("not a record of the JSON log")
 // trees in the middle of characters and writes in the database's encoding.
 func Decode(line []byte, zone *Zone) (*Record, error) {
 	// A crash can leave half a record in front of the next one.
-	start := bytes.LastIndex(line, []byte(recordStart))
+	start := bytes.Index(line, []byte(recordStart))
 	if start < 0 {
 		return nil, errMalformed
+	}
+	if bytes.Contains(line[start+1:], []byte(recordStart)) {
+		start = bytes.LastIndex(line, []byte(recordStart))
 	}
 	var r Record
 	var stamp, sessionStart string

@@ -1,0 +1,114 @@
+package replay
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"headwater/history"
+	"headwater/history/plan"
+	"headwater/internal/pgtree"
+	"headwater/lineage"
+)
+
+// announce returns the events that tell the store of changes. It calls apply
+// to make them visible in c, once it has seen the old states.
+func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage.Details, apply func()) []*history.Event {
+	var events []*history.Event
+	add := func(op lineage.CatalogOp, relation lineage.Relation) {
+		event := r.newEvent(o, lineage.Details{User: details.User, Application: details.Application})
+		event.Catalog = []lineage.CatalogChange{{Op: op, Relation: relation}}
+		events = append(events, event)
+	}
+	var views, reshaped, attached []pgtree.OID
+	for _, oid := range slices.Sorted(maps.Keys(changed.Tables)) {
+		old, t := c.known(oid), changed.Tables[oid]
+		if t == nil {
+			if old != nil && (old.Announced || old.Root == 0) {
+				relation := r.lowerable(old).Relation
+				relation.Columns = nil
+				add(lineage.Drop, relation)
+			}
+			continue
+		}
+		isNew := old == nil || !old.Announced
+		// A partition is no object, unless it was one before it was attached.
+		t.Announced = !isNew || t.Root == 0
+		if t.Announced && (isNew || !sameNames(old, t)) {
+			add(lineage.Put, r.lowerable(t).Relation)
+		}
+		if t.isView() && (isNew || old.Definition != t.Definition || !slices.Equal(old.Columns, t.Columns)) {
+			views = append(views, oid)
+		}
+		if old != nil && (old.Root != t.Root || t.isView() && renamesColumn(old, t)) {
+			reshaped = append(reshaped, oid)
+		}
+		if old != nil && old.Root == 0 && t.Root != 0 && r.Usage[oid] != nil && r.Usage[oid].Fed {
+			attached = append(attached, oid)
+		}
+	}
+	apply()
+
+	views = append(views, c.viewsOn(reshaped)...)
+	slices.Sort(views)
+	for _, oid := range slices.Compact(views) {
+		writes, err := pgtree.LowerView(oid, c)
+		if err != nil {
+			writes = c.unknown(oid, plan.CreateView, reasonNotLowered)
+		}
+		events = append(events, r.eventsOf(writes, o, details)...)
+	}
+	for _, oid := range attached {
+		if p := c.attachment(oid); p != nil {
+			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, o, details)...)
+		}
+	}
+	return events
+}
+
+func sameNames(a, b *Table) bool {
+	return a.Schema == b.Schema && a.Name == b.Name && len(a.Columns) == len(b.Columns) && !renamesColumn(a, b)
+}
+
+func renamesColumn(old, t *Table) bool {
+	for i := range min(len(old.Columns), len(t.Columns)) {
+		if old.Columns[i].Name != t.Columns[i].Name || old.Columns[i].Attnum != t.Columns[i].Attnum {
+			return true
+		}
+	}
+	return false
+}
+
+// viewsOn returns the views that read any of the given relations. Their edges
+// name a view's columns, and a partition's root, so they must be stated anew.
+func (c scope) viewsOn(oids []pgtree.OID) []pgtree.OID {
+	var views []pgtree.OID
+	for _, oid := range oids {
+		mention := ":relid " + strconv.FormatUint(uint64(oid), 10) + " "
+		for _, view := range c.search(func(t *Table) bool { return strings.Contains(t.Definition, mention) }) {
+			views = append(views, view.OID)
+		}
+	}
+	return views
+}
+
+// attachment returns the flow from a table that was loaded and then attached as
+// a partition, into its root. Without it, the load's sources would lead nowhere.
+func (c scope) attachment(oid pgtree.OID) *plan.Plan {
+	partition := c.Table(oid)
+	root := c.Table(partition.Root)
+	if root == nil {
+		return nil
+	}
+	scan, write := &plan.Node{Op: plan.Scan}, plan.Write{Relation: 1}
+	for i, column := range partition.Relation.Columns {
+		symbol := plan.Symbol(i + 1)
+		scan.Columns = append(scan.Columns, plan.Binding{Symbol: symbol, Column: column.Name})
+		write.Values = append(write.Values, plan.Value{Column: column.Name, Expr: plan.Ref(symbol)})
+	}
+	return &plan.Plan{
+		Statement: plan.Insert, Relations: []lineage.Relation{partition.Relation, root.Relation},
+		Input: scan, Writes: []plan.Write{write}, ViewsBindIDs: true, FollowRebuilds: true,
+	}
+}
