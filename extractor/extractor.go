@@ -25,6 +25,9 @@ func Extract(p *plan.Plan) (*lineage.QueryLineage, error) {
 	x.identifyObjects()
 	x.definePlan()
 	x.graph.prepare()
+	if err := x.checkSize(); err != nil {
+		return nil, err
+	}
 
 	result := &lineage.QueryLineage{Kind: kindOf(p.Statement), ViewsBindIDs: p.ViewsBindIDs, FollowRebuilds: p.FollowRebuilds}
 	for i := range x.targets {
@@ -75,6 +78,7 @@ type extraction struct {
 
 	found                      []finding
 	directPairs, otherFindings int
+	onlyCounting               bool
 }
 
 var extractions = sync.Pool{New: func() any {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -152,14 +153,43 @@ func TestResolvingTakesLinearSteps(t *testing.T) {
 	}
 }
 
-func TestTooManyPairs(t *testing.T) {
-	const n = 20_000 // All their 400 million pairs would never fit in memory.
-	everything := plan.Call("f", repeat(n, ref)...)
-	_, err := Extract(wide(n, []plan.Expr{everything}, repeat(n, func(plan.Symbol) plan.Expr { return ref(n) })))
-	var reject *lineage.RejectError
-	if !errors.As(err, &reject) || reject.Class != lineage.OverLimit || !strings.Contains(err.Error(), "/plan/writes: has too many column pairs") {
-		t.Fatalf("got %v", err)
+// expectRefusal also checks that no room was made for the result.
+func expectRefusal(t *testing.T, p *plan.Plan, reason string) {
+	t.Helper()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Extract(p)
+	runtime.ReadMemStats(&after)
+	if reject, ok := errors.AsType[*lineage.RejectError](err); !ok || reject.Class != lineage.OverLimit || !strings.HasPrefix(err.Error(), "/plan/writes: "+reason) {
+		t.Errorf("got %v, want %s", err, reason)
 	}
+	if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 50 {
+		t.Errorf("allocated %d MiB to say that the plan %s", allocated, reason)
+	}
+}
+
+func TestTooManyPairs(t *testing.T) {
+	const n = 2000
+	everything := plan.Call("f", repeat(n, ref)...)
+	expectRefusal(t, wide(n, []plan.Expr{everything}, repeat(n, func(plan.Symbol) plan.Expr { return ref(n) })), "has too many column pairs")
+
+	filtered := wide(n, nil, nil)
+	filtered.Input = keyed(plan.Filter, everything, filtered.Input)
+	for i := range n {
+		filtered.Writes = append(filtered.Writes, plan.Write{Relation: len(filtered.Relations)})
+		filtered.Relations = append(filtered.Relations, table(fmt.Sprint("t", i)))
+	}
+	expectRefusal(t, filtered, "has too many indirect column pairs")
+}
+
+// Every link of the chain is shared, and reaches too many columns to be
+// remembered. So each value walks all of it, for few pairs.
+func TestTooManySteps(t *testing.T) {
+	const columns, links, values = 150, 20_000, maxSteps/20_000 + 1
+	items := []plan.Expr{plan.Call("f", repeat(columns, ref)...)}
+	items = append(items, repeat(links, func(i plan.Symbol) plan.Expr { return call(columns + i) })...)
+	items = append(items, plan.Call("f", repeat(links, func(i plan.Symbol) plan.Expr { return ref(columns + i) })...))
+	expectRefusal(t, wide(columns, items, repeat(values, func(plan.Symbol) plan.Expr { return ref(columns + links) })), "has values too entangled")
 }
 
 func TestExactlyTheLimitOfPairs(t *testing.T) {

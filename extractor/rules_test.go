@@ -147,6 +147,11 @@ func TestRetiring(t *testing.T) {
 		{"view", as(plan.CreateView, false, insert(keyed(plan.Filter, ref(2), scanS()), ref(1))), "s.a > out.x IDENTITY; s.b > out FILTER; s.c > out REFERENCE; retires out"},
 		{"overwrite", as(plan.Insert, true, insert(scanS(), ref(1))), "s.a > out.x IDENTITY; retires out"},
 		{"overwrite that reads its target", as(plan.Insert, true, insert(keyed(plan.Filter, exists(scan(out, 9)), scanS()), ref(1))), "out > out FILTER; s.a > out.x IDENTITY"},
+		{"ctas that reads its target", as(plan.CTAS, false, insert(scan(out, 1, "x"), ref(1))), "out.x > out.x IDENTITY"},
+		{"ctas that reads an earlier table of its name", edit(as(plan.CTAS, false, insert(scanS(), ref(1))), func(p *plan.Plan) {
+			p.Relations[out].ID, p.Relations[s].ID, p.Relations[s].Name = "2", "1", "out"
+		}), "out.a > out.x IDENTITY; retires out"},
+		{"view that reads itself", as(plan.CreateView, false, insert(scan(out, 1, "x"), ref(1))), "out.x > out.x IDENTITY; retires out"},
 		{"replace", as(plan.Replace, false, insert(scanS(), ref(1))), "s.a > out.x IDENTITY"},
 		{"no writes", edit(insert(scanS()), func(p *plan.Plan) { p.Writes = nil }), ""},
 	})

@@ -65,8 +65,29 @@ func (x *extraction) resolveTarget(t *target) (lineage.Target, error) {
 		}
 		rest = rest[n:]
 	}
-	result.Retires = kindOf(x.plan.Statement) != lineage.DML || t.overwrite && !readsItself
+	// What a table takes from itself still comes from its older sources. A view holds no rows.
+	result.Retires = x.plan.Statement == plan.CreateView || (x.plan.Statement == plan.CTAS || t.overwrite) && !readsItself
 	return result, nil
+}
+
+// checkSize refuses a plan whose result would pass a limit, before any memory
+// is spent on that result. Most plans are too small to need counting.
+func (x *extraction) checkSize() error {
+	walks := 0
+	for i := range x.targets {
+		walks += len(x.targets[i].values) + int(roleCount) + 2 // and one each for stages and viewed
+	}
+	if walks*len(x.leaves) <= lineage.MaxColumnPairs {
+		return nil
+	}
+	x.onlyCounting = true
+	for i := range x.targets {
+		if err := x.findAll(&x.targets[i]); err != nil {
+			return err
+		}
+	}
+	x.onlyCounting, x.directPairs, x.otherFindings, x.graph.steps = false, 0, 0, 0
+	return nil
 }
 
 // findAll gathers the findings of t in x.found.
@@ -113,7 +134,9 @@ func (x *extraction) find(v vertex, like finding) error {
 		} else {
 			x.otherFindings++
 		}
-		x.found = append(x.found, like)
+		if !x.onlyCounting {
+			x.found = append(x.found, like)
+		}
 	}
 	switch {
 	case x.directPairs > lineage.MaxColumnPairs:
