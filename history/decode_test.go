@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"headwater/extractor"
 	"headwater/history"
@@ -100,7 +102,7 @@ func TestRejections(t *testing.T) {
 			{put(`{"name":"\ud800"}`), "expected valid UTF-8"},
 			{put(`{"name":"t","id":1.5}`), "/catalog/0/relation/id: is 1.5: expected a string or an integer"},
 			{put(`{"name":"t","columns":[{"name":"a"},{"name":"a"}]}`), "/catalog/0/relation/columns/1/name: repeats"},
-			{put(`{"name":"t","columns":[{"name":"a","id":7},{"name":"b","id":"7"}]}`), "/catalog/0/relation/columns/1/id: repeats"},
+			{put(`{"name":"t","id":1,"columns":[{"name":"a","id":7},{"name":"b","id":"7"}]}`), "/catalog/0/relation/columns/1/id: repeats"},
 			{put(`{"name":"t","kind":"stream","base":{"name":"b"}}`), "/catalog/0/relation/base/columns: is missing"},
 			{edit(valid, `"insert"`, `"upsert"`), `/plan/statement: is "upsert": expected ctas,`},
 			{edit(valid, `"statement"`, `"hint":1,"statement"`), "/plan/hint: is an unknown field: expected one of statement,"},
@@ -156,6 +158,18 @@ func TestWhatIsJustWithinTheLimits(t *testing.T) {
 	}
 }
 
+func TestAHugeListIsAllocatedOnce(t *testing.T) {
+	const keys = 100_000
+	payload := copying(`{"op":"filter","keys":[`+strings.Repeat(symbolA+", ", keys-1)+symbolA+`],"inputs":[`+scanA+`]}`, symbolA)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := mustDecode(t, payload, history.Options{}).Plan.Input.Keys
+	runtime.ReadMemStats(&after)
+	if allocated, needed := after.TotalAlloc-before.TotalAlloc, uint64(keys*unsafe.Sizeof(got[0])); len(got) != keys || allocated > 2*needed {
+		t.Errorf("%d keys took %d bytes: expected %d in about %d", len(got), allocated, keys, needed)
+	}
+}
+
 func TestQueryTextIsRepairedAndCut(t *testing.T) {
 	text := func(quoted string) string {
 		return mustDecode(t, event(`"query_text":"`+quoted+`"`), history.Options{}).QueryText
@@ -194,6 +208,18 @@ func TestIntegerIDsEqualTheirText(t *testing.T) {
 		if got := mustDecode(t, put(`{"name":"t","id":`+id+`}`), history.Options{}).Catalog[0].Relation.ID; got != want {
 			t.Errorf("%s gave %q, want %q", id, got, want)
 		}
+	}
+}
+
+func TestColumnIDsThatAreIgnoredMayRepeat(t *testing.T) {
+	for _, sort := range []string{`"id":null`, `"id":1,"kind":"view"`, `"id":1,"kind":"stage"`, `"id":1,"catalog_type":"hive"`} {
+		mustDecode(t, put(`{"name":"t",`+sort+`,"columns":[{"name":"a","id":0},{"name":"b","id":0}]}`), history.Options{})
+	}
+}
+
+func TestTheDefaultCatalogTypeInAnyCase(t *testing.T) {
+	if r := mustDecode(t, put(`{"name":"t","id":1,"catalog_type":"DEFAULT"}`), history.Options{}).Catalog[0].Relation; !r.HasIDAddress() {
+		t.Errorf("the ID of %+v is ignored", r)
 	}
 }
 

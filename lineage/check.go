@@ -46,7 +46,7 @@ func (r *Relation) checkParts() *RejectError {
 	default:
 		return Invalidf("/kind", "is %.40q: expected table, view, stage or stream", r.Kind)
 	}
-	if err := checkColumns(r.Columns); err != nil {
+	if err := checkColumns(r.Columns, r.HasIDAddress() && r.Kind != View); err != nil {
 		return err.Under("columns")
 	}
 	return r.checkBase()
@@ -69,7 +69,8 @@ func (r *Relation) checkBase() *RejectError {
 	return nil
 }
 
-func checkColumns(columns []Column) *RejectError {
+// checkColumns lets IDs repeat where the columns do not go by them.
+func checkColumns(columns []Column, byID bool) *RejectError {
 	for i, column := range columns {
 		if column.Name == "" {
 			return Invalidf("/name", "is missing: expected the column's name").Under(i)
@@ -83,6 +84,9 @@ func checkColumns(columns []Column) *RejectError {
 	}
 	if i := firstRepeat(len(columns), func(i int) string { return columns[i].Name }); i >= 0 {
 		return Invalidf("/name", "repeats %.80q: expected each column once", columns[i].Name).Under(i)
+	}
+	if !byID {
+		return nil
 	}
 	if i := firstRepeat(len(columns), func(i int) string { return string(columns[i].ID) }); i >= 0 {
 		return Invalidf("/id", "repeats %.80q: expected each column to have its own ID", columns[i].ID).Under(i)

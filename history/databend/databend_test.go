@@ -147,6 +147,7 @@ func TestRejectionsNameTheField(t *testing.T) {
 		{upsert, `"name":"t"`, `"name":"t\u0000"`, "/target/name"},
 		{upsert, `{"name":"b","id":1}`, `{"id":1}`, "/column_lineage/mappings/0/sources/1/name"},
 		{upsert, `{"name":"b","id":1}`, `{"name":"a","id":1}`, "/column_lineage/mappings/0/sources/1/id"},
+		{upsert, `{"name":"b","id":1}`, `{"name":"b","id":1},{"name":"other","id":1}`, "/column_lineage/mappings/0/sources/2/id"},
 		{deleteEdge, `"TABLE::ID::2"`, `null`, "/target_lineage_key"},
 		{deleteEdge, `"c1"`, `""`, "/column_lineage_hash"},
 		{deleteObject, `18446744073709551614`, `-1`, "/object_id"},

@@ -119,11 +119,12 @@ type columnList struct {
 	relation *lineage.Relation
 	byID     bool
 	ids      map[string]lineage.ID
+	names    map[lineage.ID]string
 }
 
 func newColumnList(relation *lineage.Relation, addressKind string) columnList {
 	byID := addressKind != "NAME" && relation.Kind == lineage.Table && relation.HasIDAddress()
-	return columnList{relation: relation, byID: byID, ids: map[string]lineage.ID{}}
+	return columnList{relation: relation, byID: byID, ids: map[string]lineage.ID{}, names: map[lineage.ID]string{}}
 }
 
 func (l columnList) add(c column) error {
@@ -135,8 +136,10 @@ func (l columnList) add(c column) error {
 		id = decimal(c.ID)
 	}
 	switch known, listed := l.ids[c.Name]; {
+	case !listed && id != "" && l.names[id] != "":
+		return lineage.Invalidf("/id", "the columns %q and %q both have the ID %q", l.names[id], c.Name, id)
 	case !listed:
-		l.ids[c.Name] = id
+		l.ids[c.Name], l.names[id] = id, c.Name
 		l.relation.Columns = append(l.relation.Columns, lineage.Column{Name: c.Name, ID: id})
 	case known != id:
 		return lineage.Invalidf("/id", "column %q has both the ID %q and the ID %q", c.Name, known, id)

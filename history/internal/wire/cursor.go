@@ -20,6 +20,8 @@ type Cursor struct {
 	// failure's Field is relative to the value that starts at failedAt.
 	failure  *lineage.RejectError
 	failedAt int
+	// lookedAhead counts the bytes that restOfList has passed over.
+	lookedAhead int
 	// unescaped holds the last string that had escapes.
 	unescaped []byte
 	// recent holds strings read before, so that repeated names are allocated once.
@@ -27,7 +29,7 @@ type Cursor struct {
 }
 
 // Reset makes c read data from its start.
-func (c *Cursor) Reset(data []byte) { c.data, c.pos, c.failure = data, 0, nil }
+func (c *Cursor) Reset(data []byte) { c.data, c.pos, c.failure, c.lookedAhead = data, 0, nil, 0 }
 
 // Seek moves to an offset that Offset returned.
 func (c *Cursor) Seek(offset int) {

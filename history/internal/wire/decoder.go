@@ -39,22 +39,6 @@ func (d *Decoder) Release() {
 	}
 }
 
-// pop moves what was pushed on stack since mark into a slice of its own.
-func pop[T any](stack *[]T, mark int) []T {
-	pushed := (*stack)[mark:]
-	if len(pushed) == 0 {
-		return nil
-	}
-	if mark == 0 && len(pushed) > 4096 { // A copy would double the memory of a huge list.
-		*stack = nil
-		return pushed
-	}
-	list := slices.Clone(pushed)
-	clear(pushed)
-	*stack = (*stack)[:mark]
-	return list
-}
-
 // An Object iterates over the members of a JSON object. A null member counts as absent.
 type Object struct {
 	c      *Cursor

@@ -70,7 +70,7 @@ func (d *Decoder) exprList(depth int) []plan.Expr {
 	mark := len(d.exprs)
 	for more := d.Open('[', "a list of expressions"); more; more = d.More(']') {
 		e := d.expr(depth)
-		d.exprs = append(d.exprs, e)
+		d.exprs = push(&d.Cursor, d.exprs, e)
 	}
 	return pop(&d.exprs, mark)
 }

@@ -23,7 +23,7 @@ func (d *Decoder) Plan() *plan.Plan {
 			p.Statement = plan.Statement(d.Name())
 		case "relations":
 			for more := d.Open('[', "a list of relations"); more; more = d.More(']') {
-				p.Relations = append(p.Relations, d.Relation())
+				p.Relations = push(&d.Cursor, p.Relations, d.Relation())
 			}
 		case "input":
 			p.Input = d.node(1)
@@ -31,7 +31,7 @@ func (d *Decoder) Plan() *plan.Plan {
 			p.CTEs = d.ctes()
 		case "writes":
 			for more := d.Open('[', "a list of writes"); more; more = d.More(']') {
-				p.Writes = append(p.Writes, d.write())
+				p.Writes = push(&d.Cursor, p.Writes, d.write())
 			}
 		case "views_bind_ids":
 			p.ViewsBindIDs = d.Bool()
@@ -87,7 +87,7 @@ func (d *Decoder) valueList() []plan.Value {
 		}
 		o.Require("column", "the name of the written column")
 		o.Require("expr", "an expression")
-		d.values = append(d.values, value)
+		d.values = push(&d.Cursor, d.values, value)
 	}
 	return pop(&d.values, 0)
 }
@@ -117,11 +117,11 @@ func (d *Decoder) node(depth int) *plan.Node {
 			n.Keys = d.exprList(depth + 1)
 		case "outputs":
 			for more := d.Open('[', "a list of symbols"); more; more = d.More(']') {
-				n.Outputs = append(n.Outputs, plan.Symbol(d.Int()))
+				n.Outputs = push(&d.Cursor, n.Outputs, plan.Symbol(d.Int()))
 			}
 		case "rows":
 			for more := d.Open('[', "a list of rows"); more; more = d.More(']') {
-				n.Rows = append(n.Rows, d.exprList(depth+1))
+				n.Rows = push(&d.Cursor, n.Rows, d.exprList(depth+1))
 			}
 		case "cte":
 			n.CTE = d.Name()
@@ -147,7 +147,7 @@ func (d *Decoder) nodeList(depth int) []*plan.Node {
 	mark := len(d.nodes)
 	for more := d.Open('[', "a list of nodes"); more; more = d.More(']') {
 		n := d.node(depth)
-		d.nodes = append(d.nodes, n)
+		d.nodes = push(&d.Cursor, d.nodes, n)
 	}
 	return pop(&d.nodes, mark)
 }
@@ -176,7 +176,7 @@ func (d *Decoder) bindingList() (list []plan.Binding, notScanned, notFromCTE int
 		if notFromCTE == 0 && (!hasFrom || hasColumn) {
 			notFromCTE = o.start
 		}
-		d.bindings = append(d.bindings, binding)
+		d.bindings = push(&d.Cursor, d.bindings, binding)
 	}
 	return pop(&d.bindings, 0), notScanned, notFromCTE
 }
@@ -195,7 +195,7 @@ func (d *Decoder) itemList(depth int) []plan.Item {
 		}
 		o.Require("symbol", "an integer")
 		o.Require("expr", "an expression")
-		d.items = append(d.items, item)
+		d.items = push(&d.Cursor, d.items, item)
 	}
 	return pop(&d.items, mark)
 }

@@ -1,6 +1,10 @@
 package wire
 
-import "headwater/lineage"
+import (
+	"strings"
+
+	"headwater/lineage"
+)
 
 var (
 	relationFields = []string{"name", "id", "columns", "catalog", "database", "namespace", "kind", "catalog_type", "engine", "temporary", "transient", "base"}
@@ -27,7 +31,7 @@ func (d *Decoder) Catalog() []lineage.CatalogChange {
 		if err := change.Check(); err != nil {
 			d.Fail(o.start, err)
 		}
-		changes = append(changes, change)
+		changes = push(&d.Cursor, changes, change)
 	}
 	return changes
 }
@@ -52,7 +56,9 @@ func (d *Decoder) relation(lenient, isBase bool) (r lineage.Relation) {
 		case "kind":
 			r.Kind = lineage.Kind(d.Name())
 		case "catalog_type":
-			r.CatalogType = d.Name()
+			if r.CatalogType = d.Name(); strings.EqualFold(r.CatalogType, lineage.Default) {
+				r.CatalogType = lineage.Default // Databend writes DEFAULT, which is no external catalog.
+			}
 		case "engine":
 			r.Engine = d.Name()
 		case "temporary":
@@ -90,7 +96,7 @@ func (d *Decoder) columnList(lenient bool) []lineage.Column {
 			}
 		}
 		o.Require("name", "the column's name")
-		d.columns = append(d.columns, column)
+		d.columns = push(&d.Cursor, d.columns, column)
 	}
 	if len(d.columns) == 0 {
 		return []lineage.Column{} // No columns, which differs from columns not stated.
