@@ -140,5 +140,8 @@ func TestTargets(t *testing.T) {
 	listing := func(columns string) string { return `"target":{"name":"t","columns":` + columns + `}` }
 	expect(t, "by position", query(u, "p q"), "u.d>q I; u.e>p I", listing(`[{"name":"q"},{"name":"p"}]`))
 	expect(t, "by name", query(u, "P Q"), "u.d>p I; u.e>q I", listing(`[{"name":"q"},{"name":"r"},{"name":"p"}]`))
+	for name, plan := range map[string]string{"repeated names": query(u, "id id"), "no names": relations(object("rel", u))} {
+		expect(t, "a stage takes "+name, plan, "DML @files retires=false; u", `"target":{"name":"files","kind":"stage"}`)
+	}
 	expect(t, "no root", relations(object("rel", u)), "CREATE_VIEW t retires=true; u.d>q I; u.e>p I", listing(`[{"name":"q"},{"name":"p"}]`), `"statement":"create_view"`)
 }

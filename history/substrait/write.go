@@ -47,6 +47,12 @@ func (l *lowering) storeQuery(query *tree) {
 	if s.statement == plan.CreateView {
 		s.target.Kind = cmp.Or(s.target.Kind, lineage.View)
 	}
+	if s.target.Kind == lineage.Stage { // It has no column pairs, so names do not matter.
+		s.values = row{columns: s.values.values()}
+		s.target.Columns, s.columns = nil, make([]string, len(s.values.columns))
+		l.store(query.message, s)
+		return
+	}
 	root := query.get("root")
 	if s.values.rest != nil { // An extension's columns are known only by their names.
 		for _, name := range root.all("names") {
