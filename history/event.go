@@ -52,4 +52,7 @@ type Options struct {
 	Namespace string
 	// NamespaceAliases maps other spellings of a namespace to the one that is stored.
 	NamespaceAliases map[string]string
+	// TableSymlinks names an OpenLineage dataset that is a location by the table
+	// that its symlinks facet gives.
+	TableSymlinks bool
 }

@@ -37,7 +37,7 @@ func decodeOutside(payload []byte, options Options) (record Record, recognised b
 	case openLineageEvent:
 		record.Format = OpenLineage
 		record.Statements, record.RunPiece, err = openlineage.Decode(payload,
-			openlineage.Options{Tenant: tenant, NamespaceAliases: options.NamespaceAliases})
+			openlineage.Options{Tenant: tenant, NamespaceAliases: options.NamespaceAliases, TableSymlinks: options.TableSymlinks})
 	case databendRecord:
 		record.Statements, err = databend.Decode(payload, forDatabend)
 	case databendJSONLine:

@@ -18,6 +18,7 @@ type settings struct {
 	Tenant           string            `json:"tenant,omitempty"`
 	Namespace        string            `json:"namespace,omitempty"`
 	NamespaceAliases map[string]string `json:"namespace_aliases,omitempty"`
+	TableSymlinks    bool              `json:"table_symlinks,omitempty"`
 }
 
 func encodeSettings(options history.Options) []byte {

@@ -13,6 +13,7 @@ import (
 type decodeOptions struct {
 	tenant, namespace string
 	aliases           []string
+	tableSymlinks     bool
 }
 
 // decodeFlags adds the flags that give records what they lack.
@@ -21,11 +22,12 @@ func decodeFlags(cmd *cobra.Command) *decodeOptions {
 	cmd.Flags().StringVar(&d.tenant, "tenant", "", "tenant of every record; one that names another is rejected")
 	cmd.Flags().StringVar(&d.namespace, "namespace", "", `namespace of records that name none (default "default")`)
 	cmd.Flags().StringSliceVar(&d.aliases, "namespace-alias", nil, "`FROM=TO`: read the namespace FROM as TO (repeatable)")
+	cmd.Flags().BoolVar(&d.tableSymlinks, "table-symlinks", false, "name an OpenLineage location by the table in its symlinks facet")
 	return &d
 }
 
 func (d *decodeOptions) options() (history.Options, error) {
-	options := history.Options{Tenant: d.tenant, Namespace: d.namespace, NamespaceAliases: map[string]string{}}
+	options := history.Options{Tenant: d.tenant, Namespace: d.namespace, NamespaceAliases: map[string]string{}, TableSymlinks: d.tableSymlinks}
 	if err := lineage.CheckName(d.tenant); err != nil {
 		return options, cli.Usagef("--tenant %s", err)
 	}

@@ -99,7 +99,7 @@ func (d *datasetInfo) update(newer *datasetInfo) {
 	d.Input, d.Output = d.Input || newer.Input, d.Output || newer.Output
 	d.Schema, d.View = cmp.Or(newer.Schema, d.Schema), cmp.Or(newer.View, d.View)
 	d.Lifecycle, d.Gaps = cmp.Or(newer.Lifecycle, d.Lifecycle), cmp.Or(newer.Gaps, d.Gaps)
-	d.Mapped = cmp.Or(newer.Mapped, d.Mapped)
+	d.Mapped, d.Symlinks = cmp.Or(newer.Mapped, d.Mapped), cmp.Or(newer.Symlinks, d.Symlinks)
 	if newer.Declared != nil {
 		d.Declared = new(append(valueOf(d.Declared), *newer.Declared...))
 	}

@@ -5,13 +5,18 @@
 package openlineage
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"headwater/history/internal/foreign"
 	"headwater/lineage"
@@ -23,6 +28,8 @@ type Options struct {
 	Tenant string
 	// NamespaceAliases maps other spellings of a namespace to the one that is stored.
 	NamespaceAliases map[string]string
+	// TableSymlinks names a location by the table that its symlinks facet gives.
+	TableSymlinks bool
 }
 
 var states = map[string]state{
@@ -35,14 +42,14 @@ var states = map[string]state{
 // is a *lineage.RejectError.
 func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunPiece, error) {
 	var e event
-	if err := foreign.Unmarshal(payload, &e); err != nil {
+	if err := e.unmarshal(payload); err != nil {
 		return nil, nil, err
 	}
 	at, err := parseTime(e.EventTime)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := reader{aliases: options.NamespaceAliases}
+	r := reader{aliases: options.NamespaceAliases, tableSymlinks: options.TableSymlinks}
 	if e.Run == nil && e.Job == nil && e.Dataset != nil {
 		statements, err := r.datasetEvent(e.Dataset, options.Tenant, at)
 		return statements, nil, err
@@ -57,6 +64,24 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunP
 		return nil, nil, nil // it only describes the job
 	}
 	return r.declare(options.Tenant, at, "job", e.Job.identifier), nil, nil
+}
+
+// unmarshal lets free text hold invalid UTF-8, such as half of a surrogate
+// pair. A name is never repaired, since that could make two of them equal.
+func (e *event) unmarshal(payload []byte) error {
+	err := foreign.Unmarshal(payload, e)
+	if reject, ok := errors.AsType[*lineage.RejectError](err); !ok || reject.Class != lineage.Malformed {
+		return err
+	}
+	if *e = (event{}); foreign.Unmarshal(payload, e, jsontext.AllowInvalidUTF8(true)) != nil {
+		return err
+	}
+	names, job := *e, valueOf(e.Job)
+	names.Job, job.Facets.SQL.Query = &job, ""
+	if text, _ := json.Marshal(&names); text == nil || bytes.ContainsRune(text, utf8.RuneError) {
+		return err
+	}
+	return nil
 }
 
 // parseTime takes a time with no zone as UTC, as Python's clients often send one.
@@ -95,9 +120,9 @@ func (r *reader) runEvent(e *event, tenant string, at time.Time) ([]lineage.Stat
 }
 
 func (r *reader) countRows(e *event) {
-	add := func(total **int64, rows *int64) {
-		if rows != nil {
-			*total = new(valueOf(*total) + *rows)
+	add := func(total **int64, rows *float64) {
+		if rows != nil && math.Abs(*rows) < math.MaxInt64 {
+			*total = new(valueOf(*total) + int64(*rows))
 		}
 	}
 	for _, d := range e.Inputs {

@@ -84,6 +84,27 @@ func TestRejectionsNameTheField(t *testing.T) {
 	foreigntest.WantRejection(t, err, lineage.Malformed, "/job/name")
 }
 
+func TestOddDetailsLoseNoLineage(t *testing.T) {
+	for _, event := range []string{
+		complete(onlyA, `[{"namespace":"wh","name":"t","outputFacets":{"outputStatistics":{"rowCount":7.0}}}]`),
+		complete(`[{"namespace":"wh","name":"a","inputFacets":{"inputStatistics":{"rowCount":1e30}}}]`, onlyT),
+		foreigntest.Edit(t, complete(onlyA, onlyT), `"r1"`, `"r1","facets":{"extractionError":{"failedTasks":0.0}}`),
+		complete(onlyA, onlyT, `"sql":{"query":"select '\ud83d"}`),
+		complete(onlyA, onlyT, "\"documentation\":{\"description\":\"caf\xe9\"}"),
+	} {
+		foreigntest.WantFacts(t, statementsOf(t, event), "a -> t")
+	}
+	_, err := history.Decode([]byte(complete(onlyA, `[{"namespace":"wh","name":"\ud83d"}]`)), history.Options{})
+	foreigntest.WantRejection(t, err, lineage.Malformed, "/outputs/0/name")
+}
+
+func TestAFloodOfEmptyObjects(t *testing.T) {
+	flood := strings.Repeat("{},", lineage.MaxRecordBytes/11)
+	_, err := history.Decode([]byte(complete(list(flood+"{}"), onlyT)), history.Options{})
+	foreigntest.WantRejection(t, err, lineage.OverLimit, "")
+	foreigntest.WantFacts(t, statementsOf(t, complete(onlyA, onlyT, `"sql":{"query":"\"`+flood+`"}`)), "a -> t")
+}
+
 func TestDecodeReadsWhatEncodeWrites(t *testing.T) {
 	part := rapid.StringMatching(`[aB."/@é ]{1,4}`)
 	columns := []lineage.Column{{Name: "x"}, {Name: "Y.z"}}
@@ -100,7 +121,7 @@ func TestDecodeReadsWhatEncodeWrites(t *testing.T) {
 		target := lineage.Target{Relation: relations[0], Gaps: []lineage.Gap{{Reason: "unseen"}}}
 		for _, from := range relations[1:] {
 			source, sorts := lineage.Source{Relation: from}, rapid.IntRange(1, 15).Draw(r, "sorts of edge")
-			if from.Kind == lineage.Stage || target.Relation.Kind == lineage.Stage {
+			if from.Kind == lineage.Stage || target.Relation.Kind == lineage.Stage && sorts&3 != 0 {
 				sorts = 1
 			}
 			source.ObjectEdge = sorts&1 != 0

@@ -15,7 +15,8 @@ const maxImpliedEdges = 100_000
 // A reader checks one event and fills in its report.
 type reader struct {
 	report
-	aliases map[string]string
+	aliases       map[string]string
+	tableSymlinks bool
 	// spelled saves resolving a dataset again for each of its columns.
 	spelled map[identifier]int
 	links   int
@@ -77,6 +78,7 @@ func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 	if f := d.Facets.Type; f != nil {
 		said.View = new(!f.Deleted && strings.EqualFold(f.Type, "VIEW"))
 	}
+	said.Symlinks = r.readSymlinks(d)
 	if said.Schema, err = readSchema(d.Facets.Schema); err != nil {
 		return 0, foreign.Under(err, "facets", "schema")
 	}

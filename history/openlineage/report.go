@@ -49,6 +49,7 @@ type datasetInfo struct {
 	View      *bool      `json:"v,omitzero"`
 	Lifecycle *lifecycle `json:"l,omitzero"`
 	Gaps      *[]gap     `json:"g,omitzero"`
+	Symlinks  *symlinks  `json:"y,omitzero"`
 	// Mapped is the column lineage facet, and Declared the lineage facet.
 	Mapped   *[]link `json:"m,omitzero"`
 	Declared *[]link `json:"d,omitzero"`

@@ -2,7 +2,6 @@ package openlineage
 
 import (
 	"slices"
-	"strings"
 
 	"headwater/lineage"
 )
@@ -32,6 +31,7 @@ func (r *report) statements(base lineage.Statement) []lineage.Statement {
 		return nil
 	}
 	base.Application, base.QueryText, base.WrittenRows, base.ScanRows = r.Job, r.SQL, r.WrittenRows, r.ScanRows
+	r = r.withTableNames()
 	b := newBuilder(r)
 	var statements []lineage.Statement
 	lineageOf := func(kind lineage.EdgeKind) *lineage.QueryLineage {
@@ -113,37 +113,6 @@ func (b *builder) addColumn(dataset int, name string) {
 		b.columns[key] = true
 		relation.Columns = append(relation.Columns, lineage.Column{Name: name})
 	}
-}
-
-// fullNames maps each dataset to the one that is meant by it. Some producers
-// drop the database from names inside facets; such a name, which is itself no
-// input, means the only input that ends in it.
-func (b *builder) fullNames() []int {
-	const ambiguous = -1
-	byTail := map[identifier]int{}
-	for _, i := range b.inputs {
-		d := b.Datasets[i]
-		for tail := d.Name; b.relations[i].Database != ""; {
-			var found bool
-			if _, tail, found = strings.Cut(tail, "."); !found {
-				break
-			}
-			id := identifier{d.Namespace, tail}
-			if _, taken := byTail[id]; taken {
-				byTail[id] = ambiguous
-			} else {
-				byTail[id] = i
-			}
-		}
-	}
-	meant := make([]int, len(b.Datasets))
-	for i, d := range b.Datasets {
-		meant[i] = i
-		if full, found := byTail[identifier{d.Namespace, d.Name}]; found && full != ambiguous && !d.Input && !d.Output {
-			meant[i] = full
-		}
-	}
-	return meant
 }
 
 // edgeKind trusts CREATE for the kind alone: see retires.

@@ -106,7 +106,8 @@ func (b *builder) replaces(d *datasetInfo) bool {
 
 func newSource(relation lineage.Relation, targetKind lineage.Kind, links []link) lineage.Source {
 	source := lineage.Source{Relation: relation}
-	if relation.Kind == lineage.Stage || targetKind == lineage.Stage {
+	givesValues := func(l link) bool { return l.Flow == "" || l.Flow.Direct() }
+	if relation.Kind == lineage.Stage || targetKind == lineage.Stage && slices.ContainsFunc(links, givesValues) {
 		source.ObjectEdge = true
 		return source
 	}

@@ -30,7 +30,7 @@ type run struct {
 	ID     string `json:"runId"`
 	Facets struct {
 		ExtractionError struct {
-			FailedTasks int64 `json:"failedTasks"`
+			FailedTasks float64 `json:"failedTasks"`
 		} `json:"extractionError"`
 	} `json:"facets"`
 }
@@ -55,6 +55,7 @@ type dataset struct {
 	identifier
 	Facets struct {
 		Schema        *schemaFacet         `json:"schema,omitzero"`
+		Symlinks      *symlinksFacet       `json:"symlinks,omitzero"`
 		Type          *typeFacet           `json:"datasetType,omitzero"`
 		Lifecycle     *lifecycleFacet      `json:"lifecycleStateChange,omitzero"`
 		ColumnLineage *columnLineageFacet  `json:"columnLineage,omitzero"`
@@ -73,7 +74,8 @@ type dataset struct {
 }
 
 type statistics struct {
-	Rows *int64 `json:"rowCount"`
+	// Rows is a float because JSON Schema takes 7.0 for an integer.
+	Rows *float64 `json:"rowCount"`
 }
 
 type schemaFacet struct {
@@ -84,6 +86,14 @@ type schemaFacet struct {
 type schemaField struct {
 	Name   string        `json:"name"`
 	Fields []schemaField `json:"fields,omitzero"`
+}
+
+type symlinksFacet struct {
+	facet
+	Identifiers []struct {
+		identifier
+		Type string `json:"type"`
+	} `json:"identifiers"`
 }
 
 type typeFacet struct {

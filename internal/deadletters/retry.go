@@ -102,6 +102,7 @@ func (r *Retry) store(ctx context.Context, letters []pgstore.KeptDeadLetter) err
 		options.Tenant = cmp.Or(r.Override.Tenant, options.Tenant)
 	}
 	options.Namespace = cmp.Or(r.Override.Namespace, options.Namespace)
+	options.TableSymlinks = options.TableSymlinks || r.Override.TableSymlinks
 	if len(r.Override.NamespaceAliases) > 0 {
 		options.NamespaceAliases = r.Override.NamespaceAliases
 	}

@@ -17,8 +17,11 @@ var lenient = jsontext.AllowDuplicateNames(true)
 
 // Unmarshal decodes data, ignoring unknown fields. Its error is a
 // *lineage.RejectError that names the field.
-func Unmarshal(data []byte, into any) error {
-	err := json.Unmarshal(data, into, lenient)
+func Unmarshal(data []byte, into any, options ...json.Options) error {
+	if objects := countObjects(data); objects > maxObjects {
+		return OverLimit("", "objects and nulls", objects, maxObjects)
+	}
+	err := json.Unmarshal(data, into, append(options, lenient)...)
 	if err == nil {
 		return nil
 	}
@@ -36,6 +39,30 @@ func Unmarshal(data []byte, into any) error {
 		return lineage.Invalidf(Label(string(wrong.JSONPointer)), "expected %s, found %s", expected(wrong.GoType), found)
 	}
 	return &lineage.RejectError{Class: lineage.Malformed, Reason: err.Error()}
+}
+
+// maxObjects bounds memory, since an empty object takes three bytes to send and
+// a whole struct to hold. Objects that have a name do not reach it in one record.
+const maxObjects = lineage.MaxRecordBytes / len(`{"name":""},`)
+
+// countObjects also counts nulls, which may stand for objects. It returns zero
+// for data that is too short to pass maxObjects.
+func countObjects(data []byte) (count int) {
+	if len(data) <= maxObjects*len("{}") {
+		return 0
+	}
+	quoted := false
+	for i := 0; i < len(data); i++ {
+		switch b := data[i]; {
+		case b == '\\':
+			i++
+		case b == '"':
+			quoted = !quoted
+		case !quoted && (b == '{' || b == 'n'):
+			count++
+		}
+	}
+	return count
 }
 
 var kindNames = map[jsontext.Kind]string{
