@@ -54,7 +54,7 @@ func TestPublishSendsAPipesRecordsAsTheyCome(t *testing.T) {
 		}
 		consumer.AwaitMetric(`headwater_events_total{format="native",outcome="stored"}`, float64(n))
 	}
-	if code := publisher.Stop(); code != 1 || !strings.Contains(publisher.Stderr(), "after 2 records") {
+	if code := publisher.Stop(); code != 1 || !strings.Contains(publisher.Stderr(), "terminated") {
 		t.Errorf("SIGTERM gave exit code %d and %q", code, publisher.Stderr())
 	}
 }

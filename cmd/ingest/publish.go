@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -54,7 +55,7 @@ exit with 1 if there is any.`,
 			defer store.Close()
 		}
 		if err := producer.Ping(ctx); err != nil {
-			return err
+			return errors.Join(context.Cause(ctx), err)
 		}
 
 		job := publish.Job{Producer: producer, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(), Track: store != nil}
