@@ -39,6 +39,9 @@ func Extract(p *plan.Plan) (*lineage.QueryLineage, error) {
 	}
 	for i := range x.objects {
 		if o := &x.objects[i]; !o.reported {
+			if result.Mentions == nil {
+				result.Mentions = make([]lineage.Relation, 0, len(x.objects)-i)
+			}
 			result.Mentions = append(result.Mentions, o.relation)
 		}
 	}

@@ -39,9 +39,15 @@ func addressOf(r *lineage.Relation) address {
 }
 
 func (x *extraction) identifyObjects() {
+	x.objects = slices.Grow(x.objects, len(x.plan.Relations))
 	for i := range x.plan.Relations {
 		x.objectOf = append(x.objectOf, x.identify(&x.plan.Relations[i]))
 	}
+	leaves := len(x.objects)
+	for i := range x.objects {
+		leaves += len(x.objects[i].relation.Columns)
+	}
+	x.leaves, x.graph.vertices = slices.Grow(x.leaves, leaves), slices.Grow(x.graph.vertices, 2*leaves)
 	for i := range x.objects {
 		o := &x.objects[i]
 		o.firstLeaf = x.addLeaf(leaf{object: int32(i)})
