@@ -12,6 +12,7 @@ var sweeps = []sweep{
 			{"expired_edges", removeJobsSQL(`j.kind = 1 AND j.last_seen < @dml`)},
 			{"superseded_edges", removeSupersededSQL},
 			{"", removeJobsSQL(`NOT j.whole AND NOT EXISTS (SELECT FROM lineage._edge e WHERE (e.target, e.shape) = (j.target, j.shape))`)},
+			{"", removeSettledSQL},
 		},
 	},
 	{
@@ -49,7 +50,15 @@ var sweeps = []sweep{
 				WHERE id = ANY (ARRAY(SELECT ` + numberOf("k") + ` FROM unnest(@keys::uuid[]) k))`)},
 		},
 	},
+	{
+		// A dump holds a dropped role as its number, which another server may have given to any role.
+		page: `SELECT DISTINCT lpad(to_hex(role::oid::bigint), 32, '0')::uuid, '' FROM lineage._grant
+		       WHERE role::oid::bigint > ` + numberOf("@after") + ` AND ` + roleIsGoneSQL + ` ORDER BY 1 LIMIT @size`,
+		steps: []sweepStep{{"", `DELETE FROM lineage._grant WHERE ` + roleIsGoneSQL}},
+	},
 }
+
+const roleIsGoneSQL = `NOT EXISTS (SELECT FROM pg_roles r WHERE r.oid = role)`
 
 func numberOf(key string) string {
 	return `('x' || right(replace(` + key + `::uuid::text, '-', ''), 16))::bit(64)::bigint`
@@ -102,7 +111,7 @@ const removeSupersededSQL = `
 	SELECT count(*) FROM gone`
 
 // With a purged object's row go the edges that are hidden for want of it: those
-// of events newer than its purge.
+// of events newer than its purge. Those that follow rebuilds wait for its name.
 const removeTombstonesSQL = `
 	WITH gone AS (
 	  DELETE FROM lineage._object WHERE key = ANY (@keys) AND ended_at <= @tombstone AND purged_before >= dropped_as_of
@@ -112,7 +121,7 @@ const removeTombstonesSQL = `
 	run_jobs AS (DELETE FROM lineage._run_job r USING gone WHERE r.target = gone.key),
 	outgoing AS (
 	  DELETE FROM lineage._edge e USING gone
-	  WHERE e.source = gone.key AND e.heir IS NULL AND e.target NOT IN (SELECT key FROM gone)
+	  WHERE e.source = gone.key AND NOT e.follows_rebuilds AND e.target NOT IN (SELECT key FROM gone)
 	  RETURNING e.target, e.shape),
 	thinned AS (
 	  UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM outgoing) o
@@ -135,10 +144,17 @@ const removeRunsSQL = `
 	given AS (DELETE FROM lineage._run_job r USING old WHERE r.run = old.run RETURNING r.*),
 	settled AS (
 	  INSERT INTO lineage._run_job AS r
-	  SELECT DISTINCT ON (target, shape) '00000000-0000-0000-0000-000000000000', target, shape, last_seen, stamp, process
+	  SELECT DISTINCT ON (target, shape) ` + collectedRunsSQL + `, target, shape, last_seen, stamp, process
 	  FROM given g WHERE EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (g.target, g.shape))
 	  ORDER BY target, shape, stamp DESC
 	  ON CONFLICT (run, target, shape) DO UPDATE
 	  SET last_seen = excluded.last_seen, stamp = excluded.stamp, process = excluded.process
 	  WHERE r.stamp < excluded.stamp)
 	SELECT count(*) FROM old`
+
+const collectedRunsSQL = `'00000000-0000-0000-0000-000000000000'`
+
+// What collected runs gave a job goes with that job.
+const removeSettledSQL = `
+	DELETE FROM lineage._run_job r WHERE r.run = ` + collectedRunsSQL + ` AND r.target = ANY (@keys)
+	  AND NOT EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (r.target, r.shape))`

@@ -40,6 +40,12 @@ func TestARunReplacesWhatItGave(t *testing.T) {
 	sendPiece(t, store, "fourth", 6, "@6 insert t(x) <- a(x) x>x")
 	sendPiece(t, store, "fourth", 7, "")
 	expectRows(t, store, "", edges, "a -> t DML q5")
+
+	// That row goes with its job.
+	check(t, store.Write(t.Context(), batchOf(new(story).tell("", "@8 overwrite t(x)")...)))
+	_, err = store.Collect(t.Context(), DefaultRetention(), false)
+	check(t, err)
+	expectRows(t, store, "", `SELECT count(*) FROM lineage._run_job`, "0")
 }
 
 func TestWhatARunTakesBackFallsUnderOlderMarks(t *testing.T) {
