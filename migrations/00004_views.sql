@@ -1,21 +1,15 @@
 -- +goose Up
 -- +goose StatementBegin
 
--- The two ways in which an address leads to a live object. Without statistics, a
--- plain test of the tenant would be taken to leave almost no rows.
-CREATE VIEW lineage._by_key AS
-SELECT key AS address, key, namespace, qualified, column_ids, column_names, column_masks
-FROM lineage._object WHERE live AND CASE WHEN tenant = (SELECT lineage.current_tenant()) THEN true END;
-
-CREATE VIEW lineage._by_name AS
-SELECT name_key AS address, key, namespace, qualified, column_ids, column_names, column_masks
-FROM lineage._object WHERE holds_name AND CASE WHEN tenant = (SELECT lineage.current_tenant()) THEN true END;
-
 -- _link is each stored edge that holds, between the live objects that it now joins.
 -- It has a branch for each way of reaching both ends, since the planner has no
 -- statistics for a join to a union. It also misjudges a join on two columns, so
--- the job is fenced.
-DO $do$ BEGIN EXECUTE 'CREATE VIEW lineage._link AS' || (
+-- the job is fenced. Without statistics, a plain test of the tenant would be taken
+-- to leave almost no rows.
+--
+-- Even an internal view is a barrier, since a role may be granted every table.
+-- The planner ignores the barrier of a view that is a bare UNION ALL.
+DO $do$ BEGIN EXECUTE 'CREATE VIEW lineage._link WITH (security_barrier) AS SELECT * FROM (' || (
   SELECT string_agg(format($branch$
     SELECT s.key AS source_key, s.namespace AS source_namespace, s.qualified AS source,
            s.column_ids AS source_current_ids, s.column_names AS source_current_names, s.column_masks AS source_masks,
@@ -27,14 +21,15 @@ DO $do$ BEGIN EXECUTE 'CREATE VIEW lineage._link AS' || (
            CASE WHEN NOT %1$s THEN e.indirect_ids END AS indirect_ids,
            j.kind, least(j.first_seen, e.first_seen) AS first_seen, j.last_seen, j.stamp, j.process
     FROM lineage._edge e
-    JOIN lineage.%2$I s ON s.address = e.%3$I
-    JOIN lineage.%4$I t ON t.address = e.target,
+    JOIN lineage._object s ON %2$s AND CASE WHEN s.tenant = (SELECT lineage.current_tenant()) THEN true END
+    JOIN lineage._object t ON %3$s AND CASE WHEN t.tenant = (SELECT lineage.current_tenant()) THEN true END,
     LATERAL (SELECT * FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape) AND NOT j.retired OFFSET 0) j
     WHERE s.key <> t.key
       AND NOT (%1$s AND coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false))
-    $branch$, source.replaced, source.way, source.address, target.way), 'UNION ALL')
-  FROM (VALUES ('false', '_by_key', 'source'), ('false', '_by_name', 'source'), ('true', '_by_name', 'heir')) source(replaced, way, address),
-       (VALUES ('_by_key'), ('_by_name')) target(way));
+    $branch$, source.replaced, source.way, target.way), 'UNION ALL')
+  FROM (VALUES ('false', 's.live AND s.key = e.source'), ('false', 's.holds_name AND s.name_key = e.source'),
+               ('true', 's.holds_name AND s.name_key = e.heir')) source(replaced, way),
+       (VALUES ('t.live AND t.key = e.target'), ('t.holds_name AND t.name_key = e.target')) target(way)) || ') branches';
 END $do$;
 
 -- The strongest flow among the pairs whose columns both still exist, or null.
@@ -135,16 +130,19 @@ CREATE VIEW lineage.gaps WITH (security_barrier) AS
 SELECT j.qualified AS target, g.target_column, g.reason,
        (array_agg(j.process ->> 'query_id' ORDER BY j.stamp DESC))[1] AS query_id,
        j.namespace AS target_namespace, max(j.last_seen) AS last_seen
-FROM (SELECT t.*, j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
-      FROM lineage._job j JOIN lineage._by_key t ON t.address = j.target
+FROM (SELECT t.key, t.tenant, t.namespace, t.qualified, t.column_ids, t.column_names,
+             j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
+      FROM lineage._job j JOIN lineage._object t ON t.live AND t.key = j.target
       UNION ALL
-      SELECT t.*, j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
-      FROM lineage._job j JOIN lineage._by_name t ON t.address = j.target) j,
+      SELECT t.key, t.tenant, t.namespace, t.qualified, t.column_ids, t.column_names,
+             j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.retired
+      FROM lineage._job j JOIN lineage._object t ON t.holds_name AND t.name_key = j.target) j,
 LATERAL (SELECT u.reason, u.name,
                 j.column_names[lineage._position(j.column_ids, j.column_names, u.id, u.name)] COLLATE "default" AS target_column
          FROM unnest(j.gap_reasons, j.gap_ids, j.gap_names) u(reason, id, name)
          OFFSET 0) g
-WHERE j.gap_reasons IS NOT NULL AND NOT j.retired AND (g.name IS NULL OR g.target_column IS NOT NULL)
+WHERE CASE WHEN j.tenant = (SELECT lineage.current_tenant()) THEN true END
+  AND j.gap_reasons IS NOT NULL AND NOT j.retired AND (g.name IS NULL OR g.target_column IS NOT NULL)
 GROUP BY j.key, j.qualified, j.namespace, g.target_column, g.reason;
 COMMENT ON VIEW lineage.gaps IS 'Where some sources are unknown, so that lineage may be incomplete.';
 COMMENT ON COLUMN lineage.gaps.target_column IS 'Null where the gap concerns the whole target.';

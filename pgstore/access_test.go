@@ -111,6 +111,19 @@ func TestReaderSeesItsTenantAlone(t *testing.T) {
 		_, err := owner.pool.Exec(t.Context(), `GRANT SELECT ON ALL TABLES IN SCHEMA lineage TO `+pgx.Identifier{role}.Sanitize())
 		check(t, err)
 		showsNothingOfOthers()
+		// The planner tries the cheapest condition first, unless a view forbids it.
+		_, err = admin.pool.Exec(t.Context(), `
+			CREATE FUNCTION public.is_ours(value text) RETURNS boolean LANGUAGE plpgsql STABLE STRICT COST 0.001
+			AS 'BEGIN ASSERT value NOT LIKE ''%secret%'', value; RETURN true; END'`)
+		check(t, err)
+		for _, question := range mustRows(t, admin, "", `
+			SELECT format('SELECT count(*) FROM %s WHERE public.is_ours(%I)', c.oid::regclass, a.attname)
+			FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.atttypid = 'text'::regtype
+			WHERE c.relnamespace = 'lineage'::regnamespace AND c.relkind IN ('r', 'v')`) {
+			if said := answer(reader, "", question); strings.HasPrefix(said, "error") {
+				t.Errorf("%s: %s", question, said)
+			}
+		}
 	})
 }
 
@@ -156,4 +169,19 @@ func TestChoosingATenant(t *testing.T) {
 	if err := owner.Revoke(t.Context(), "team", "blue"); err == nil {
 		t.Error("revoking what was never granted gave no error")
 	}
+}
+
+// A dump holds such a grant as a number, which another server may have given to any role.
+func TestCollectionForgetsTheGrantsOfDroppedRoles(t *testing.T) {
+	t.Parallel()
+	store := migratedStore(t)
+	_, err := store.pool.Exec(t.Context(), `CREATE ROLE leaver; CREATE ROLE stayer`)
+	check(t, err)
+	check(t, store.Grant(t.Context(), "leaver", "red"))
+	check(t, store.Grant(t.Context(), "stayer", "red"))
+	_, err = store.pool.Exec(t.Context(), `DROP OWNED BY leaver; DROP ROLE leaver`)
+	check(t, err)
+	_, err = store.Collect(t.Context(), DefaultRetention(), false)
+	check(t, err)
+	expectRows(t, store, "", `SELECT * FROM lineage._grant`, "stayer red")
 }
