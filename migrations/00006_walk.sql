@@ -70,6 +70,23 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
   WHERE flow IS NOT NULL OR object_only
 $$;
 
+-- Which entries of a captured list are the column at one position. Only those with
+-- its ID or its name are tried, or a walk through a wide table would be cubic.
+CREATE FUNCTION lineage._entries(ids text[], names text[], current_ids text[], current_names text[], wanted integer)
+RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+  entries integer[] := array_positions(ids, current_ids[wanted]);
+  entry   integer;
+BEGIN
+  FOREACH entry IN ARRAY array_positions(names, current_names[wanted]) LOOP
+    CONTINUE WHEN entry = ANY (entries);
+    IF lineage._position(current_ids, current_names, ids[entry], names[entry]) = wanted THEN
+      entries := entries || entry;
+    END IF;
+  END LOOP;
+  RETURN entries;
+END $$;
+
 CREATE FUNCTION lineage._column_hop(near tid, o lineage._object, near_column integer, downstream boolean, since timestamptz)
 RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
   SELECT * FROM (
@@ -81,8 +98,7 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
           FROM (SELECT a.*, unnest(CASE
                   WHEN a.near_ids IS NULL THEN array_positions(a.near_columns, c.name)
                   WHEN c.id <> '' AND array_position(a.near_ids, NULL) IS NULL THEN array_positions(a.near_ids, c.id)
-                  ELSE ARRAY(SELECT u.pair::integer FROM unnest(a.near_ids, a.near_columns) WITH ORDINALITY u(id, name, pair)
-                             WHERE lineage._position(o.column_ids, o.column_names, u.id, u.name) = near_column) END) AS pair
+                  ELSE lineage._entries(a.near_ids, a.near_columns, o.column_ids, o.column_names, near_column) END) AS pair
                 FROM (SELECT o.column_ids[near_column], o.column_names[near_column] OFFSET 0) c(id, name),
                 LATERAL (SELECT * FROM lineage._arcs(o.key, CASE WHEN o.holds_name THEN o.name_key END, downstream) a
                          WHERE c.id = ANY (a.near_ids) OR c.name = ANY (a.near_columns) OFFSET 0) a) a
@@ -90,6 +106,22 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
          lineage._far_end(p.target, p.shape, p.far, p.far_heir, near, since) f
     OFFSET 0) placed
   WHERE far_column IS NOT NULL
+$$;
+
+-- The indirect edges that leave one column, or with position 0 those that name none.
+CREATE FUNCTION lineage._use_hop(near tid, o lineage._object, near_column integer, since timestamptz)
+RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
+  SELECT f.object, near_column, 0, u.flow, f.kind, u.inherited, f.newest
+  FROM (SELECT a.target, a.shape, a.far, a.inherited, a.indirect_flows[a.entry] AS flow
+        FROM (SELECT a.*, unnest(CASE
+                WHEN near_column > 0
+                  THEN lineage._entries(a.indirect_ids, a.indirect_columns, o.column_ids, o.column_names, near_column)
+                ELSE coalesce(array_positions(a.indirect_columns, NULL), ARRAY(SELECT generate_subscripts(a.indirect_flows, 1))) END) AS entry
+              FROM (SELECT o.column_ids[near_column], o.column_names[near_column] OFFSET 0) c(id, name),
+              LATERAL (SELECT * FROM lineage._arcs(o.key, CASE WHEN o.holds_name THEN o.name_key END, true) a
+                       WHERE near_column = 0 OR c.id = ANY (a.indirect_ids) OR c.name = ANY (a.indirect_columns) OFFSET 0) a) a
+        OFFSET 0) u,
+       lineage._far_end(u.target, u.shape, u.far, NULL, near, since) f
 $$;
 
 -- Every indirect edge at one object. Its target's column is always 0.
@@ -119,9 +151,12 @@ RETURNS SETOF lineage._step LANGUAGE sql STABLE AS $$
            SELECT far, far_column, flow, kind, replaced, newest
            FROM lineage._column_hop(near, o, $2, downstream, since) WHERE by_column AND $2 > 0
            UNION ALL
+           SELECT far, far_column, flow, kind, replaced, newest
+           FROM lineage._use_hop(near, o, $2, since) WHERE indirect AND by_column AND downstream
+           UNION ALL
            SELECT far, CASE WHEN by_column THEN far_column ELSE 0 END, flow, kind, replaced, newest
-           FROM lineage._indirect_hop(near, o, downstream, since) i
-           WHERE indirect AND (downstream OR $2 = 0) AND (NOT by_column OR i.near_column = $2)) h
+           FROM lineage._indirect_hop(near, o, downstream, since)
+           WHERE indirect AND $2 = 0 AND NOT (by_column AND downstream)) h
   WHERE o.ctid = near
   GROUP BY h.far, h.far_column, CASE WHEN h.flow > 3 THEN h.flow END
 $$;
