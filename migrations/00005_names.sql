@@ -6,10 +6,10 @@ CREATE FUNCTION lineage._parts(typed text) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 BEGIN
   IF strpos(typed, '"') = 0 THEN
-    IF typed !~ '(^|\.)(\.|$)' THEN
+    IF typed !~ '(^|[.])([.]|$)' THEN
       RETURN string_to_array(typed, '.');
     END IF;
-  ELSIF typed || '.' ~ '^(("([^"]|"")+"|[^."]+)\.)+$' THEN
+  ELSIF typed || '.' ~ '^(("([^"]|"")+"|[^."]+)[.])+$' THEN
     RETURN ARRAY(SELECT m[1] FROM regexp_matches(typed, '("(?:[^"]|"")+"|[^."]+)', 'g') m);
   END IF;
   RETURN NULL;
@@ -122,7 +122,10 @@ LANGUAGE sql STABLE AS $$
            WHERE e.target IN ((n.o).key, (n.o).name_key)
            UNION ALL
            SELECT u.* FROM lineage._edge e, unnest(e.source_ids, e.source_columns) u
-           WHERE e.source IN ((n.o).key, (n.o).name_key)) c(id, name)
+           WHERE e.source IN ((n.o).key, (n.o).name_key)
+           UNION ALL
+           SELECT u.* FROM lineage._edge e, unnest(e.indirect_ids, e.indirect_columns) u(id, name)
+           WHERE e.source IN ((n.o).key, (n.o).name_key) AND u.name IS NOT NULL) c(id, name)
   WHERE n.misfit + lineage._misfit(parts[cardinality(parts):], ARRAY[c.name]) IS NOT NULL
     AND lineage._position((n.o).column_ids, (n.o).column_names, c.id, c.name) IS NULL
   LIMIT 1
@@ -229,7 +232,7 @@ CREATE FUNCTION lineage.resolve(object_name text, object_domain text DEFAULT NUL
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
   SELECT m.namespace, m.qualified, m.column_name, m.domain, CASE WHEN m.live THEN 'ACTIVE' ELSE 'DROPPED' END
-  FROM lineage._find($1, $2, $3) m
+  FROM lineage._find($1 COLLATE "default", $2, $3) m
 $$;
 COMMENT ON FUNCTION lineage.resolve IS
   'The object or column that a name means, as every function finds it. Without a domain, it may be either.';
@@ -238,9 +241,9 @@ CREATE FUNCTION lineage.search(words text, max_rows integer DEFAULT 20, skip int
 RETURNS TABLE (object text, column_name text, domain text, namespace text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-  reader text := lineage.current_tenant();
-  terms  text[] := array_remove(regexp_split_to_array(lower(coalesce(words, '')), '[\s."]+'), '');
-  last   text := coalesce(terms[cardinality(terms)], '');
+  reader text COLLATE "default" := lineage.current_tenant();
+  terms  text[] COLLATE "default" := array_remove(regexp_split_to_array(lower(coalesce(words, '') COLLATE "default"), '[[:space:]."]+'), '');
+  last   text COLLATE "default" := coalesce(terms[cardinality(terms)], '');
 BEGIN
   IF NOT coalesce(max_rows >= 0 AND skip >= 0 AND cardinality(terms) <= 32, false) THEN
     RAISE invalid_parameter_value USING MESSAGE = 'search takes at most 32 words, and no negative max_rows or skip';

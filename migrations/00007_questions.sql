@@ -11,7 +11,8 @@ BEGIN
 END $$;
 
 -- PL/pgSQL keeps its plans for the session, but allows no argument and result
--- column of one name. So each public function is SQL around one of these.
+-- column of one name. So each public function is SQL around one of these. It
+-- also sheds its arguments' collation, which would change how names fold.
 CREATE FUNCTION lineage._get_lineage(typed text, domain text, direction text, max_distance integer, namespace text)
 RETURNS TABLE (source_object_catalog text, source_object_database text, source_object_name text,
                source_object_domain text, source_column_name text, source_status text,
@@ -52,7 +53,7 @@ RETURNS TABLE (source_object_catalog text, source_object_database text, source_o
                target_object_catalog text, target_object_database text, target_object_name text,
                target_object_domain text, target_column_name text, target_status text,
                distance integer, process jsonb)
-LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._get_lineage($1, $2, $3, $4, $5) $$;
+LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._get_lineage($1 COLLATE "default", $2, $3, $4, $5) $$;
 COMMENT ON FUNCTION lineage.get_lineage IS
   'Direct lineage of a TABLE, VIEW, COLUMN or STAGE, UPSTREAM or DOWNSTREAM, for 1 to 5 hops: each edge once, at its least distance.';
 
@@ -87,7 +88,7 @@ CREATE FUNCTION lineage.trace(object_name text, object_domain text, direction te
                               since timestamptz DEFAULT NULL, max_rows integer DEFAULT 100000)
 RETURNS TABLE (distance integer, source text, source_column text, target text, target_column text, flow text, kind text,
                source_status text, target_status text, source_namespace text, target_namespace text, process jsonb)
-LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._trace($1, $2, $3, $4, $5, $6, $7, $8) $$;
+LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._trace($1 COLLATE "default", $2, $3, $4, $5, $6, $7, $8) $$;
 COMMENT ON FUNCTION lineage.trace IS
   'The walk of get_lineage to any distance, with flows and, on request, indirect lineage. More than max_rows rows is an error.';
 
@@ -138,7 +139,7 @@ END $$;
 CREATE FUNCTION lineage.get_lineage_neighbors(object_name text, object_domain text, namespace text DEFAULT NULL)
 RETURNS TABLE (direction text, object_domain text, catalog text, database text, object_name text,
                column_neighbors jsonb, process jsonb)
-LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._neighbors($1, $2, $3) $$;
+LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._neighbors($1 COLLATE "default", $2, $3) $$;
 COMMENT ON FUNCTION lineage.get_lineage_neighbors IS
   'The objects one direct hop away in both directions. column_neighbors maps each own column to the neighbour''s columns.';
 
