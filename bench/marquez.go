@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"headwater/internal/httpguard"
 	"headwater/internal/intake"
 	"headwater/internal/local"
 	"headwater/internal/workload"
@@ -114,7 +115,7 @@ func benchMarquez(r *rig) {
 	defer func() { _ = process.End(syscall.SIGTERM) }() // Java reports the signal as a failure
 	producer := must(pipeline.NewProducer(r.kafka(), topic))
 	defer producer.Close()
-	server := httptest.NewServer(intake.Handler(producer, intake.Options{}))
+	server := httptest.NewServer(intake.Handler(producer, intake.Options{Guard: httpguard.Options{Listen: local.Address(0)}}))
 	defer server.Close()
 	c := ours.consume(topic, 0)
 	defer c.stop()
