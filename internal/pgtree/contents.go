@@ -145,7 +145,7 @@ func (s *scope) readContentSource(source *ContentSource) reader {
 	now = &Table{Relation: s.plan.Relations[scan.Relation]}
 	read := func(column string) plan.Expr {
 		if name := now.columnName(then.attnum(column)); name != "" {
-			return s.bind(scan, name)
+			return plan.Ref(s.bind(scan, name))
 		}
 		return plan.Expr{} // dropped since, and its edges with it
 	}

@@ -57,7 +57,7 @@ func (s *scope) openCTE(r *source) {
 	if owner == nil {
 		return
 	}
-	name := r.entry.name("ctename")
+	name := r.entry.borrowName("ctename")
 	i := slices.IndexFunc(owner.with, func(c cte) bool { return c.name == name })
 	if i < 0 {
 		s.fail(errMalformed)
@@ -65,11 +65,12 @@ func (s *scope) openCTE(r *source) {
 	}
 	c := &owner.with[i]
 	c.lower()
-	reference := &plan.Node{Op: plan.CTERef, CTE: c.key}
-	s.inputs = append(s.inputs, reference)
+	reference := s.newNode(plan.CTERef)
+	reference.CTE = c.key
+	s.addInput(reference)
 	r.define = func(n int, fields path) plan.Expr {
 		binding := plan.Binding{From: c.column(n, fields), Symbol: s.newSymbol()}
-		reference.Columns = append(reference.Columns, binding)
+		reference.Columns = append(s.scratch.bindings.grow(reference.Columns), binding)
 		return plan.Ref(binding.Symbol)
 	}
 	if !c.entry.get("cycle_clause").null() && !r.entry.bool("self_reference") {

@@ -155,7 +155,7 @@ func (s *scope) generate(table *Table, values row) {
 			continue
 		}
 		changed := false
-		stored := &scope{lowering: s.lowering, query: node{expr.tree, 0}}
+		stored := s.newScope(node{expr.tree, 0}, nil)
 		stored.sources = []source{{owner: s, opened: true, flat: true, define: func(input int, _ path) plan.Expr {
 			symbol, written := values[input]
 			if !written {
@@ -199,6 +199,7 @@ func (s *scope) result(d *destination) ([]Write, error) {
 	if s.err != nil || len(s.plan.Writes) == 0 {
 		return nil, s.err
 	}
+	s.detach()
 	s.plan.Input = s.top
 	if d.diverted != "" {
 		s.plan.CTEs = nil

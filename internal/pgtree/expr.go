@@ -57,9 +57,7 @@ func copied(expr node, fields path) node {
 func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 	switch expr.kind() {
 	case "VAR":
-		if owner := s.up(expr.int("varlevelsup")); owner != nil {
-			value = plan.Ref(owner.source(expr.int("varno")).column(expr.int("varattno"), fields))
-		}
+		value = plan.Ref(s.variable(expr, fields))
 	case "CONST":
 	case "PARAM":
 		value = s.parameter(expr, fields)
@@ -86,6 +84,15 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 	return value, true
 }
 
+func (s *scope) variable(expr node, fields path) plan.Symbol {
+	source, column, levelsUp := expr.variable()
+	owner := s.up(levelsUp)
+	if owner == nil {
+		return 0
+	}
+	return owner.source(source).column(column, fields)
+}
+
 func (s *scope) field(composite node, number int, fields path) plan.Expr {
 	if len(fields) >= maxPath {
 		return computed(s.value(composite, nil))
@@ -99,10 +106,19 @@ func (s *scope) gather(expr node, fields path) {
 	if expr.null() || !s.enter() {
 		return
 	}
-	if leaf, ok := s.leaf(expr, fields); !ok {
+	switch expr.kind() { // The commonest kinds take the short way.
+	case "VAR":
+		symbol := s.variable(expr, fields)
+		s.operands = append(s.scratch.exprs.grow(s.operands), plan.Ref(symbol))
+	case "CONST":
+	case "", "OPEXPR", "FUNCEXPR", "TARGETENTRY":
 		s.gatherInside(expr, fields)
-	} else if !isLiteral(leaf) {
-		s.operands = append(s.operands, leaf)
+	default:
+		if leaf, ok := s.leaf(expr, fields); !ok {
+			s.gatherInside(expr, fields)
+		} else if !isLiteral(leaf) {
+			s.operands = append(s.scratch.exprs.grow(s.operands), leaf)
+		}
 	}
 	s.leave()
 }
@@ -125,7 +141,9 @@ func (s *scope) operandsFrom(start int) []plan.Expr {
 	if start == len(s.operands) {
 		return nil
 	}
-	operands := slices.Clone(s.operands[start:])
+	pending := s.operands[start:]
+	operands := make([]plan.Expr, len(pending))
+	copy(operands, pending)
 	s.operands = s.operands[:start]
 	return operands
 }
@@ -159,8 +177,8 @@ func (s *scope) window(call node, fields path) plan.Expr {
 			s.gather(window.get("startOffset"), nil)
 			s.gather(window.get("endOffset"), nil)
 			// A window that extends a named one holds copies of its keys.
-			value.PartitionBy = s.appendSorted(nil, window.get("partitionClause"))
-			value.OrderBy = s.appendSorted(nil, window.get("orderClause"))
+			value.PartitionBy = slices.Clone(s.appendSorted(nil, window.get("partitionClause")))
+			value.OrderBy = slices.Clone(s.appendSorted(nil, window.get("orderClause")))
 			break
 		}
 	}

@@ -44,7 +44,8 @@ func Lower(tree *Tree, catalog Catalog, options Options) ([]Write, error) {
 		query = utility.get("query")
 		utility = query.get("utilityStmt")
 	}
-	job := job{catalog: catalog, options: options, query: query}
+	job := job{catalog: catalog, options: options, query: query, scratch: scratches.Get().(*scratch)}
+	defer job.scratch.release()
 	for entry := range query.get("cteList").children() {
 		job.lowerModification(entry.get("ctequery"), 0)
 	}
@@ -84,7 +85,7 @@ type job struct {
 	catalog Catalog
 	options Options
 	query   node
-	steps   int
+	scratch *scratch
 	writes  []Write
 	err     error
 }
@@ -94,7 +95,7 @@ func (j *job) add(writes []Write, err error) {
 }
 
 func (j *job) newScope(statement plan.Statement) *scope {
-	l := newLowering(j.catalog, statement, &j.steps)
+	l := newLowering(j.catalog, statement, j.scratch)
 	l.nested = j.options.Nested
 	return l.newScope(j.query, nil)
 }

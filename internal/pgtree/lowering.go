@@ -37,19 +37,23 @@ type lowering struct {
 	operands []plan.Expr
 	ctes     []*cte
 
-	steps *int
-	depth int
-	err   error
+	// nodes are those whose lists are still in the scratch.
+	nodes []*plan.Node
+
+	scratch *scratch
+	depth   int
+	err     error
 }
 
-func newLowering(catalog Catalog, statement plan.Statement, steps *int) *lowering {
+func newLowering(catalog Catalog, statement plan.Statement, scratch *scratch) *lowering {
 	return &lowering{
 		catalog: catalog,
 		plan: &plan.Plan{
-			Statement: statement, Relations: make([]lineage.Relation, 0, 6), ViewsBindIDs: true, FollowRebuilds: true,
+			Statement: statement, Relations: scratch.relations.take(8)[:0], ViewsBindIDs: true, FollowRebuilds: true,
 		},
-		operands: make([]plan.Expr, 0, 8),
-		steps:    steps,
+		operands: scratch.exprs.take(8)[:0],
+		oids:     make([]OID, 0, 8),
+		scratch:  scratch,
 	}
 }
 
@@ -61,7 +65,7 @@ func (l *lowering) fail(err error) {
 
 // spend counts work, and reports whether lowering may go on.
 func (l *lowering) spend(steps int) bool {
-	if *l.steps += steps; *l.steps > maxSteps {
+	if l.scratch.steps += steps; l.scratch.steps > maxSteps {
 		l.fail(errTooLarge)
 	}
 	return l.err == nil

@@ -14,14 +14,14 @@ func (s *scope) destinationOf() (*destination, error) {
 	if s.target < 1 || s.target > len(s.sources) {
 		return nil, errMalformed
 	}
-	entry, command := s.sources[s.target-1].entry, commandOf(s.query)
+	entry, command := s.sources[s.target-1].entry, s.command
 	return s.destination(entry.oid("relid"), command, command != Insert && entry.bool("inh"))
 }
 
 // lowerBranches lowers a modifying statement, but for its RETURNING list.
 func (s *scope) lowerBranches(d *destination) []branch {
 	s.lowerFrom()
-	switch commandOf(s.query) {
+	switch s.command {
 	case Insert:
 		return s.lowerInsert(d)
 	case Update:
@@ -41,6 +41,7 @@ func (s *scope) lowerInsert(d *destination) []branch {
 	if index := conflict.int("exclRelIndex"); index >= 1 && index <= len(s.sources) {
 		excluded := &s.sources[index-1]
 		excluded.opened, excluded.flat, excluded.table = true, true, s.catalog.Table(excluded.entry.oid("relid"))
+		excluded.scan = nil
 		excluded.define = func(n int, _ path) plan.Expr {
 			attnum, stored := d.attnums[n]
 			if !stored {
@@ -92,7 +93,7 @@ func (s *scope) lowerReturning() {
 func (s *scope) returnWritten(d *destination, branches []branch) {
 	target := &s.sources[s.target-1]
 	before := &source{owner: s, define: noSource}
-	if commandOf(s.query) != Insert || len(branches) > 1 {
+	if s.command != Insert || len(branches) > 1 {
 		*before = *s.source(s.target)
 	}
 	*target = source{entry: target.entry, owner: s, opened: true, flat: true, table: s.catalog.Table(target.entry.oid("relid"))}

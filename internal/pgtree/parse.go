@@ -17,6 +17,8 @@ const (
 	maxTreeDepth = 50_000
 )
 
+var errCutShort = errors.New("cut short")
+
 // A Tree is a parsed node tree. It never changes, so goroutines may share it.
 //
 // Lineage needs few of a tree's fields. So parsing only pairs its brackets, and
@@ -69,16 +71,24 @@ func pairBrackets(text string) ([]span, error) {
 			if len(open) == maxTreeDepth {
 				return nil, fmt.Errorf("nested more than %d deep", maxTreeDepth)
 			}
-			opened := span{start: uint32(i)}
+			start := i
+			// Half of a tree is these two, which hold no names and no nodes.
+			if kind := flatKind(text[i-1:]); kind > 0 {
+				length := strings.IndexByte(text[i:], '}')
+				if length < 0 {
+					return nil, errCutShort
+				}
+				i += length + 1
+				spans = append(spans, span{start: uint32(start), typeEnd: uint32(start + kind), end: uint32(i - 1), next: uint32(len(spans) + 1)})
+				if strings.HasPrefix(text[i:], " {") {
+					i++
+				}
+				continue
+			}
 			for c == '{' && i < len(text) && text[i] > ' ' && text[i] <= '_' && text[i] != '(' && text[i] != ')' {
 				i++
 			}
-			opened.typeEnd = uint32(i)
-			open, spans = append(open, uint32(len(spans))), append(spans, opened)
-			// Half of a tree is these two, which hold no names and no nodes.
-			if kind := text[opened.start:i]; kind == "VAR" || kind == "CONST" {
-				i += max(strings.IndexByte(text[i:], '}'), 0)
-			}
+			open, spans = append(open, uint32(len(spans))), append(spans, span{start: uint32(start), typeEnd: uint32(i)})
 		case '}', ')':
 			if len(open) == 0 || (text[spans[open[len(open)-1]].start-1] == '{') != (c == '}') {
 				return nil, fmt.Errorf("unmatched %q at byte %d", c, i-1)
@@ -89,11 +99,22 @@ func pairBrackets(text string) ([]span, error) {
 	}
 	switch {
 	case len(open) > 0:
-		return nil, errors.New("cut short")
+		return nil, errCutShort
 	case len(spans) == 1 || strings.TrimSpace(text[:spans[1].start-1]) != "" || strings.TrimSpace(text[spans[1].end+1:]) != "":
 		return nil, errors.New("expected one node or list")
 	}
 	return spans, nil
+}
+
+// flatKind returns the length of the type of a VAR or a CONST that starts text, or 0.
+func flatKind(text string) int {
+	switch {
+	case len(text) > 4 && text[:4] == "{VAR" && text[4] <= ' ':
+		return len("VAR")
+	case len(text) > 6 && text[:6] == "{CONST" && text[6] <= ' ':
+		return len("CONST")
+	}
+	return 0
 }
 
 // The lowest and the highest bit of each byte of a word.

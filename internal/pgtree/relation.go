@@ -36,8 +36,13 @@ func (s *scope) openRelation(r *source, isTarget bool) {
 	r.table = table
 	// A view is a boundary, unless it is never an endpoint or is written through.
 	if table.Relation.Kind == lineage.View &&
-		(table.Relation.Temporary || isTarget && !table.diverts(commandOf(s.query))) {
+		(table.Relation.Temporary || isTarget && !table.diverts(s.command)) {
 		s.inlineView(r, isTarget)
+		return
+	}
+	r.flat = true
+	if !table.Relation.Temporary && table.Root == 0 && len(table.Children) == 0 && s.heir == 0 {
+		r.scan = s.scan(oid, &table.Relation)
 		return
 	}
 	var readers []reader
@@ -52,7 +57,6 @@ func (s *scope) openRelation(r *source, isTarget bool) {
 			}
 		}
 	}
-	r.flat = true
 	r.define = func(attnum int, _ path) plan.Expr {
 		name := table.columnName(attnum)
 		switch {
@@ -69,6 +73,14 @@ func (s *scope) openRelation(r *source, isTarget bool) {
 	}
 }
 
+func (r *source) scanned(attnum int) plan.Symbol {
+	name := r.table.columnName(attnum)
+	if name == "" {
+		return r.owner.define(unknownColumn(r.table))
+	}
+	return r.owner.bind(r.scan, name)
+}
+
 // read adds a relation to the inputs of s.
 func (s *scope) read(oid OID) reader {
 	table := s.catalog.Table(oid)
@@ -83,7 +95,7 @@ func (s *scope) read(oid OID) reader {
 		if table.attnum(column) == 0 {
 			return unknownColumn(table)
 		}
-		return s.bind(scan, column)
+		return plan.Ref(s.bind(scan, column))
 	}
 }
 
@@ -93,18 +105,16 @@ func (s *scope) readUnknown(reason string) reader {
 }
 
 func (s *scope) scan(oid OID, relation *lineage.Relation) *plan.Node {
-	scan := &plan.Node{Op: plan.Scan, Relation: s.relation(oid, relation)}
-	s.inputs = append(s.inputs, scan)
+	scan := s.newNode(plan.Scan)
+	scan.Relation = s.relation(oid, relation)
+	s.addInput(scan)
 	return scan
 }
 
-func (l *lowering) bind(scan *plan.Node, column string) plan.Expr {
-	if scan.Columns == nil {
-		scan.Columns = make([]plan.Binding, 0, 4)
-	}
+func (l *lowering) bind(scan *plan.Node, column string) plan.Symbol {
 	symbol := l.newSymbol()
-	scan.Columns = append(scan.Columns, plan.Binding{Symbol: symbol, Column: column})
-	return plan.Ref(symbol)
+	scan.Columns = append(l.scratch.bindings.grow(scan.Columns), plan.Binding{Symbol: symbol, Column: column})
+	return symbol
 }
 
 // inlineView reads a view as a subquery.

@@ -50,15 +50,34 @@ func isKey(text, key string) bool {
 }
 
 func (n node) int(key string) int {
-	digits, negative := strings.CutPrefix(n.scalar(key), "-")
-	value := 0
-	for i := 0; i < min(len(digits), 10) && digits[i]-'0' <= 9; i++ {
+	value, _ := cutInt(n.scalar(key))
+	return value
+}
+
+func cutInt(text string) (value int, rest string) {
+	digits, negative := strings.CutPrefix(text, "-")
+	i := 0
+	for ; i < min(len(digits), 10) && digits[i]-'0' <= 9; i++ {
 		value = value*10 + int(digits[i]-'0')
 	}
 	if negative {
-		return -value
+		value = -value
 	}
-	return value
+	return value, digits[i:]
+}
+
+// variable reads a VAR, which is the commonest node and has no children.
+func (n node) variable() (source, column, levelsUp int) {
+	own := &n.tree.spans[n.index]
+	if rest, ok := strings.CutPrefix(n.tree.text[own.typeEnd:own.end], " :varno "); ok {
+		source, rest = cutInt(rest)
+		if rest, ok = strings.CutPrefix(rest, " :varattno "); ok {
+			column, rest = cutInt(rest)
+			levelsUp, _ = cutInt(valueAfter(rest, "varlevelsup"))
+			return source, column, levelsUp
+		}
+	}
+	return n.int("varno"), n.int("varattno"), n.int("varlevelsup") // A line ends among them.
 }
 
 func (n node) oid(key string) OID { return OID(n.int(key)) }
@@ -90,12 +109,23 @@ func cutToken(text string) (token, rest string) {
 
 // name returns a field that holds a name or a string. Any text may be one, so
 // all that marks a key here is that keys and values alternate.
-func (n node) name(key string) string {
+func (n node) name(key string) string { return unescape(n.token(key)) }
+
+// borrowName is name without the copy, for a name that stays out of the plan.
+func (n node) borrowName(key string) string {
+	token := n.token(key)
+	if token == "" || token[0] == '"' || token == "<>" || strings.IndexByte(token, '\\') >= 0 {
+		return unescape(token)
+	}
+	return token
+}
+
+func (n node) token(key string) string {
 	for text := range n.pieces() {
 		for label, rest := cutToken(text); label != ""; label, rest = cutToken(rest) {
 			var value string
 			if value, rest = cutToken(rest); label[1:] == key {
-				return unescape(value)
+				return value
 			}
 		}
 	}

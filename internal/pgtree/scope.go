@@ -1,8 +1,6 @@
 package pgtree
 
 import (
-	"slices"
-
 	"headwater/history/plan"
 )
 
@@ -10,9 +8,10 @@ import (
 // Eval that defines whatever it computes, and a node for each sort of key.
 type scope struct {
 	*lowering
-	query  node
-	parent *scope
-	level  int
+	query   node
+	command Command
+	parent  *scope
+	level   int
 
 	// sources run parallel to the range table, and open when first needed.
 	sources []source
@@ -31,7 +30,7 @@ type scope struct {
 
 	inputs                                []*plan.Node
 	joins, filters, groups, sorts, limits []plan.Expr
-	eval                                  plan.Node
+	eval                                  *plan.Node
 	// top is the finished plan.
 	top *plan.Node
 }
@@ -45,7 +44,8 @@ type result struct {
 
 // newScope prepares a query, and lowers none of it.
 func (l *lowering) newScope(query node, parent *scope) *scope {
-	s := &scope{lowering: l, query: query, parent: parent, eval: plan.Node{Op: plan.Eval}}
+	s := &l.scratch.scopes.take(1)[0]
+	s.lowering, s.query, s.command, s.parent, s.eval = l, query, commandOf(query), parent, l.newNode(plan.Eval)
 	if parent != nil {
 		s.level = parent.level + 1
 	}
@@ -53,14 +53,16 @@ func (l *lowering) newScope(query node, parent *scope) *scope {
 		l.fail(errTooLarge)
 	}
 	table := query.get("rtable")
-	s.sources = make([]source, 0, table.count())
+	s.sources = l.scratch.sources.take(table.count())
+	i := 0
 	for entry := range table.children() {
-		s.sources = append(s.sources, source{entry: entry, owner: s})
+		s.sources[i].entry, s.sources[i].owner = entry, s
+		i++
 	}
 	if list := query.get("cteList"); !list.null() {
 		s.with = make([]cte, 0, list.count())
 		for entry := range list.children() {
-			s.with = append(s.with, cte{entry: entry, name: entry.name("ctename"), owner: s})
+			s.with = append(s.with, cte{entry: entry, name: entry.borrowName("ctename"), owner: s})
 			l.ctes = append(l.ctes, &s.with[len(s.with)-1])
 		}
 	}
@@ -84,7 +86,7 @@ func (s *scope) lower() {
 	}
 	defer s.leave()
 	switch operations := s.query.get("setOperations"); {
-	case commandOf(s.query) != Select:
+	case s.command != Select:
 		s.lowerReturning()
 	case !operations.null():
 		s.listResults("targetList")
@@ -106,15 +108,14 @@ func (s *scope) lower() {
 
 func (s *scope) listResults(field string) {
 	list := s.query.get(field)
-	s.results = make([]result, 0, list.count())
+	s.results = s.scratch.results.take(list.count())[:0]
 	for entry := range list.children() {
 		s.results = append(s.results, result{entry.get("expr"), entry.int("ressortgroupref")})
 		if !entry.bool("resjunk") {
 			s.visible++
 		}
 	}
-	s.eval.Items = slices.Grow(s.eval.Items, len(s.results))
-	s.outputs.symbols = make([]plan.Symbol, len(s.results)+1)
+	s.outputs.symbols = s.scratch.symbols.take(len(s.results) + 1)
 	s.outputs.define = func(n int, fields path) plan.Expr {
 		if n > len(s.results) {
 			s.fail(errMalformed)
@@ -130,7 +131,7 @@ func (s *scope) lowerFrom() {
 	for item := range from.get("fromlist").children() {
 		s.lowerJoin(item)
 	}
-	if commandOf(s.query) == Merge { // before 17, this is where ON is kept
+	if s.command == Merge { // before 17, this is where ON is kept
 		s.joins = s.appendKey(s.joins, from.get("quals"))
 	} else {
 		s.filters = s.appendKey(s.filters, from.get("quals"))
@@ -154,8 +155,11 @@ func (s *scope) lowerJoin(item node) {
 func (s *scope) doubt(reason string) { s.filters = append(s.filters, plan.Opaque(reason)) }
 
 func (s *scope) appendKey(keys []plan.Expr, expr node) []plan.Expr {
+	if expr.null() {
+		return keys
+	}
 	if key := s.value(expr, nil); !isLiteral(key) {
-		return append(keys, key)
+		return append(s.scratch.keys.grow(keys), key)
 	}
 	return keys
 }
@@ -166,7 +170,7 @@ func (s *scope) appendSorted(keys []plan.Expr, clauses node) []plan.Expr {
 		reference := clause.int("tleSortGroupRef")
 		for i := range s.results {
 			if s.results[i].reference == reference {
-				keys = append(keys, plan.Ref(s.outputs.column(i+1, nil)))
+				keys = append(s.scratch.keys.grow(keys), plan.Ref(s.outputs.column(i+1, nil)))
 				break
 			}
 		}
@@ -181,7 +185,7 @@ func (s *scope) define(value plan.Expr) plan.Symbol {
 		return value.Symbol
 	}
 	symbol := s.newSymbol()
-	s.eval.Items = append(s.eval.Items, plan.Item{Symbol: symbol, Expr: value})
+	s.eval.Items = append(s.scratch.items.grow(s.eval.Items), plan.Item{Symbol: symbol, Expr: value})
 	return symbol
 }
 
@@ -190,9 +194,11 @@ func (s *scope) define(value plan.Expr) plan.Symbol {
 func (s *scope) finish() {
 	s.eval.Inputs = s.inputs
 	if len(s.inputs) > 1 || len(s.joins) > 0 {
-		s.eval.Inputs = []*plan.Node{{Op: plan.Join, Inputs: s.inputs, Keys: s.joins}}
+		join := s.newNode(plan.Join)
+		join.Inputs, join.Keys = s.inputs, s.joins
+		s.eval.Inputs = s.only(join)
 	}
-	s.top = &s.eval
+	s.top = s.eval
 	s.stack(plan.Filter, s.filters)
 	s.stack(plan.Aggregate, s.groups)
 	s.stack(plan.Sort, s.sorts)
@@ -201,9 +207,17 @@ func (s *scope) finish() {
 
 func (s *scope) stack(op plan.Op, keys []plan.Expr) {
 	if len(keys) > 0 {
-		s.top = &plan.Node{Op: op, Inputs: []*plan.Node{s.top}, Keys: keys}
+		above := s.newNode(op)
+		above.Inputs, above.Keys = s.only(s.top), keys
+		s.top = above
 	}
 }
+
+func (s *scope) only(input *plan.Node) []*plan.Node {
+	return append(s.scratch.nodes.take(1)[:0], input)
+}
+
+func (s *scope) addInput(input *plan.Node) { s.inputs = append(s.scratch.nodes.grow(s.inputs), input) }
 
 // up returns the scope some levels out, or nil after an error.
 func (s *scope) up(levels int) *scope {

@@ -64,10 +64,10 @@ func (u *union) add(operation node, role role) {
 	for n := 1; n <= branch.visible; n++ {
 		key := plan.Ref(branch.outputs.column(n, nil))
 		if role.compared {
-			s.filters = append(s.filters, key)
+			s.filters = append(s.scratch.keys.grow(s.filters), key)
 		}
 		if role.grouped {
-			s.groups = append(s.groups, key)
+			s.groups = append(s.scratch.keys.grow(s.groups), key)
 		}
 	}
 }

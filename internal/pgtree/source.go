@@ -34,6 +34,8 @@ type source struct {
 	define func(column int, fields path) plan.Expr
 	// table is set for a relation, whose columns may have holes between them.
 	table *Table
+	// scan is set where the columns are just those of table, and stands in for define.
+	scan *plan.Node
 	// flat says that define knows nothing of fields.
 	flat bool
 
@@ -54,7 +56,7 @@ func (r *source) column(n int, fields path) plan.Symbol {
 		return r.symbols[n]
 	}
 	s := r.owner
-	if r.define == nil || n > math.MaxInt16 {
+	if r.define == nil && r.scan == nil || n > math.MaxInt16 {
 		s.fail(errMalformed)
 	}
 	if !s.enter() {
@@ -69,17 +71,22 @@ func (r *source) column(n int, fields path) plan.Symbol {
 	}
 	if missing := n + 1 - len(r.symbols); missing > 0 {
 		s.spend(missing / 8)
-		r.symbols = append(r.symbols, make([]plan.Symbol, max(missing, 16))...)
+		longer := s.scratch.symbols.take(max(n+1, 2*len(r.symbols), 16))
+		copy(longer, r.symbols)
+		r.symbols = longer
 	}
 	r.symbols[n] = beingLowered
-	var value plan.Expr
-	if n == 0 {
-		value = r.wholeRow()
-	} else {
-		value = r.define(n, nil)
+	var symbol plan.Symbol
+	switch {
+	case n == 0:
+		symbol = s.define(r.wholeRow())
+	case r.scan != nil:
+		symbol = r.scanned(n)
+	default:
+		symbol = s.define(r.define(n, nil))
 	}
-	r.symbols[n] = s.define(value)
-	return r.symbols[n]
+	r.symbols[n] = symbol
+	return symbol
 }
 
 func (r *source) field(n int, fields path) plan.Symbol {
@@ -179,7 +186,7 @@ func (r *source) unknown(reason string) {
 
 // readFrom makes r the outputs of a lowered query.
 func (r *source) readFrom(inner *scope) {
-	r.owner.inputs = append(r.owner.inputs, inner.top)
+	r.owner.addInput(inner.top)
 	r.define = func(n int, fields path) plan.Expr { return plan.Ref(inner.outputs.column(n, fields)) }
 }
 

@@ -8,7 +8,7 @@ import (
 
 // emptyScope is the scope of a statement that has no query.
 func emptyScope(catalog Catalog, statement plan.Statement) *scope {
-	return newLowering(catalog, statement, new(int)).newScope(node{&Tree{spans: make([]span, 1)}, 0}, nil)
+	return newLowering(catalog, statement, new(scratch)).newScope(node{&Tree{spans: make([]span, 1)}, 0}, nil)
 }
 
 // LowerUnknown returns a write whose sources are all unknown, for the given reason.
