@@ -72,10 +72,11 @@ $$;
 CREATE FUNCTION lineage._matches(tenant text, typed text, domain text, namespace text) RETURNS lineage._match[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  parts  text[] := lineage._parts(typed);
-  last   integer := cardinality(parts);
-  stage  text := CASE WHEN starts_with(typed, '@') THEN substr(typed, 2) ELSE typed END;
-  result lineage._match[];
+  parts   text[] := lineage._parts(typed);
+  last    integer := cardinality(parts);
+  stage   text := CASE WHEN starts_with(typed, '@') THEN substr(typed, 2) ELSE typed END;
+  is_live boolean;
+  result  lineage._match[];
 BEGIN
   IF domain = 'STAGE' THEN
     -- A stage's name may be a path, so it is not cut, and is tried as it stands first.
@@ -96,20 +97,24 @@ BEGIN
         AND lineage._misfit(parts, ARRAY[c.name]) IS NOT NULL
       ORDER BY lineage._misfit(parts, ARRAY[c.name]) FETCH FIRST ROW WITH TIES);
   END IF;
-  result := ARRAY(
-    SELECT m FROM (
-      SELECT ROW(n.object, 0, (n.o).qualified, NULL, (n.o).domain, (n.o).namespace, (n.o).live)::lineage._match, n.misfit
-      FROM lineage._objects_named($1, $4, parts) n
-      WHERE $3 IS DISTINCT FROM 'COLUMN' AND ($3 IS DISTINCT FROM 'VIEW' OR (n.o).domain = 'VIEW')
-      UNION ALL
-      SELECT ROW(n.object, c.position, (n.o).qualified, c.name, 'COLUMN', (n.o).namespace, (n.o).live)::lineage._match,
-             n.misfit + lineage._misfit(parts[last:], ARRAY[c.name])
-      FROM lineage._objects_named($1, $4, parts[:last - 1]) n, unnest((n.o).column_names) WITH ORDINALITY c(name, position)
-      WHERE coalesce($3, 'COLUMN') = 'COLUMN' AND last > 1
-        AND lower(c.name COLLATE "default") = lower(lineage._unquote(parts[last]))
-    ) candidates(m, misfit)
-    WHERE misfit IS NOT NULL
-    ORDER BY (m).live DESC, misfit FETCH FIRST ROW WITH TIES);
+  -- Every rebuild leaves a dropped namesake, so those are fitted only if nothing live fits.
+  FOREACH is_live IN ARRAY ARRAY[true, false] LOOP
+    result := ARRAY(
+      SELECT m FROM (
+        SELECT ROW(n.object, 0, (n.o).qualified, NULL, (n.o).domain, (n.o).namespace, (n.o).live)::lineage._match, n.misfit
+        FROM lineage._objects_named($1, $4, parts) n
+        WHERE (n.o).live = is_live AND $3 IS DISTINCT FROM 'COLUMN' AND ($3 IS DISTINCT FROM 'VIEW' OR (n.o).domain = 'VIEW')
+        UNION ALL
+        SELECT ROW(n.object, c.position, (n.o).qualified, c.name, 'COLUMN', (n.o).namespace, (n.o).live)::lineage._match,
+               n.misfit + lineage._misfit(parts[last:], ARRAY[c.name])
+        FROM lineage._objects_named($1, $4, parts[:last - 1]) n, unnest((n.o).column_names) WITH ORDINALITY c(name, position)
+        WHERE (n.o).live = is_live AND coalesce($3, 'COLUMN') = 'COLUMN' AND last > 1
+          AND lower(c.name COLLATE "default") = lower(lineage._unquote(parts[last]))
+      ) candidates(m, misfit)
+      WHERE misfit IS NOT NULL
+      ORDER BY misfit FETCH FIRST ROW WITH TIES);
+    EXIT WHEN cardinality(result) > 0;
+  END LOOP;
   RETURN result;
 END $$;
 
