@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"maps"
 	"slices"
 
 	"headwater/history/plan"
@@ -21,7 +20,12 @@ type target struct {
 func (x *extraction) definePlan() {
 	p := x.plan
 	x.viewed, x.stages = x.graph.add(), x.graph.add()
-	for _, name := range slices.Sorted(maps.Keys(p.CTEs)) {
+	names := make([]string, 0, 8)
+	for name := range p.CTEs {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		x.defineNode(p.CTEs[name], x.cteScope(name))
 	}
 	input := x.newScope()
@@ -87,7 +91,7 @@ func (x *extraction) defineNode(n *plan.Node, in scope) {
 		x.include(in, x.cteScope(n.CTE))
 	}
 	for _, binding := range n.Columns {
-		x.graph.link(x.define(binding.Symbol, in), x.use(binding.From, in), copied)
+		x.defineAsCopy(binding.Symbol, x.use(binding.From, in), in)
 	}
 	for i := range n.Items {
 		x.defineExpr(x.define(n.Items[i].Symbol, in), &n.Items[i].Expr, copied, in)
@@ -118,12 +122,13 @@ func (x *extraction) defineScan(n *plan.Node, in scope) {
 	}
 	x.noteViewed(o.firstLeaf)
 	for i, binding := range n.Columns {
-		v := x.define(binding.Symbol, in)
 		// A column that a stream has and its backing table lacks is metadata.
 		if position := o.position(binding.Column, i); position >= 0 && !o.isStage() {
 			column := o.firstLeaf + 1 + vertex(position)
-			x.graph.link(v, column, copied)
+			x.defineAsCopy(binding.Symbol, column, in)
 			x.noteViewed(column)
+		} else {
+			x.define(binding.Symbol, in)
 		}
 	}
 }

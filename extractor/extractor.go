@@ -79,7 +79,8 @@ type extraction struct {
 	viewed, stages vertex
 	targets        []target
 
-	found                      []finding
+	found, spare               []finding
+	indexes                    []int32
 	directPairs, otherFindings int
 	onlyCounting               bool
 }
@@ -107,7 +108,8 @@ func (x *extraction) release() {
 	*x = extraction{
 		graph: x.graph, addresses: x.addresses, gaps: x.gaps, ctes: x.ctes, symbols: x.symbols,
 		objects: emptied(x.objects), objectOf: x.objectOf[:0], leaves: emptied(x.leaves),
-		earlyUses: x.earlyUses[:0], targets: emptied(x.targets), found: emptied(x.found),
+		earlyUses: x.earlyUses[:0], targets: emptied(x.targets),
+		found: x.found[:0], spare: x.spare, indexes: x.indexes,
 	}
 	extractions.Put(x)
 }

@@ -115,7 +115,9 @@ func (o *object) isStage() bool { return o.relation.Kind == lineage.Stage }
 // whole if name is empty, or a gap whose reason is name.
 type leaf struct {
 	object int32
-	name   string
+	// slot is zero outside sortByLeaf.
+	slot int32
+	name string
 }
 
 // gap takes the place of a leaf's object where the source is unknown.

@@ -81,7 +81,7 @@ func (t *symbolTable) at(s plan.Symbol) *symbol {
 	const smallSymbols = 1 << 16
 	if s >= 0 && s < smallSymbols {
 		if missing := int(s) + 1 - len(t.small); missing > 0 {
-			t.small = append(t.small, make([]symbol, missing)...)
+			t.small = append(t.small, make([]symbol, missing+64)...)
 		}
 		return &t.small[s]
 	}
@@ -108,6 +108,17 @@ func (x *extraction) define(s plan.Symbol, in scope) vertex {
 	entry := x.symbol(s)
 	entry.scope = in
 	return entry.vertex
+}
+
+// defineAsCopy defines s as a copy of v. Unless s was used already, it needs no vertex of its own.
+func (x *extraction) defineAsCopy(s plan.Symbol, v vertex, in scope) {
+	entry := x.symbols.at(s)
+	entry.scope = in
+	if entry.vertex == 0 {
+		entry.vertex = v
+	} else {
+		x.graph.link(entry.vertex, v, copied)
+	}
 }
 
 // use returns the vertex of s. A value brings along what decided its rows.

@@ -37,6 +37,9 @@ func (r *Relation) checkParts() *RejectError {
 		{"namespace", r.Namespace}, {"catalog", r.Catalog}, {"database", r.Database}, {"name", r.Name},
 		{"id", string(r.ID)}, {"catalog_type", r.CatalogType}, {"engine", r.Engine},
 	} {
+		if isPlain(part.value) {
+			continue
+		}
 		if err := CheckName(part.value); err != nil {
 			return err.Under(part.field)
 		}
@@ -75,6 +78,9 @@ func checkColumns(columns []Column, byID bool) *RejectError {
 		if column.Name == "" {
 			return Invalidf("/name", "is missing: expected the column's name").Under(i)
 		}
+		if isPlain(column.Name) && isPlain(string(column.ID)) {
+			continue
+		}
 		if err := CheckName(column.Name); err != nil {
 			return err.Under(i, "name")
 		}
@@ -92,6 +98,19 @@ func checkColumns(columns []Column, byID bool) *RejectError {
 		return Invalidf("/id", "repeats %.80q: expected each column to have its own ID", columns[i].ID).Under(i)
 	}
 	return nil
+}
+
+// isPlain reports whether name is short ASCII without NUL, which CheckName
+// accepts. On such names it is several times faster.
+func isPlain(name string) bool {
+	if len(name) > min(32, MaxNameBytes) {
+		return false
+	}
+	var seen byte
+	for i := range len(name) {
+		seen |= name[i] | (name[i] - 1)
+	}
+	return seen < 0x80
 }
 
 var repeatSeed = maphash.MakeSeed()

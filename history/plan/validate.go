@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"headwater/lineage"
@@ -59,7 +58,12 @@ func (v *validator) all() *lineage.RejectError {
 			return lineage.Invalidf("/base", "is missing: expected the stream's backing table").Under("relations", i)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.CTEs)) {
+	names := make([]string, 0, 8)
+	for name := range p.CTEs {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		if err := lineage.CheckName(name); err != nil {
 			return err.Under("ctes", name)
 		}

@@ -171,6 +171,9 @@ func (v *validator) expr(e *Expr, depth int) *lineage.RejectError {
 	if err := v.exprs(e.Args, depth+1); err != nil {
 		return err.Under("args")
 	}
+	if e.Kind != WindowExpr {
+		return nil
+	}
 	if err := v.exprs(e.PartitionBy, depth+1); err != nil {
 		return err.Under("partition_by")
 	}
