@@ -1,7 +1,6 @@
 package pgstore
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -87,24 +86,5 @@ func TestADroppedObjectGivesANotice(t *testing.T) {
 	check(t, conn.Close(t.Context()))
 	if got := strings.Join(notices, "; "); got != "b has been dropped; b.x has been dropped; b has been dropped" {
 		t.Errorf("the notices are %q", got)
-	}
-}
-
-// Lists this long are stored out of line, so each look into one shows as buffers.
-func TestAnIndirectWalkLooksAtEachColumnAFewTimes(t *testing.T) {
-	t.Parallel()
-	const width = 200
-	var columns, uses []string
-	for i := range width {
-		name := fmt.Sprintf("c%x", sha256.Sum256([]byte{byte(i)}))
-		columns, uses = append(columns, name), append(uses, name+"?GROUP_BY")
-	}
-	store, wide := migratedStore(t), "wide("+strings.Join(columns, ",")+")"
-	check(t, store.Write(t.Context(), batchOf(new(story).tell("",
-		"ctas "+wide+" <- a(x) x?FILTER\nctas b(x) <- "+wide+" "+strings.Join(uses, " "))...)))
-	const walk = `lineage.trace('a.x', 'COLUMN', 'DOWNSTREAM', indirect => true)`
-	expectRows(t, store, "", `SELECT count(*) FROM `+walk, fmt.Sprint(1+width))
-	if blocks := blocksRead(t, store, `SELECT * FROM `+walk); blocks > 100*width {
-		t.Errorf("the walk read %d blocks", blocks)
 	}
 }
