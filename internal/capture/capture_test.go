@@ -35,6 +35,7 @@ func TestCapture(t *testing.T) {
 	w := world{capturetest.StartServer(t, options), capturetest.NewStore(t)}
 	for name, test := range map[string]func(*testing.T, world){
 		"cases":                                cases,
+		"random sessions":                      randomSessions,
 		"backfill":                             backfill,
 		"other roles":                          otherRoles,
 		"several statements in one query":      severalStatements,

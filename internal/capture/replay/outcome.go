@@ -3,7 +3,6 @@ package replay
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"headwater/internal/pgtree"
 	"headwater/lineage"
@@ -26,15 +25,15 @@ const (
 // transaction. It marks the transaction Uncertain where neither is proof.
 func (r *Replayer) judge(t *transaction, how ending) Outcome {
 	outcome := r.outcomes[t.XID]
-	abandoned := t.Block && t.End == "" && how != movedOn
+	unended := t.Block && t.End == ""
 	switch {
 	case t.Failed || t.End == verbRollback || outcome == Aborted:
 		return Aborted
 	case outcome == InProgress && how != crashed:
 		return InProgress
-	case abandoned && (outcome != Committed || how == crashed):
+	case unended && (how == crashed || how == vanished && outcome != Committed):
 		return Aborted
-	case how == crashed || outcome != Committed && t.End == verbTwoPhase:
+	case how == crashed || outcome != Committed && (unended || t.End == verbTwoPhase):
 		t.Uncertain = true
 	}
 	return Committed
@@ -104,7 +103,7 @@ func (r *Replayer) publishEffects(t *transaction) {
 		if uncertain {
 			e.Event.Evidence = lineage.Unverified
 		}
-		if e.Target != 0 && !(e.Empties && uncertain) {
+		if e.Target != 0 && (!e.Empties || !uncertain) {
 			r.noteUsage(e)
 		}
 		if !e.Empties {
@@ -127,68 +126,4 @@ func (r *Replayer) noteUsage(e *effect) {
 		r.publish(u.Emptied.Event)
 		u.Emptied = nil
 	}
-}
-
-// Open returns the sessions, and the transactions that wait for their outcome,
-// in the form that a mark takes. It is worth asking of sessions only now and then.
-func (r *Replayer) Open() (sessions, transactions []string) {
-	for id, s := range r.Sessions {
-		sessions = append(sessions, id)
-		if t := s.Transaction; t != nil && t.hasEffects() {
-			transactions = append(transactions, id+" "+t.Virtual)
-		}
-	}
-	return sessions, transactions
-}
-
-func (r *Replayer) applyMark(n *note) {
-	slices.Sort(n.EndedTransactions)
-	for _, ended := range n.EndedTransactions {
-		id, virtual, _ := strings.Cut(ended, " ")
-		if s := r.Sessions[id]; s != nil && s.Transaction != nil && s.Transaction.Virtual == virtual {
-			s.endUnlogged(vanished)
-		}
-	}
-	slices.Sort(n.EndedSessions)
-	for _, id := range n.EndedSessions {
-		if s := r.Sessions[id]; s != nil {
-			s.endUnlogged(vanished)
-			delete(r.Sessions, id)
-		}
-	}
-	if n.Token != "" {
-		r.tokens = append(r.tokens, n.Token)
-	}
-}
-
-// endUnlogged concludes a transaction whose COMMIT may not have logged its
-// duration yet: the server does that only afterwards.
-func (s *session) endUnlogged(how ending) {
-	if run, t := s.Running, s.Transaction; run != nil && t != nil && run.Transaction == t.Virtual {
-		if verb := run.Command.Verb; verb == verbCommit || verb == verbRollback || verb == verbTwoPhase {
-			s.control(run.Command)
-		}
-	}
-	s.conclude(how)
-}
-
-// endSessions handles a start of the server.
-func (r *Replayer) endSessions(crash bool) {
-	how := vanished
-	if crash {
-		how = crashed
-	}
-	for _, id := range slices.Sorted(maps.Keys(r.Sessions)) {
-		r.Sessions[id].endUnlogged(how)
-	}
-	clear(r.Sessions)
-}
-
-// Waiting counts the transactions whose writes wait for their outcome.
-func (s *State) Waiting() int {
-	n := len(s.Prepared)
-	for _, session := range s.Sessions {
-		n += count(session.Transaction != nil && session.Transaction.hasEffects())
-	}
-	return n
 }

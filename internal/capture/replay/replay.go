@@ -104,6 +104,8 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 		switch kind := record.Kind(); kind {
 		case serverlog.Startup:
 			r.endSessions(!record.CleanStart())
+		case serverlog.Disconnected:
+			r.endSession(record.Session)
 		case serverlog.Note:
 			r.applyNote(record, notes[record])
 		default:

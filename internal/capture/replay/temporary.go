@@ -94,7 +94,8 @@ func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
 	if t == nil {
 		return
 	}
-	filled, err := t.Scratch, error(nil)
+	filled := t.Scratch
+	var err error
 	if filled.Contents, err = w.Fill(filled.Contents, s.r.options.Extract); err != nil {
 		slog.Debug("the contents of a temporary table are now unknown", "error", err)
 		filled.Contents = nil

@@ -20,6 +20,8 @@ const (
 	Finished
 	// Failed is an error that no handler caught.
 	Failed
+	// Disconnected ends a session, where log_disconnections is on.
+	Disconnected
 	// Note comes from one of capture's own functions, with JSON as its Detail.
 	Note
 	// Startup says that the server started, so that all earlier sessions are over.
@@ -39,6 +41,8 @@ func (r *Record) Kind() Kind {
 		return Note
 	case r.Origin == "elog_node_display" && r.Message == "parse tree:":
 		return Tree
+	case r.Origin == "log_disconnections":
+		return Disconnected
 	case !strings.HasPrefix(r.Message, "duration: "):
 		return Other
 	}
