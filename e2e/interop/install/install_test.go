@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"headwater/internal/testenv"
@@ -40,7 +41,7 @@ func TestInstalledProgramsRunTheDemoAnywhere(t *testing.T) {
 	if !regexp.MustCompile(`4 +raw.order_items.unit_price_cents +staging.order_items.amount`).MatchString(printed) {
 		t.Errorf("the fourth hop is missing from:\n%s", printed)
 	}
-	if version := run(elsewhere, filepath.Join(bin, "query"), "--version"); !regexp.MustCompile(`v\d+\.\d+`).MatchString(version) {
+	if version := run(elsewhere, filepath.Join(bin, "query"), "--version"); !strings.HasPrefix(version, "query version ") {
 		t.Errorf("query --version printed %q", version)
 	}
 	if left, err := os.ReadDir(elsewhere); err != nil || len(left) > 0 {
