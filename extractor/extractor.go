@@ -24,7 +24,9 @@ func Extract(p *plan.Plan) (*lineage.QueryLineage, error) {
 	defer x.release()
 	x.identifyObjects()
 	x.definePlan()
-	x.graph.prepare()
+	if x.graph.worthPreparing(x.walks()) {
+		x.graph.prepare()
+	}
 	if err := x.checkSize(); err != nil {
 		return nil, err
 	}

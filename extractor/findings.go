@@ -35,14 +35,18 @@ const (
 // rolesByFlow are the roles that have a flow, in the order of the flows' names.
 var rolesByFlow = [...]role{filtering, grouping, joining, sorting}
 
+// walks returns the most vertices that the targets will resolve.
+func (x *extraction) walks() (count int) {
+	for i := range x.targets {
+		count += len(x.targets[i].values) + int(roleCount) + 2 // and one each for stages and viewed
+	}
+	return count
+}
+
 // checkSize refuses a plan whose result would pass a limit, before any memory
 // is spent on that result. Most plans are too small to need counting.
 func (x *extraction) checkSize() error {
-	walks := 0
-	for i := range x.targets {
-		walks += len(x.targets[i].values) + int(roleCount) + 2 // and one each for stages and viewed
-	}
-	if walks*len(x.leaves) <= lineage.MaxColumnPairs {
+	if x.walks()*len(x.leaves) <= lineage.MaxColumnPairs {
 		return nil
 	}
 	x.onlyCounting = true

@@ -89,6 +89,13 @@ func (g *graph) link(from, to vertex, s strength) {
 
 func (g *graph) lastLinked(from vertex) vertex { return g.edges[g.vertices[from].firstEdge].to }
 
+// worthPreparing reports whether so many walks could be slow without prepare.
+// Their results are the same either way.
+func (g *graph) worthPreparing(walks int) bool {
+	const fewSteps = 1 << 13
+	return walks*len(g.edges) > fewSteps
+}
+
 // prepare readies the finished graph for resolve, in linear time.
 func (g *graph) prepare() {
 	g.removeCycles()

@@ -95,7 +95,12 @@ func (o *object) position(name string, usual int) int {
 		return usual
 	}
 	if len(columns) <= 32 {
-		return slices.IndexFunc(columns, func(c lineage.Column) bool { return c.Name == name })
+		for i := range columns {
+			if columns[i].Name == name {
+				return i
+			}
+		}
+		return -1
 	}
 	if o.positions == nil {
 		o.positions = make(map[string]int, len(columns))

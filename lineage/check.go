@@ -118,6 +118,9 @@ var repeatSeed = maphash.MakeSeed()
 // firstRepeat returns the index of the first of n keys that is not empty and came
 // before, or -1. It runs on every relation of every event, where a map costs too much.
 func firstRepeat(n int, key func(int) string) int {
+	if n <= 32 {
+		return firstRepeatOfFew(n, key)
+	}
 	var small [128]int32
 	slots := small[:] // Each holds one more than an index, and at least half stay free.
 	if 2*n > len(small) {
@@ -136,6 +139,25 @@ func firstRepeat(n int, key func(int) string) int {
 			}
 		}
 		slots[at] = int32(i + 1)
+	}
+	return -1
+}
+
+// firstRepeatOfFew compares a key with those before only if one looked like it.
+func firstRepeatOfFew(n int, key func(int) string) int {
+	var seen [256]bool
+	for i := range n {
+		k := key(i)
+		if k == "" {
+			continue
+		}
+		look := byte(len(k))*61 + k[0]*23 + k[len(k)-1]
+		for j := 0; seen[look] && j < i; j++ {
+			if key(j) == k {
+				return i
+			}
+		}
+		seen[look] = true
 	}
 	return -1
 }

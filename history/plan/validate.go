@@ -124,7 +124,11 @@ func (v *validator) column(index int, name string, usual int) *lineage.RejectErr
 	case usual < len(relation.Columns) && relation.Columns[usual].Name == name:
 		return nil
 	case len(relation.Columns) <= 32:
-		found = slices.ContainsFunc(relation.Columns, func(c lineage.Column) bool { return c.Name == name })
+		for i := range relation.Columns {
+			if relation.Columns[i].Name == name {
+				return nil // The relation's names are checked already.
+			}
+		}
 	default:
 		found = v.columnNames(index)[name]
 	}

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -57,48 +59,65 @@ func Parse(text string) (*Tree, error) {
 // Text returns a text that parses to t. It holds the statement's literals.
 func (t *Tree) Text() string { return t.text }
 
+var spanBuffers = sync.Pool{New: func() any { return new([]span) }}
+
+// pairBrackets gathers the spans in a reused buffer, as their number is unknown.
 func pairBrackets(text string) ([]span, error) {
-	const bytesPerSpan = 80 // a little under what is usual
-	spans := make([]span, 1, len(text)/bytesPerSpan+8)
-	open := make([]uint32, 0, 128)
-	for i := nextBracket(text, 0); i < len(text); i = nextBracket(text, i) {
-		c := text[i]
-		if i++; i > 1 && text[i-2] == '\\' && isEscaped(text, i-1) {
-			continue
-		}
-		switch c {
-		case '{', '(':
-			if len(open) == maxTreeDepth {
-				return nil, fmt.Errorf("nested more than %d deep", maxTreeDepth)
-			}
-			start := i
-			// Half of a tree is these two, which hold no names and no nodes.
-			if kind := flatKind(text[i-1:]); kind > 0 {
-				length := strings.IndexByte(text[i:], '}')
-				if length < 0 {
-					return nil, errCutShort
-				}
-				i += length + 1
-				spans = append(spans, span{start: uint32(start), typeEnd: uint32(start + kind), end: uint32(i - 1), next: uint32(len(spans) + 1)})
-				if strings.HasPrefix(text[i:], " {") {
-					i++
-				}
+	const maxKeptSpans = 1 << 16
+	buffer := spanBuffers.Get().(*[]span)
+	spans, err := appendSpans(append((*buffer)[:0], span{}), text)
+	if err != nil || len(spans) > maxKeptSpans {
+		return spans, err
+	}
+	own := slices.Clone(spans)
+	*buffer = spans
+	spanBuffers.Put(buffer)
+	return own, nil
+}
+
+func appendSpans(spans []span, text string) ([]span, error) {
+	// An open span's next is the index of the span around it.
+	var innermost uint32
+	depth := 0
+	for block := 0; block < len(text); {
+		found, nextBlock := brackets(text, block), block+blockBytes
+		for found != 0 {
+			i := block + bits.TrailingZeros64(found)
+			found &= found - 1
+			c := text[i]
+			if i > 0 && text[i-1] == '\\' && isEscaped(text, i) {
 				continue
 			}
-			for c == '{' && i < len(text) && text[i] > ' ' && text[i] <= '_' && text[i] != '(' && text[i] != ')' {
-				i++
+			switch c {
+			case '{', '(':
+				if depth == maxTreeDepth {
+					return nil, fmt.Errorf("nested more than %d deep", maxTreeDepth)
+				}
+				if flatKind(text[i:]) > 0 {
+					if spans, nextBlock = appendFlat(spans, text, i); nextBlock < 0 {
+						return nil, errCutShort
+					}
+					found = 0
+					continue
+				}
+				opened := span{start: uint32(i + 1), typeEnd: uint32(i + 1), next: innermost}
+				if c == '{' {
+					opened.typeEnd = uint32(endOfType(text, i+1))
+				}
+				innermost, depth, spans = uint32(len(spans)), depth+1, append(spans, opened)
+			case '}', ')':
+				closed := &spans[innermost]
+				if depth == 0 || (text[closed.start-1] == '{') != (c == '}') {
+					return nil, fmt.Errorf("unmatched %q at byte %d", c, i)
+				}
+				innermost, depth = closed.next, depth-1
+				closed.end, closed.next = uint32(i), uint32(len(spans))
 			}
-			open, spans = append(open, uint32(len(spans))), append(spans, span{start: uint32(start), typeEnd: uint32(i)})
-		case '}', ')':
-			if len(open) == 0 || (text[spans[open[len(open)-1]].start-1] == '{') != (c == '}') {
-				return nil, fmt.Errorf("unmatched %q at byte %d", c, i-1)
-			}
-			closed := &spans[open[len(open)-1]]
-			closed.end, closed.next, open = uint32(i-1), uint32(len(spans)), open[:len(open)-1]
 		}
+		block = nextBlock
 	}
 	switch {
-	case len(open) > 0:
+	case depth > 0:
 		return nil, errCutShort
 	case len(spans) == 1 || strings.TrimSpace(text[:spans[1].start-1]) != "" || strings.TrimSpace(text[spans[1].end+1:]) != "":
 		return nil, errors.New("expected one node or list")
@@ -106,7 +125,8 @@ func pairBrackets(text string) ([]span, error) {
 	return spans, nil
 }
 
-// flatKind returns the length of the type of a VAR or a CONST that starts text, or 0.
+// flatKind returns the length of the type of a VAR or a CONST that starts text,
+// or 0. Half of a tree is these two, which hold no names and no nodes.
 func flatKind(text string) int {
 	switch {
 	case len(text) > 4 && text[:4] == "{VAR" && text[4] <= ' ':
@@ -117,31 +137,20 @@ func flatKind(text string) int {
 	return 0
 }
 
-// The lowest and the highest bit of each byte of a word.
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-// load returns the eight bytes from i on, in one instruction.
-func load(text string, i int) uint64 {
-	b := text[i : i+8]
-	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-}
-
-// nextBracket returns the first offset from i on that may hold a bracket. It
-// tests eight bytes at a time, for those from '{' up and for the parentheses.
-func nextBracket(text string, i int) int {
-	if i < len(text) && (text[i] >= '{' || text[i]|1 == ')') {
-		return i
-	}
-	for ; i+8 <= len(text); i += 8 {
-		word := load(text, i) &^ highs // so that no byte carries into the next
-		braces := word + (0x80-'{')*ones
-		parentheses := ^(((word | ones) ^ (')' * ones)) + 0x7f*ones)
-		if found := (braces | parentheses) & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+// appendFlat appends the run of flat nodes at i. It returns the offset past
+// them, or -1 if one does not end.
+func appendFlat(spans []span, text string, i int) ([]span, int) {
+	for kind := flatKind(text[i:]); kind > 0; kind = flatKind(text[i:]) {
+		length := strings.IndexByte(text[i:], '}')
+		if length < 0 {
+			return nil, -1
+		}
+		spans = append(spans, span{start: uint32(i + 1), typeEnd: uint32(i + 1 + kind), end: uint32(i + length), next: uint32(len(spans) + 1)})
+		if i += length + 1; i < len(text) && text[i] <= ' ' {
+			i++
 		}
 	}
-	return i
+	return spans, i
 }
 
 func isEscaped(text string, i int) bool {
