@@ -41,16 +41,22 @@ func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage
 		if t.isView() && (isNew || old.Definition != t.Definition || !slices.Equal(old.Columns, t.Columns)) {
 			views = append(views, oid)
 		}
-		if old != nil && (old.Root != t.Root || t.isView() && renamesColumn(old, t)) {
+		if old != nil && (old.Root != t.Root || !slices.Equal(old.Children, t.Children) || t.isView() && renamesColumn(old, t)) {
 			reshaped = append(reshaped, oid)
 		}
 		if old != nil && old.Root == 0 && t.Root != 0 && r.Usage[oid] != nil && r.Usage[oid].Fed {
 			attached = append(attached, oid)
 		}
 	}
+	var functions []pgtree.OID
+	for oid, f := range changed.Functions {
+		if old := c.knownFunction(oid); old != nil && f != nil && old.ReadsTables != f.ReadsTables {
+			functions = append(functions, oid)
+		}
+	}
 	apply()
 
-	views = append(views, c.viewsOn(reshaped)...)
+	views = slices.Concat(views, c.viewsOn("relid", reshaped), c.viewsOn("funcid", functions))
 	slices.Sort(views)
 	for _, oid := range slices.Compact(views) {
 		writes, err := pgtree.LowerView(oid, c)
@@ -80,12 +86,13 @@ func renamesColumn(old, t *Table) bool {
 	return false
 }
 
-// viewsOn returns the views that read any of the given relations. Their edges
-// name a view's columns, and a partition's root, so they must be stated anew.
-func (c scope) viewsOn(oids []pgtree.OID) []pgtree.OID {
+// viewsOn returns the views whose trees have any of the OIDs in a field. A view's
+// lineage depends on more than its own definition: on the column names of other
+// views, on roots and heirs, and on what its functions read.
+func (c scope) viewsOn(field string, oids []pgtree.OID) []pgtree.OID {
 	var views []pgtree.OID
 	for _, oid := range oids {
-		mention := ":relid " + strconv.FormatUint(uint64(oid), 10) + " "
+		mention := ":" + field + " " + strconv.FormatUint(uint64(oid), 10) + " "
 		for _, view := range c.search(func(t *Table) bool { return strings.Contains(t.Definition, mention) }) {
 			views = append(views, view.OID)
 		}

@@ -70,6 +70,9 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
 		events = append(events, s.fill(record, n.Filled, o, details)...)
 	}
+	if s != nil && n.Tag == "CREATE TABLE" {
+		s.repeatCopies(record, func(c *cachedCopy) bool { return c.isOnStack(record.Caller()) })
+	}
 	for _, event := range events {
 		if pending {
 			d.Events = append(d.Events, savedEvent{event})

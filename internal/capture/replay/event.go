@@ -21,6 +21,7 @@ const (
 	reasonHiddenCTAS = "PostgreSQL 15 does not log the query of CREATE TABLE AS: upgrade, or create the table and then INSERT ... SELECT"
 	reasonExplained  = "EXPLAIN ANALYZE made this table, and the server does not say which table that makes"
 	reasonCopyName   = "a COPY named a table of this name without its schema, and several schemas have one"
+	reasonPasted     = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
 	reasonManyWrites = "the transaction ran more distinct statements than capture holds in memory"
 	// ReasonTooLarge is the reason for the gap that stands in for an event.
 	ReasonTooLarge = "the statement's event is too large to publish"

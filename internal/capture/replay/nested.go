@@ -66,6 +66,9 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 		s.Deferred = append(s.Deferred, d)
 	case c.Verb != "":
 		s.utility(c, text, how)
+		if c.Verb == verbCopy && !site.Dynamic() && !startingUp {
+			s.rememberCopy(d)
+		}
 	case tree.writes() && !c.Dry && !s.scope().isMaterialized(tree.Result):
 		s.rememberNested(tree, d, how)
 	}

@@ -59,6 +59,9 @@ func (s *session) conclude(how ending) {
 	}
 	if outcome != Committed {
 		s.setPath("")
+		for _, c := range s.Copies {
+			c.Table = 0 // its last run may have been in this transaction
+		}
 	} else if t.Block {
 		s.Path = "" // SET LOCAL ends here
 	}

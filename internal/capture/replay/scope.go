@@ -77,11 +77,15 @@ func (c scope) Table(oid pgtree.OID) *pgtree.Table {
 	return &current
 }
 
-func (c scope) Function(oid pgtree.OID) *pgtree.Function {
-	f, changed := c.r.uncommitted[c.id].Functions[oid]
-	if !changed {
-		f = c.r.Functions[oid]
+func (c scope) knownFunction(oid pgtree.OID) *Function {
+	if f, changed := c.r.uncommitted[c.id].Functions[oid]; changed {
+		return f
 	}
+	return c.r.Functions[oid]
+}
+
+func (c scope) Function(oid pgtree.OID) *pgtree.Function {
+	f := c.knownFunction(oid)
 	if f == nil && c.r.mayAsk(oid) {
 		var found []*Function
 		if found, c.r.err = c.r.options.Server.Functions(c.r.ctx, []pgtree.OID{oid}); len(found) > 0 {
@@ -146,6 +150,11 @@ func (c scope) named(name serverlog.Name) []*Table {
 func (c scope) isMaterialized(oid pgtree.OID) bool {
 	t := c.known(oid)
 	return t != nil && t.Kind == "m"
+}
+
+func (c scope) isTemporary(oid pgtree.OID) bool {
+	t := c.known(oid)
+	return t != nil && t.Temporary
 }
 
 // rootOf returns the relation that a plan's name stands for, or 0.

@@ -18,6 +18,8 @@ type session struct {
 	// Cached are statements that may run again without a new tree, least recently used first.
 	Cached    []*statement `json:",omitempty"`
 	Temporary map[pgtree.OID]*Table
+	// Copies are the COPY statements in functions that it has run, and may run again unseen.
+	Copies []*cachedCopy `json:",omitempty"`
 	nesting
 	naming
 

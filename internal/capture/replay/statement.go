@@ -118,6 +118,14 @@ func (st *statement) tree() (tree *pgtree.Tree, err error) {
 	return st.parsed, err
 }
 
+// insertsInto returns the relation that the statement itself writes values to, or 0.
+func (st *statement) insertsInto() pgtree.OID {
+	if st.Deletes {
+		return 0
+	}
+	return st.Result
+}
+
 func (st *statement) fresh() bool { return st.Context != "" }
 
 func (st *statement) size() int { return len(st.Tree) + len(st.Text) + len(st.Context) }

@@ -77,7 +77,10 @@ func (s *session) defineTemporary(n *note, text string) {
 			continue
 		}
 		if old := c.known(t.OID); old != nil {
-			t.Scratch = old.Scratch
+			// These compute a column from others, and the server does not bind how.
+			if t.Scratch = old.Scratch; n.Tag == "ALTER TABLE" && (hasWord(text, "using") || hasWord(text, "generated")) {
+				t.Scratch.Contents = nil
+			}
 		} else if n.Tag == "CREATE TABLE" || t.OID == n.Filled {
 			t.Scratch = scratch{Contents: &pgtree.Contents{}, OnCommit: readOnCommit(text)}
 		}
@@ -113,14 +116,18 @@ func (s *session) emptyTemporary(t *Table, repeats, mayBeUndone bool) {
 	s.setTemporary(t.OID, t)
 }
 
-// noteDeletion empties a temporary table for a DELETE that has no WHERE.
-func (s *session) noteDeletion(st *statement, how execution) {
-	if !st.Deletes || st.Text == "" {
+// noteDeletions empties the temporary tables that a statement or one of its
+// CTEs deletes from without a WHERE.
+func (s *session) noteDeletions(st *statement, how execution) {
+	c := s.scope()
+	if !slices.ContainsFunc(st.Relations, c.isTemporary) {
 		return
 	}
-	if t := s.scope().known(st.Result); t != nil && t.Temporary {
-		if w := words(sqltext.Tokens(st.Text)); !w.find("where") && !w.find("using") {
-			s.emptyTemporary(t, how.unplanned, how.Catches)
+	for w := words(sqltext.Tokens(st.Text)); w.find("delete", "from"); {
+		w.take("only")
+		tables := c.named(w.qualifiedName())
+		if len(tables) == 1 && tables[0].Temporary && tables[0].OID != st.insertsInto() && w.endsUnfiltered() {
+			s.emptyTemporary(tables[0], how.unplanned, how.Catches)
 		}
 	}
 }
@@ -129,12 +136,11 @@ func (s *session) noteDeletion(st *statement, how execution) {
 // whether the contents of any are in doubt.
 func (s *session) readTemporary(st *statement) (doubtful bool) {
 	c := s.scope()
-	isTemporary := func(oid pgtree.OID) bool { t := c.known(oid); return t != nil && t.Temporary }
-	if !slices.ContainsFunc(st.Relations, isTemporary) {
+	if !slices.ContainsFunc(st.Relations, c.isTemporary) {
 		return false
 	}
 	for oid := range c.reach(st.Relations) {
-		if t := c.known(oid); isTemporary(oid) && oid != st.Result {
+		if t := c.known(oid); c.isTemporary(oid) && oid != st.Result {
 			doubtful = doubtful || t.Scratch.Doubtful
 			if used := t.Scratch; used.Recycled && !used.Used {
 				used.Used = true
@@ -143,6 +149,15 @@ func (s *session) readTemporary(st *statement) (doubtful bool) {
 		}
 	}
 	return doubtful
+}
+
+// holdsRowsOf reports whether a temporary table was filled from a relation, whose
+// rows may then be put back after a TRUNCATE.
+func (s *session) holdsRowsOf(oid pgtree.OID) bool {
+	copies := func(source pgtree.ContentSource) bool { return source.OID == oid && len(source.Columns) > 0 }
+	return len(s.scope().filter(nil, func(t *Table) bool {
+		return t.Scratch.Contents != nil && slices.ContainsFunc(t.Scratch.Contents.Sources, copies)
+	})) > 0
 }
 
 // keepTemporary makes a committed transaction's changes last for the session.

@@ -153,6 +153,9 @@ func (s *session) complete(record *serverlog.Record) {
 		s.Transaction = &transaction{Virtual: run.Transaction}
 	}
 	s.completeNested(record)
+	if run.Command.Verb == verbCall {
+		s.repeatCopies(record, func(c *cachedCopy) bool { return c.isNamedIn(run.Text) })
+	}
 	how := execution{record: record}
 	switch c := run.Command; c.Verb {
 	case verbPrepare:

@@ -140,7 +140,7 @@ func (s *session) empty(first *Table, cause truncation) {
 			// One partition is not the whole of its root.
 		case t.Temporary:
 			s.emptyTemporary(t, cause.Repeats, cause.Catches)
-		case cause.Catches || s.r.Usage[t.OID] != nil && s.r.Usage[t.OID].Unseen:
+		case cause.Catches || s.r.Usage[t.OID] != nil && s.r.Usage[t.OID].Unseen || s.holdsRowsOf(t.OID):
 			// To retire true edges is worse than to keep old ones.
 		default:
 			event := s.r.newEvent(cause.Origin, lineage.Details{})

@@ -13,6 +13,11 @@ const maxNameBytes = 63
 // words are the tokens of a statement that are still to be read.
 type words []sqltext.Token
 
+func hasWord(text, keyword string) bool {
+	w := words(sqltext.Tokens(text))
+	return w.find(keyword)
+}
+
 // take consumes the given keywords or symbols, if they come next.
 func (w *words) take(keywords ...string) bool {
 	for i, keyword := range keywords {
@@ -68,6 +73,17 @@ func (w *words) qualifiedName() serverlog.Name {
 		name = serverlog.Name{Schema: name.Name, Name: w.name()}
 	}
 	return name
+}
+
+// endsUnfiltered reads on from a DELETE's table, and reports whether it takes all rows.
+func (w *words) endsUnfiltered() bool {
+	for len(*w) > 0 && !w.take("returning") && !w.take(")") && !w.take(";") {
+		if w.take("where") || w.take("using") {
+			return false
+		}
+		w.name()
+	}
+	return true
 }
 
 func (w *words) closeParenthesis() {

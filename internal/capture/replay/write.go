@@ -75,7 +75,7 @@ func (s *session) lower(st *statement, options pgtree.Options) ([]pgtree.Write, 
 	writes, err := pgtree.Lower(tree, s.scope(), options)
 	if err != nil && !errors.As(err, new(*pgtree.UnknownTargetError)) {
 		slog.Warn("cannot lower a statement; it becomes a gap", "session", s.id, "line", s.Line, "error", err)
-		if st.Result != 0 && !st.Deletes {
+		if st.insertsInto() != 0 {
 			writes = append(writes, s.scope().unknown(st.Result, plan.Other, reasonNotLowered)...)
 		}
 	}
@@ -89,15 +89,19 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 		return nil, ""
 	}
 	how.doubtfulInput = s.readTemporary(st)
-	s.noteDeletion(st, how)
 	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch {
 		writes, err := s.lower(st, pgtree.Options{})
+		if st.Once && len(st.Relations) == 1 && len(writes) == 1 {
+			// A function that builds such a statement can paste any value into it.
+			writes = append(writes, s.scope().unknown(writes[0].Target, plan.Other, reasonPasted)...)
+		}
 		st.lowered = lowered{epoch: epoch, writes: keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected}
 		if err != nil {
 			st.lowered.reason = reasonNotLowered
 		}
 	}
 	s.record(st.lowered.writes, st.lowered.text, how)
+	s.noteDeletions(st, how)
 	for _, w := range st.lowered.writes {
 		targets = append(targets, w.Target)
 	}

@@ -1,0 +1,17 @@
+-- Rows that leave a table and come back keep their lineage. A CTE can drain a temporary table
+-- since: 15
+CREATE TABLE s (a int, b int, c int); CREATE TABLE t (v int); CREATE TABLE u (v int); CREATE TABLE w (v int); CREATE TABLE x (v int);
+INSERT INTO t SELECT a FROM s;
+CREATE TEMP TABLE work (v int);
+INSERT INTO work SELECT DISTINCT v FROM t;
+TRUNCATE t;
+INSERT INTO t SELECT v FROM work;
+WITH drained AS (DELETE FROM work RETURNING v) INSERT INTO u SELECT v FROM drained WHERE v > 0;
+INSERT INTO work SELECT b FROM s;
+INSERT INTO w SELECT v FROM work;
+ALTER TABLE work ADD twice int GENERATED ALWAYS AS (v * 2) STORED;
+INSERT INTO x SELECT twice FROM work;
+-- expect: s.a -> t.v
+-- expect: t.v -> u.v
+-- expect: s.b -> w.v
+-- expect: gap x
