@@ -39,7 +39,22 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
   'Definition', rules.definition,
   'InsertDiverted', rules.diverts_insert OR triggers.diverts_insert,
   'UpdateDiverted', rules.diverts_update OR triggers.diverts_update,
-  'AlsoRules', rules.also))
+  'AlsoRules', rules.also,
+  'Defaults', (
+    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object('Attnum', adnum, 'Calls', refobjid::int8) ORDER BY adnum, refobjid)
+    FROM pg_catalog.pg_attrdef d
+    JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated = ''
+    JOIN pg_catalog.pg_depend ON classid = d.tableoid AND objid = d.oid AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass
+    WHERE adrelid = c.oid),
+  -- The bits of tgtype: 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT, 16 is UPDATE.
+  'Triggers', CASE WHEN c.relhastriggers THEN (
+    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
+             'Function', tgfoid::int8, 'Insert', tgtype::int & 4 <> 0, 'Update', tgtype::int & 16 <> 0,
+             'Column', (SELECT pg_catalog.min(attname::text) FROM pg_catalog.pg_attribute
+                        WHERE attrelid = c.oid AND attnum > 0
+                          AND pg_catalog.position(tgargs, pg_catalog.convert_to(attname, pg_catalog.getdatabaseencoding())
+                                                          || pg_catalog.decode('00', 'hex')) = 1)) ORDER BY tgname)
+    FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 CROSS JOIN LATERAL (
@@ -59,29 +74,6 @@ WHERE c.oid = ANY (COALESCE($1::oid[], ARRAY(
   AND c.relkind IN ('r', 'p', 'f', 'v', 'm')
 ORDER BY c.oid`
 
-// FunctionsSQL selects a FunctionSnapshot, as jsonb, of each function whose OID
-// is in $1. Null selects all that initdb did not make.
-//
-// A function may read tables unless it is declared IMMUTABLE and its body has no
-// FROM clause, or is compiled and returns no rows.
-const FunctionsSQL = `
-SELECT pg_catalog.jsonb_build_object(
-  'OID', p.oid::int8,
-  'Name', n.nspname || '.' || p.proname,
-  'ReadsTables', CASE
-    WHEN l.lanname IN ('c', 'internal') THEN p.provolatile <> 'i' AND p.proretset
-    WHEN p.provolatile <> 'i' THEN true
-    WHEN p.prosqlbody IS NOT NULL THEN p.prosqlbody::text LIKE '%:relkind %'
-    ELSE pg_catalog.regexp_replace(p.prosrc,
-           '[[:<:]](distinct|(extract|substring|trim|overlay)[[:space:]]*[(][^()]*)[[:space:]]+from[[:>:]]', '', 'gi')
-         ~* '[[:<:]]from[[:space:]]+("|[[:alnum:]_.]+(?![[:alnum:]_.]|[[:space:]]*[(]))'
-    END)
-FROM pg_catalog.pg_proc p
-JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
-JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-WHERE p.oid = ANY (COALESCE($1::oid[], ARRAY(SELECT oid FROM pg_catalog.pg_proc WHERE oid >= 16384)))
-ORDER BY p.oid`
-
 // A Snapshot is what the catalog said of one relation.
 type Snapshot struct {
 	OID          pgtree.OID
@@ -91,12 +83,14 @@ type Snapshot struct {
 	Temporary bool `json:",omitempty"`
 	Columns   []SnapshotColumn
 	// The rest are explained on pgtree.Table.
-	Root           pgtree.OID   `json:",omitempty"`
-	Children       []pgtree.OID `json:",omitempty"`
-	Definition     string       `json:",omitempty"`
-	InsertDiverted bool         `json:",omitempty"`
-	UpdateDiverted bool         `json:",omitempty"`
-	AlsoRules      bool         `json:",omitempty"`
+	Root           pgtree.OID       `json:",omitempty"`
+	Children       []pgtree.OID     `json:",omitempty"`
+	Definition     string           `json:",omitempty"`
+	InsertDiverted bool             `json:",omitempty"`
+	UpdateDiverted bool             `json:",omitempty"`
+	AlsoRules      bool             `json:",omitempty"`
+	Triggers       []pgtree.Trigger `json:",omitempty"`
+	Defaults       []pgtree.Default `json:",omitempty"`
 }
 
 // A SnapshotColumn is one live column.
@@ -107,12 +101,6 @@ type SnapshotColumn struct {
 	Generated string `json:",omitempty"`
 }
 
-// A FunctionSnapshot is what the catalog said of one function.
-type FunctionSnapshot struct {
-	OID pgtree.OID
-	pgtree.Function
-}
-
 // Table returns a snapshot in the form that lowering takes. Its namespace is
 // left to the event.
 func (i Identity) Table(s *Snapshot) *pgtree.Table {
@@ -121,7 +109,7 @@ func (i Identity) Table(s *Snapshot) *pgtree.Table {
 			Catalog: i.Database, Database: s.Schema, Name: s.Name, ID: i.ID(s.OID),
 			Kind: lineage.Table, Temporary: s.Temporary, Columns: make([]lineage.Column, len(s.Columns)),
 		},
-		Root: s.Root, Children: s.Children, Definition: s.Definition,
+		Root: s.Root, Children: s.Children, Definition: s.Definition, Triggers: s.Triggers, Defaults: s.Defaults,
 		InsertDiverted: s.InsertDiverted, UpdateDiverted: s.UpdateDiverted, AlsoRules: s.AlsoRules,
 	}
 	if s.Kind == "v" || s.Kind == "m" {
@@ -158,16 +146,6 @@ func load[T any](ctx context.Context, q Querier, sql string, oids []pgtree.OID) 
 // LoadSnapshots runs TablesSQL. A nil oids means all.
 func LoadSnapshots(ctx context.Context, q Querier, oids []pgtree.OID) ([]Snapshot, error) {
 	return load[Snapshot](ctx, q, TablesSQL, oids)
-}
-
-// LoadFunctions runs FunctionsSQL. A nil oids means all.
-func LoadFunctions(ctx context.Context, q Querier, oids []pgtree.OID) (map[pgtree.OID]*pgtree.Function, error) {
-	snapshots, err := load[FunctionSnapshot](ctx, q, FunctionsSQL, oids)
-	functions := make(map[pgtree.OID]*pgtree.Function, len(snapshots))
-	for i := range snapshots {
-		functions[snapshots[i].OID] = &snapshots[i].Function
-	}
-	return functions, err
 }
 
 // LoadCatalog loads all the relations and functions of q's database.

@@ -41,6 +41,10 @@ type Table struct {
 	UpdateDiverted bool `json:",omitempty"`
 	// AlsoRules says that a DO ALSO rule may repeat a write elsewhere.
 	AlsoRules bool `json:",omitempty"`
+	// Triggers are its enabled BEFORE ... FOR EACH ROW triggers.
+	Triggers []Trigger `json:",omitempty"`
+	// Defaults are those that call a user's function.
+	Defaults []Default `json:",omitempty"`
 	// Contents is what has flowed into a temporary table: see Write.Fill.
 	// While it is nil they are unknown, and reading them is a gap.
 	Contents *Contents `json:",omitempty"`
@@ -51,6 +55,8 @@ type Function struct {
 	Name string
 	// ReadsTables says that its result may come from more than its arguments.
 	ReadsTables bool
+	// Sets are the fields of NEW that a trigger function may assign, one to a line, or EveryColumn.
+	Sets string `json:",omitempty"`
 }
 
 // A MapCatalog is a Catalog held in memory.

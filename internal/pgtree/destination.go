@@ -115,7 +115,7 @@ func (l *lowering) moveByName(d *destination, oid OID) error {
 type row map[int]plan.Symbol
 
 // assignments lowers the target list of an INSERT or an UPDATE.
-func (s *scope) assignments(d *destination, list node) row {
+func (s *scope) assignments(d *destination, list node, command Command) row {
 	s.lowerAssignedSubqueries(list)
 	values := row{}
 	for entry := range list.children() {
@@ -129,12 +129,15 @@ func (s *scope) assignments(d *destination, list node) row {
 			s.define(value)
 			continue
 		}
+		if len(d.table.Defaults) > 0 && entry.get("expr").kind() == "SETTODEFAULT" {
+			value = s.defaultOf(d.table, attnum)
+		}
 		if earlier, repeated := values[attnum]; repeated { // SET a[1] = x, a[2] = y
 			value = computed(plan.Ref(earlier), value)
 		}
 		values[attnum] = s.define(value)
 	}
-	s.generate(d.table, values)
+	s.addImplicit(d.table, values, command)
 	return values
 }
 

@@ -33,14 +33,19 @@ func calledFunction(expr node) OID {
 		return expr.oid("funcid")
 	case "OPEXPR", "DISTINCTEXPR", "NULLIFEXPR", "SCALARARRAYOPEXPR":
 		return expr.oid("opfuncid")
+	case "AGGREF":
+		return expr.oid("aggfnoid")
+	case "WINDOWFUNC":
+		return expr.oid("winfnoid")
 	}
 	return 0
 }
 
 // hiddenReads says why a call's result may come from more than its arguments,
 // or returns "".
-func (l *lowering) hiddenReads(expr node) string {
-	oid := calledFunction(expr)
+func (l *lowering) hiddenReads(expr node) string { return l.readsOf(calledFunction(expr)) }
+
+func (l *lowering) readsOf(oid OID) string {
 	if oid == 0 {
 		return ""
 	}

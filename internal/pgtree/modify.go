@@ -25,7 +25,7 @@ func (s *scope) lowerBranches(d *destination) []branch {
 	case Insert:
 		return s.lowerInsert(d)
 	case Update:
-		return []branch{{values: s.assignments(d, s.query.get("targetList"))}}
+		return []branch{{values: s.assignments(d, s.query.get("targetList"), Update)}}
 	case Merge:
 		return s.lowerMerge(d)
 	}
@@ -33,7 +33,7 @@ func (s *scope) lowerBranches(d *destination) []branch {
 }
 
 func (s *scope) lowerInsert(d *destination) []branch {
-	inserted := s.assignments(d, s.query.get("targetList"))
+	inserted := s.assignments(d, s.query.get("targetList"), Insert)
 	conflict := s.query.get("onConflict")
 	if conflict.get("onConflictSet").null() {
 		return []branch{{values: inserted}}
@@ -55,7 +55,7 @@ func (s *scope) lowerInsert(d *destination) []branch {
 	}
 	return []branch{
 		{values: inserted},
-		{s.assignments(d, conflict.get("onConflictSet")), s.value(conflict.get("onConflictWhere"), nil)},
+		{s.assignments(d, conflict.get("onConflictSet"), Update), s.value(conflict.get("onConflictWhere"), nil)},
 	}
 }
 
@@ -67,7 +67,7 @@ func (s *scope) lowerMerge(d *destination) []branch {
 		s.filters = s.appendKey(s.filters, action.get("qual"))
 		// New rows go to the named table, and never to an heir.
 		if command := commandOf(action); command == Update || command == Insert && (!s.writes || s.heir == 0) {
-			branches = append(branches, branch{values: s.assignments(d, action.get("targetList"))})
+			branches = append(branches, branch{values: s.assignments(d, action.get("targetList"), command)})
 		}
 	}
 	return branches

@@ -52,3 +52,24 @@ CREATE TABLE ruled (k int);
 CREATE RULE elsewhere AS ON INSERT TO ruled DO INSTEAD INSERT INTO c (k) VALUES (new.k);
 CREATE TABLE echoed (k int);
 CREATE RULE echo AS ON INSERT TO echoed DO ALSO INSERT INTO c (k) VALUES (new.k);
+
+CREATE FUNCTION wraps(i int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT FIBS (i)';
+CREATE FUNCTION joins(i int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT u FROM generate_series(1, i) JOIN c ON true';
+CREATE FUNCTION step(i int, j int) RETURNS int IMMUTABLE RETURN lookup(i + j);
+CREATE AGGREGATE looks_up(int) (SFUNC = step, STYPE = int);
+CREATE TABLE defaulted (given int DEFAULT lookup(1), asked int DEFAULT lookup(1), omitted int DEFAULT lookup(1), pure int DEFAULT twice(1));
+
+CREATE TABLE stamped (k int, x int, "Y" int, z int, at timestamptz, body text, words tsvector);
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.at := now(); -- ; NEW.k := 1;
+    IF NEW.k = 1 THEN /* why */ new.X = NEW.k; END IF;
+    SELECT k, u INTO STRICT NEW."Y", NEW.z FROM c WHERE NEW.k = k;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER stamp BEFORE INSERT ON stamped FOR EACH ROW EXECUTE FUNCTION stamp();
+CREATE TRIGGER late AFTER UPDATE ON stamped FOR EACH ROW EXECUTE FUNCTION stamp();
+CREATE TRIGGER words BEFORE INSERT ON stamped FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.simple', body);
+CREATE TABLE swapped (k int, x int);
+CREATE FUNCTION swap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN ROW(NEW.x, NEW.k); END';
+CREATE TRIGGER swap BEFORE UPDATE ON swapped FOR EACH ROW EXECUTE FUNCTION swap();

@@ -225,3 +225,28 @@ COPY public.meter_first FROM 'DIR/out file.csv' (FORMAT csv);
 COPY priced (tax) FROM PROGRAM 'true secret';
 -- priced.tax: ?
 -- priced.gross: ?
+
+-- # a BEFORE trigger is a gap on the columns that it sets
+INSERT INTO stamped (k, x, body) SELECT k, p, 'secret' FROM a;
+-- stamped.k: a.k
+-- stamped.x: f(a.p), ?
+-- stamped.Y: ?
+-- stamped.z: ?
+-- stamped.words: ?
+
+-- # only for its own command, and a returned row may differ anywhere
+WITH first AS (UPDATE stamped SET x = p FROM a) UPDATE swapped SET x = p FROM a;
+-- stamped.x: a.p
+-- swapped.k: ?
+-- swapped.x: f(a.p), ?
+
+-- # a default that may read tables is a gap
+INSERT INTO defaulted (given, asked) VALUES (1, DEFAULT);
+-- defaulted.asked: ?
+-- defaulted.omitted: ?
+
+-- # a function may read tables through another
+INSERT INTO t (k, x, y) SELECT wraps(max(k)), joins(max(p)), looks_up(q) FROM a;
+-- t.k: agg(a.k), ?
+-- t.x: agg(a.p), ?
+-- t.y: agg(a.q), ?

@@ -1,0 +1,75 @@
+package pgtree
+
+import (
+	"slices"
+	"strings"
+
+	"headwater/history/plan"
+)
+
+// EveryColumn stands in Function.Sets for the whole row.
+const EveryColumn = "*"
+
+// A Trigger may change a row on its way into a table.
+type Trigger struct {
+	Function       OID
+	Insert, Update bool
+	// Column is named by its first argument. That is the one which compiled
+	// triggers set, such as tsvector_update_trigger.
+	Column string `json:",omitempty"`
+}
+
+// A Default is one call in the default of a column.
+type Default struct {
+	Attnum int
+	Calls  OID
+}
+
+// addImplicit adds what the table itself puts in a row, which no tree shows:
+// defaults, then triggers, then generated columns, as the server does.
+func (s *scope) addImplicit(table *Table, values row, command Command) {
+	for _, d := range table.Defaults {
+		if _, written := values[d.Attnum]; !written && command == Insert {
+			if value := s.defaultOf(table, d.Attnum); !isLiteral(value) {
+				values[d.Attnum] = s.define(value)
+			}
+		}
+	}
+	for _, trigger := range table.Triggers {
+		if command == Insert && trigger.Insert || command == Update && trigger.Update {
+			s.fire(trigger, table, values)
+		}
+	}
+	s.generate(table, values)
+}
+
+func (s *scope) defaultOf(table *Table, attnum int) plan.Expr {
+	for _, d := range table.Defaults {
+		if reason := s.readsOf(d.Calls); d.Attnum == attnum && reason != "" {
+			return plan.Opaque("the column has a default, and " + reason)
+		}
+	}
+	return plan.Expr{}
+}
+
+func (s *scope) fire(trigger Trigger, table *Table, values row) {
+	var sets []string
+	reason := "a BEFORE trigger may set the value"
+	if trigger.Function >= FirstUserOID {
+		if function := s.catalog.Function(trigger.Function); function == nil {
+			sets = []string{EveryColumn}
+		} else {
+			sets, reason = strings.Split(function.Sets, "\n"), "trigger function "+function.Name+" may set the value"
+		}
+	}
+	for _, column := range table.Relation.Columns {
+		if column.Name != trigger.Column && !slices.Contains(sets, column.Name) && !slices.Contains(sets, EveryColumn) {
+			continue
+		}
+		value := plan.Opaque(reason)
+		if symbol, written := values[attnumOf(column)]; written {
+			value = computed(plan.Ref(symbol), value)
+		}
+		values[attnumOf(column)] = s.define(value)
+	}
+}
