@@ -72,6 +72,9 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 				p.Refused++
 			}
 		}
+		if bound.Unseen != "" {
+			bar.Printf("%s", strings.Map(printable, fmt.Sprintf("%s:%d: only running it shows what these write: %s", name, bound.Line, bound.Unseen)))
+		}
 		bar.Add(1)
 	}
 	return ctx.Err()

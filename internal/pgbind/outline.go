@@ -18,6 +18,7 @@ type creation struct {
 	name            []string
 	columns         []string
 	view, temporary bool
+	ifNotExists     bool
 	// query is empty for a table that is created empty.
 	query string
 }
@@ -28,95 +29,6 @@ type transfer struct {
 	table, query, file string
 	columns            []string
 	from, program      bool
-}
-
-// A cursor reads the tokens of one statement.
-type cursor struct {
-	sql    string
-	tokens []sqltext.Token
-	at     int
-}
-
-func newCursor(sql string) *cursor {
-	tokens := sqltext.Tokens(sql)
-	for len(tokens) > 0 && tokens[len(tokens)-1].Is(";") {
-		tokens = tokens[:len(tokens)-1]
-	}
-	return &cursor{sql: sql, tokens: tokens}
-}
-
-func (c *cursor) peek() sqltext.Token {
-	if c.at < len(c.tokens) {
-		return c.tokens[c.at]
-	}
-	return sqltext.Token{Offset: len(c.sql)}
-}
-
-// take consumes a run of keywords, or nothing.
-func (c *cursor) take(keywords ...string) bool {
-	for i, keyword := range keywords {
-		if c.at+i >= len(c.tokens) || !c.tokens[c.at+i].Is(keyword) {
-			return false
-		}
-	}
-	c.at += len(keywords)
-	return true
-}
-
-func (c *cursor) takeAny(keywords ...string) bool {
-	return slices.ContainsFunc(keywords, func(keyword string) bool { return c.take(keyword) })
-}
-
-// names consumes names that a separator joins.
-func (c *cursor) names(separator string) []string {
-	var names []string
-	for more := true; more && c.at < len(c.tokens); more = c.take(separator) {
-		names = append(names, c.peek().Value())
-		c.at++
-	}
-	return names
-}
-
-// skip consumes one token, or all of a parenthesis.
-func (c *cursor) skip() {
-	for depth := 0; c.at < len(c.tokens); {
-		if c.peek().Is("(") {
-			depth++
-		} else if c.peek().Is(")") {
-			depth--
-		}
-		if c.at++; depth <= 0 {
-			return
-		}
-	}
-}
-
-func (c *cursor) columnList() []string {
-	start := c.at
-	if !c.take("(") {
-		return nil
-	}
-	columns := c.names(",")
-	c.at = start
-	c.skip()
-	return columns
-}
-
-// blank keeps a text's length in characters, so an error's position still holds.
-func blank(text string) string { return strings.Map(func(rune) rune { return ' ' }, text) }
-
-// keep returns the statement with only the tokens from start up to end.
-func (c *cursor) keep(start, end int) string {
-	if start >= end {
-		return ""
-	}
-	from := c.tokens[start].Offset
-	return blank(c.sql[:from]) + c.sql[from:c.tokens[end-1].End()]
-}
-
-func (c *cursor) persistence() (temporary bool) {
-	c.takeAny("global", "local", "unlogged")
-	return c.takeAny("temporary", "temp")
 }
 
 func outlineCreation(sql string) (creation, bool) {
@@ -131,9 +43,10 @@ func outlineCreation(sql string) (creation, bool) {
 	if made.view = c.take("view"); !made.view && !c.take("table") {
 		return creation{}, false
 	}
-	c.take("if", "not", "exists")
+	made.ifNotExists = c.take("if", "not", "exists")
 	made.name = c.names(".")
 	relation, listStart := c.tokens[c.at-1], c.peek().Offset
+	defined := (&cursor{sql: sql, tokens: c.tokens, at: c.at}).definedColumns()
 	made.columns = c.columnList()
 	list := sql[listStart:c.peek().Offset]
 	for c.at < len(c.tokens) && !c.take("as") {
@@ -146,7 +59,9 @@ func outlineCreation(sql string) (creation, bool) {
 			end -= len(keywords)
 		}
 	}
-	made.query = c.keep(start, end)
+	if made.query = c.keep(start, end); made.query == "" {
+		made.columns = defined
+	}
 	if recursive {
 		made.query = "WITH RECURSIVE " + relation.Text + list + " AS (" + made.query + ") TABLE " + relation.Text
 	}

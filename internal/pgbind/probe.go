@@ -20,10 +20,8 @@ type Binder struct {
 	conn *pgx.Conn
 	// trees are the texts that the server has sent during a probe.
 	trees []string
-	// temporaries names the temporary relations that bound statements would make.
-	temporaries map[string]bool
-	// outerPath is the search path to go back to after SET LOCAL.
-	outerPath *string
+	made  made
+	block block
 }
 
 // Connect opens a binder. Its role needs USAGE on schemas, and no other privilege.
@@ -32,7 +30,7 @@ func Connect(ctx context.Context, dsn string) (*Binder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the source's address: %w", err)
 	}
-	b := &Binder{Namespace: Namespace(&config.Config), temporaries: map[string]bool{}}
+	b := &Binder{Namespace: Namespace(&config.Config), made: newMade()}
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if notice.Routine == "elog_node_display" {
 			b.trees = append(b.trees, notice.Detail)

@@ -20,6 +20,8 @@ import (
 type Bound struct {
 	sqltext.Statement
 	Plans []*plan.Plan
+	// Unseen names the rules and triggers that may write more than Plans show.
+	Unseen string
 	// Err says why there are no plans. ErrLine is the line at fault.
 	Err     error
 	ErrLine int
@@ -38,7 +40,8 @@ func (b *Binder) BindScript(ctx context.Context, statements []sqltext.Statement)
 				bound.Err = fmt.Errorf("%s: %w", command, ErrOnlyWhenRun)
 			case command[0] == '\\':
 			default:
-				bound.Plans, bound.Err = b.Bind(ctx, statement.Text)
+				bound.Plans, bound.Unseen, bound.Err = b.bind(ctx, statement.Text)
+				last = errors.Is(bound.Err, errNamesUnknown)
 				bound.explain()
 			}
 			if !yield(bound) || last || b.Closed() || ctx.Err() != nil {

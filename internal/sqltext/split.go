@@ -39,9 +39,13 @@ func Split(script string) []Statement {
 		switch {
 		case !ok:
 			return statements
+		case token.Is(`\`) && l.peek(0) == ';': // psql sends the statements on both sides together
 		case token.Is(`\`):
 			l.skipToLineEnd()
 			add(token.Offset, l.at)
+			if readsRows(script[token.End():l.at]) {
+				l.skipRows()
+			}
 		case current.readsRows:
 			l.skipRows()
 		}
@@ -82,6 +86,15 @@ func (p *progress) take(token Token) {
 		p.depth--
 	}
 	p.last = token
+}
+
+// readsRows reports whether a psql command is followed by rows.
+func readsRows(command string) bool {
+	var p progress
+	for _, token := range Tokens(command) {
+		p.take(token)
+	}
+	return p.readsRows
 }
 
 func (p *progress) creates(object string) bool {
