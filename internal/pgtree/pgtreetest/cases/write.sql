@@ -246,7 +246,7 @@ INSERT INTO defaulted (given, asked) VALUES (1, DEFAULT);
 -- defaulted.omitted: ?
 
 -- # a function may read tables through another
-INSERT INTO t (k, x, y) SELECT wraps(max(k)), joins(max(p)), looks_up(q) FROM a;
+INSERT INTO t (k, x, y) SELECT coalesce(wraps(max(k)), 0), joins(max(p)), looks_up(q) FROM a;
 -- t.k: agg(a.k), ?
 -- t.x: agg(a.p), ?
 -- t.y: agg(a.q), ?
