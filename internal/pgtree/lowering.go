@@ -39,6 +39,8 @@ type lowering struct {
 
 	// nodes are those whose lists are still in the scratch.
 	nodes []*plan.Node
+	// spareNodes are allocated, and not yet used.
+	spareNodes []plan.Node
 
 	scratch *scratch
 	depth   int
@@ -51,7 +53,7 @@ func newLowering(catalog Catalog, statement plan.Statement, scratch *scratch) *l
 		plan: &plan.Plan{
 			Statement: statement, Relations: scratch.relations.take(8)[:0], ViewsBindIDs: true, FollowRebuilds: true,
 		},
-		operands: scratch.exprs.take(8)[:0],
+		operands: scratch.exprs.take(16)[:0],
 		oids:     make([]OID, 0, 8),
 		scratch:  scratch,
 	}

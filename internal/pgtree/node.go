@@ -32,7 +32,7 @@ func (n node) kind() string {
 func (n node) under(key string) bool {
 	end := int(n.tree.spans[n.index].start) - len(" {")
 	start := end - len(key)
-	return start > 0 && n.tree.text[start-1] == ':' && n.tree.text[start:end] == key
+	return start > 0 && n.tree.text[start-1] == ':' && n.tree.text[start] == key[0] && n.tree.text[start:end] == key
 }
 
 // get returns a field that holds a node or a list.

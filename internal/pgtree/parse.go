@@ -48,8 +48,12 @@ func Parse(text string) (*Tree, error) {
 	if len(text) > maxTreeBytes {
 		return nil, errors.New("node tree: longer than 1 GiB")
 	}
-	text = rejoin(text)
+	// Rejoining is rarely needed, and is faster once the text is in the processor's cache.
 	spans, err := pairBrackets(text)
+	if joined := rejoin(text); len(joined) < len(text) {
+		text = joined
+		spans, err = pairBrackets(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("node tree: %w", err)
 	}

@@ -26,22 +26,27 @@ func (n node) scalar(key string) string {
 // valueAfter tests eight places at a time for a colon, with the key's last
 // letter at the right distance. strings.Index is slower on such short texts.
 func valueAfter(text, key string) string {
-	last := uint64(key[len(key)-1]) * ones
-	i := 0
-	for ; i+len(key)+8 <= len(text); i += 8 {
-		differences := (load(text, i) ^ (':' * ones)) | (load(text, i+len(key)) ^ last)
+	lastStart := len(text) - len(key) - 8
+	if lastStart < 0 {
+		for i := 0; i+len(key)+2 < len(text); i++ {
+			if isKey(text[i:], key) {
+				return text[i+len(key)+2:]
+			}
+		}
+		return ""
+	}
+	letter := uint64(key[len(key)-1]) * ones
+	for i := 0; ; i = min(i+8, lastStart) {
+		differences := (load(text, i) ^ (':' * ones)) | (load(text, i+len(key)) ^ letter)
 		for found := (differences - ones) &^ differences & highs; found != 0; found &= found - 1 {
 			if at := i + bits.TrailingZeros64(found)/8; isKey(text[at:], key) {
 				return text[at+len(key)+2:]
 			}
 		}
-	}
-	for ; i+len(key)+2 < len(text); i++ {
-		if isKey(text[i:], key) {
-			return text[i+len(key)+2:]
+		if i == lastStart {
+			return ""
 		}
 	}
-	return ""
 }
 
 func isKey(text, key string) bool {
@@ -83,6 +88,11 @@ func (n node) variable() (source, column, levelsUp int) {
 func (n node) oid(key string) OID { return OID(n.int(key)) }
 
 func (n node) bool(key string) bool { return n.is(key, 't') }
+
+// junk reads the resjunk of a TARGETENTRY, which is its last field.
+func (n node) junk() bool {
+	return !strings.HasSuffix(n.tree.text[:n.tree.spans[n.index].end], ":resjunk false") && n.bool("resjunk")
+}
 
 // is reports whether a field's value starts with a letter.
 func (n node) is(key string, letter byte) bool {

@@ -111,18 +111,24 @@ func (s *scope) listResults(field string) {
 	s.results = s.scratch.results.take(list.count())[:0]
 	for entry := range list.children() {
 		s.results = append(s.results, result{entry.get("expr"), entry.int("ressortgroupref")})
-		if !entry.bool("resjunk") {
+		if !entry.junk() {
 			s.visible++
 		}
 	}
 	s.outputs.symbols = s.scratch.symbols.take(len(s.results) + 1)
-	s.outputs.define = func(n int, fields path) plan.Expr {
-		if n > len(s.results) {
-			s.fail(errMalformed)
-			return plan.Expr{}
-		}
-		return s.value(s.results[n-1].expr, fields)
+	s.outputs.define = s.resultValue
+}
+
+func (s *scope) resultValue(n int, fields path) plan.Expr {
+	if n > len(s.results) {
+		s.fail(errMalformed)
+		return plan.Expr{}
 	}
+	expr := s.results[n-1].expr
+	if expr.kind() == "VAR" {
+		return plan.Ref(s.variable(expr, fields))
+	}
+	return s.value(expr, fields)
 }
 
 // lowerFrom opens every source in FROM, and takes the keys of ON and WHERE.

@@ -31,11 +31,11 @@ func (s *slab[T]) grow(list []T) []T {
 	return append(s.take(max(2*len(list), 4))[:0], list...)
 }
 
-func (s *slab[T]) clone(list []T) []T {
-	if len(list) == 0 {
-		return nil
+// adopt moves a list into s.
+func (s *slab[T]) adopt(list *[]T) {
+	if *list != nil {
+		*list = append(s.take(len(*list))[:0], *list...)
 	}
-	return append(s.take(len(list))[:0], list...)
 }
 
 func (s *slab[T]) reset() {
@@ -88,7 +88,11 @@ func (s *scratch) release() {
 
 // newNode returns a node whose lists may grow in the scratch.
 func (l *lowering) newNode(op plan.Op) *plan.Node {
-	n := &plan.Node{Op: op}
+	if len(l.spareNodes) == 0 {
+		l.spareNodes = make([]plan.Node, 4)
+	}
+	n := &l.spareNodes[0]
+	n.Op, l.spareNodes = op, l.spareNodes[1:]
 	l.nodes = append(l.scratch.nodes.grow(l.nodes), n)
 	return n
 }
@@ -104,8 +108,10 @@ func (l *lowering) detach() {
 	own.nodes.array, own.keys.array = make([]*plan.Node, nodes), make([]plan.Expr, keys)
 	own.items.array, own.bindings.array = make([]plan.Item, items), make([]plan.Binding, bindings)
 	for _, n := range l.nodes {
-		n.Inputs, n.Keys = own.nodes.clone(n.Inputs), own.keys.clone(n.Keys)
-		n.Items, n.Columns = own.items.clone(n.Items), own.bindings.clone(n.Columns)
+		own.nodes.adopt(&n.Inputs)
+		own.keys.adopt(&n.Keys)
+		own.items.adopt(&n.Items)
+		own.bindings.adopt(&n.Columns)
 	}
 	l.plan.Relations = slices.Clone(l.plan.Relations)
 }
