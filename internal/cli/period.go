@@ -31,14 +31,14 @@ func (p *period) String() string {
 }
 
 func (p *period) Set(text string) error {
-	unit := time.Duration(1)
+	factor := int64(1)
 	if days, inDays := strings.CutSuffix(text, "d"); inDays && strings.Trim(days, "0123456789.") == "" {
-		text, unit = days+"h", day/time.Hour
+		text, factor = days+"h", 24
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > math.MaxInt64/unit {
+	if err != nil || d < 0 || int64(d) > math.MaxInt64/factor {
 		return errors.New("expected a duration such as 30d, 12h or 0")
 	}
-	*p = period(d * unit)
+	*p = period(int64(d) * factor)
 	return nil
 }
