@@ -90,6 +90,11 @@ func (s *scope) variable(expr node, fields path) plan.Symbol {
 	if owner == nil {
 		return 0
 	}
+	if source == owner.target {
+		if row := owner.returnedRow(expr); row != nil {
+			return row.column(column, fields)
+		}
+	}
 	return owner.source(source).column(column, fields)
 }
 

@@ -82,19 +82,36 @@ func (s *scope) lowerReturning() {
 		d = &destination{table: &Table{}}
 	}
 	branches := s.lowerBranches(d)
+	switch {
+	case s.command == Delete:
+		s.newRow = &source{owner: s, define: noSource}
+	case s.command == Insert && len(branches) == 1:
+		s.oldRow = &source{owner: s, define: noSource}
+	}
 	if d.table.Relation.Temporary && d.diverted == "" {
 		s.returnWritten(d, branches)
 	}
 	s.listResults("returningList")
 }
 
+// returnedRow returns what stands in for the target in one of its VARs, or nil.
+func (s *scope) returnedRow(variable node) *source {
+	const returningOld, returningNew = 1, 2
+	switch variable.int("varreturningtype") {
+	case returningOld:
+		return s.oldRow
+	case returningNew:
+		return s.newRow
+	}
+	return nil
+}
+
 // returnWritten lets RETURNING see values that a temporary table's contents do
 // not hold yet.
 func (s *scope) returnWritten(d *destination, branches []branch) {
 	target := &s.sources[s.target-1]
-	before := &source{owner: s, define: noSource}
-	if s.command != Insert || len(branches) > 1 {
-		*before = *s.source(s.target)
+	if s.oldRow == nil {
+		s.oldRow = new(*s.source(s.target))
 	}
 	*target = source{entry: target.entry, owner: s, opened: true, flat: true, table: s.catalog.Table(target.entry.oid("relid"))}
 	target.define = func(n int, _ path) plan.Expr {
@@ -102,7 +119,7 @@ func (s *scope) returnWritten(d *destination, branches []branch) {
 		if !stored {
 			return plan.Opaque("RETURNING names a column that a temporary view computes")
 		}
-		values := []plan.Expr{plan.Ref(before.column(n, nil))}
+		values := []plan.Expr{plan.Ref(s.oldRow.column(n, nil))}
 		for _, branch := range branches {
 			if symbol, written := branch.values[attnum]; written {
 				values = append(values, plan.Ref(symbol))

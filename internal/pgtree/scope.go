@@ -20,6 +20,9 @@ type scope struct {
 	target int
 	// writes is set where that write is the plan's own.
 	writes bool
+	// oldRow and newRow stand in for the target where RETURNING names OLD or NEW,
+	// and that row has other sources than the target's columns.
+	oldRow, newRow *source
 	// assigned holds the subqueries of SET (a, b) = (SELECT ...), by their IDs.
 	assigned map[int]*scope
 

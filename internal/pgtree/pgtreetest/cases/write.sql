@@ -88,6 +88,20 @@ WITH done AS (UPDATE t SET x = 1 RETURNING old.x AS before, new.y AS after) INSE
 -- w.k: t.x
 -- w.x: t.y
 
+-- # 18+ RETURNING OLD of a temporary table lacks what was just written
+CREATE TEMP TABLE scratch AS SELECT p AS x FROM a;
+WITH done AS (UPDATE scratch SET x = m FROM b RETURNING (SELECT old.x) AS before, new.x AS after) INSERT INTO w SELECT before, after FROM done;
+-- w.k: a.p
+-- w.x: a.p, b.m
+
+-- # 18+ an inserted row has no OLD
+WITH done AS (INSERT INTO t (k) VALUES (1) RETURNING old.x AS before, new.y AS after) INSERT INTO w SELECT before, after FROM done;
+-- w.x: t.y
+
+-- # 18+ a deleted row has no NEW
+WITH done AS (DELETE FROM t RETURNING old.x AS before, new.y AS after) INSERT INTO w SELECT before, after FROM done;
+-- w.k: t.x
+
 -- # RETURNING is its expression
 WITH gone AS (DELETE FROM a USING b WHERE a.k = b.k RETURNING p, q + m AS total) INSERT INTO t (x, y) SELECT * FROM gone;
 -- t.x: a.p
