@@ -35,19 +35,20 @@ func TestStoreAgreesWithModel(t *testing.T) {
 	conn, err := pgx.Connect(ctx, url)
 	must(t, err)
 	defer func() { must(t, conn.Close(ctx)) }()
-	_, err = conn.Exec(ctx, `SET jit = off;`+resolvesSQL)
+	_, err = conn.Exec(ctx, `SET jit = off; SET plan_cache_mode = force_generic_plan;`+resolvesSQL)
 	must(t, err)
 
 	rapid.Check(t, func(t *rapid.T) {
 		history := drawHistory(t)
 		model := play(history)
-		want := model.answers()
 		expect := func(when string) {
-			rows, _ := conn.Query(ctx, answersSQL)
+			way := way{choose(t, "UPSTREAM", "DOWNSTREAM"), oneIn(t, 2)}
+			want := model.answers(way)
+			rows, _ := conn.Query(ctx, answersSQL, way.direction, way.indirect)
 			got, err := pgx.CollectRows(rows, pgx.RowTo[string])
 			must(t, err)
 			if !slices.Equal(got, want) {
-				t.Fatalf("%s\nonly in the store:\n%s\nonly in the model:\n%s\nhistory:\n%s", when, lacking(got, want), lacking(want, got), describe(history))
+				t.Fatalf("%s, walking %v\nonly in the store:\n%s\nonly in the model:\n%s\nhistory:\n%s", when, way, lacking(got, want), lacking(want, got), describe(history))
 			}
 		}
 		_, err := conn.Exec(ctx, `DELETE FROM lineage._object; DELETE FROM lineage._job; DELETE FROM lineage._edge; DELETE FROM lineage._withdrawal`)

@@ -71,7 +71,7 @@ func (l *link) status() string {
 }
 
 // answers returns the lines that answersSQL must give.
-func (m *model) answers() (lines []string) {
+func (m *model) answers(way way) (lines []string) {
 	say := func(words ...any) { lines = append(lines, strings.TrimSpace(fmt.Sprintln(words...))) }
 	objectLinks, columnLinks := m.links(false), m.links(true)
 	for _, l := range objectLinks {
@@ -110,12 +110,9 @@ func (m *model) answers() (lines []string) {
 			if start.column == "" {
 				links = objectLinks
 			}
-			for _, way := range ways {
-				if m.at(o.name) != o {
-					continue // a name leads to its holder alone
-				}
+			if m.at(o.name) == o { // a name leads to its holder alone
 				for l, distance := range walk(links, start, way) {
-					say("walk", start, way.direction, way.indirect, distance, l.ends(), l.status(), l.flow)
+					say("walk", start, distance, l.ends(), l.status(), l.flow)
 				}
 			}
 		}
@@ -128,8 +125,6 @@ type way struct {
 	direction string
 	indirect  bool
 }
-
-var ways = []way{{"UPSTREAM", false}, {"UPSTREAM", true}, {"DOWNSTREAM", false}, {"DOWNSTREAM", true}}
 
 // walk goes breadth first. Among columns, a node with no column is an object's
 // rows, which bear on each of its columns.
@@ -183,9 +178,8 @@ const answersSQL = `
 	  UNION ALL
 	  SELECT concat_ws(' ', 'gap', concat(target_namespace, '/', target, '.', target_column), reason, query_id) FROM lineage.gaps
 	  UNION ALL
-	  SELECT concat_ws(' ', 'walk', label, direction, indirect::text, distance, ` + endsSQL + `, source_status, flow)
-	  FROM start, unnest(ARRAY['UPSTREAM', 'DOWNSTREAM']) direction, unnest(ARRAY[false, true]) indirect,
-	       lineage.trace(name, domain, direction, 100, namespace, indirect)
+	  SELECT concat_ws(' ', 'walk', label, distance, ` + endsSQL + `, source_status, flow)
+	  FROM start, lineage.trace(name, domain, $1, 100, namespace, $2)
 	) answer(line) ORDER BY 1`
 
 // Only a name's holder can be asked about, and it may lack a column of its rival.

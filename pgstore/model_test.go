@@ -115,7 +115,7 @@ func (m *model) mention(at int, r lineage.Relation) {
 	if o.id == "" || !o.changed {
 		o.name, o.kind, o.live, o.namedAt = nameOf(r), r.Kind, true, at
 	}
-	for _, c := range columnsAt(at, r) {
+	for _, c := range columnsAt(2*at, r) {
 		o.mentioned = slices.DeleteFunc(o.mentioned, func(old modelColumn) bool {
 			return old.ID == c.ID && (c.ID != "" || old.Name == c.Name)
 		})
@@ -131,7 +131,7 @@ func (m *model) change(at int, c lineage.CatalogChange) {
 		m.followsRevived = m.followsRevived || o.purged && o.id != ""
 		o.name, o.kind, o.namedAt = nameOf(r), r.Kind, at
 		if r.Columns != nil {
-			o.put, o.putAt, o.mentioned = columnsAt(at, r), at, nil
+			o.put, o.putAt, o.mentioned = columnsAt(2*at+1, r), 2*at+1, nil // just after the event's own mentions
 		}
 	case c.Op == lineage.Purge || r.Kind == lineage.View || r.Transient:
 		o.purged = true

@@ -98,7 +98,7 @@ func (s *columnSet) current(alias *columnSet, mentionsWin bool) []lineage.Column
 		stated, isStated := statedNames[c.Name]
 		holder, isHeld := holders[c.Name]
 		switch {
-		case c.at < s.statedAt || statedIDs[c.ID]:
+		case c.at <= s.statedAt || statedIDs[c.ID]:
 		case isStated && mentionsWin:
 			columns[stated].Masked = c.Masked
 		case isStated:
