@@ -179,7 +179,7 @@ func (w *words) explain() command {
 		return command{Verb: verbExecute, Label: w.name(), Dry: true}
 	case !analyze:
 		return command{Dry: true}
-	case w.take("create") && w.find("table"), w.take("select") && w.find("into"):
+	case w.take("create") && w.find("table"), w.findSelectInto():
 		_ = w.take("if", "not", "exists") || w.take("unlogged")
 		w.take("table")
 		return command{Verb: verbExplainInto, Label: w.qualifiedName().Name}

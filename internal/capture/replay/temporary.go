@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -80,6 +81,11 @@ func (s *session) defineTemporary(n *note, text string) {
 			// These compute a column from others, and the server does not bind how.
 			if t.Scratch = old.Scratch; n.Tag == "ALTER TABLE" && (hasWord(text, "using") || hasWord(text, "generated")) {
 				t.Scratch.Contents = nil
+			}
+			// Attaching and detaching move rows between it and its root.
+			if root := c.known(cmp.Or(t.Root, old.Root)); t.Root != old.Root && root != nil {
+				t.Scratch.Contents = nil
+				s.setTemporary(root.OID, root.with(scratch{OnCommit: root.Scratch.OnCommit}))
 			}
 		} else if n.Tag == "CREATE TABLE" || t.OID == n.Filled {
 			t.Scratch = scratch{Contents: &pgtree.Contents{}, OnCommit: readOnCommit(text)}

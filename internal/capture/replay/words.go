@@ -49,6 +49,18 @@ func (w *words) takeCreateAsExecute() bool {
 	return found
 }
 
+func (w *words) findSelectInto() bool {
+	for len(*w) > 0 {
+		if w.take("into") {
+			return true
+		}
+		if !w.take("insert", "into") && !w.take("merge", "into") {
+			w.name()
+		}
+	}
+	return false
+}
+
 func (w *words) name() string {
 	if len(*w) == 0 {
 		return ""

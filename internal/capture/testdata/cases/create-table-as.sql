@@ -10,6 +10,8 @@ CREATE TABLE slag (lead int);
 CREATE TABLE moved AS WITH m AS (INSERT INTO slag SELECT lead FROM ore RETURNING lead) SELECT lead FROM m;
 EXPLAIN CREATE TABLE imagined AS SELECT gold FROM ore;
 EXPLAIN ANALYZE CREATE TABLE timed AS SELECT gold FROM ore;
+EXPLAIN ANALYZE WITH c AS (SELECT gold FROM ore) SELECT gold INTO timed_too FROM c;
+-- expect: gap timed_too
 -- expect: ore.iron -> smelted.iron
 -- expect: ore.tin -> shell.metal
 -- expect: ore.zinc -> picked.zinc

@@ -11,6 +11,11 @@ INSERT INTO work SELECT b FROM s;
 INSERT INTO w SELECT v FROM work;
 ALTER TABLE work ADD twice int GENERATED ALWAYS AS (v * 2) STORED;
 INSERT INTO x SELECT twice FROM work;
+CREATE TABLE y (v int); CREATE TEMP TABLE whole (v int) PARTITION BY LIST (v); CREATE TEMP TABLE part (v int);
+INSERT INTO part SELECT c FROM s;
+ALTER TABLE whole ATTACH PARTITION part DEFAULT;
+INSERT INTO y SELECT v FROM whole;
+-- expect: gap y
 -- expect: s.a -> t.v
 -- expect: t.v -> u.v
 -- expect: s.b -> w.v
