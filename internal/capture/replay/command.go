@@ -48,6 +48,8 @@ type command struct {
 	Cascade bool `json:",omitempty"`
 	// Dry is set for EXPLAIN without ANALYZE.
 	Dry bool `json:",omitempty"`
+	// Calls says that an argument of an EXECUTE calls a function.
+	Calls bool `json:",omitempty"`
 
 	Columns []string `json:",omitempty"`
 	From    bool     `json:",omitempty"`
@@ -105,7 +107,7 @@ func (w *words) command() command {
 		}
 		return command{Verb: verbPrepare, Label: w.name()}
 	case w.take("execute"), w.takeCreateAsExecute():
-		return command{Verb: verbExecute, Label: w.name()}
+		return w.execute(false)
 	case w.take("call"), w.take("do"):
 		return command{Verb: verbCall}
 	case w.take("discard", "plans"), w.take("discard", "sequences"):
@@ -126,6 +128,10 @@ func (w *words) command() command {
 		return command{Verb: verbResetPath}
 	}
 	return command{}
+}
+
+func (w *words) execute(dry bool) command {
+	return command{Verb: verbExecute, Label: w.name(), Dry: dry, Calls: w.findCall()}
 }
 
 func (w *words) truncate() command {
@@ -174,9 +180,9 @@ func (w *words) explain() command {
 	w.take("verbose")
 	switch {
 	case w.take("execute"):
-		return command{Verb: verbExecute, Label: w.name(), Dry: !analyze}
+		return w.execute(!analyze)
 	case !analyze && w.find("as", "execute"):
-		return command{Verb: verbExecute, Label: w.name(), Dry: true}
+		return w.execute(true)
 	case !analyze:
 		return command{Dry: true}
 	case w.take("create") && w.find("table"), w.findSelectInto():

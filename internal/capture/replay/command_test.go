@@ -25,6 +25,8 @@ func TestReadCommand(t *testing.T) {
 		"SET search_path = DEFAULT":             {Verb: verbResetPath},
 		"EXPLAIN (ANALYZE off) EXECUTE p":       {Verb: verbExecute, Label: "p", Dry: true},
 		"CREATE TEMP TABLE t AS EXECUTE p (1)":  {Verb: verbExecute, Label: "p"},
+		"EXECUTE p ((1 + 2) * (3), 'f()')":      {Verb: verbExecute, Label: "p"},
+		`EXPLAIN ANALYZE EXECUTE p (s."F"())`:   {Verb: verbExecute, Label: "p", Calls: true},
 		"EXPLAIN ANALYSE SELECT 1 INTO s.t":     {Verb: verbExplainInto, Label: "t"},
 		"COPY (SELECT (1), ')') TO PROGRAM 'x'": {Verb: verbCopyQuery, Program: true},
 		`TRUNCATE ONLY (db.s."T"), u * CASCADE`: {Verb: verbTruncate, Tables: []tableName{table("s", "T", true), table("", "u", false)}, Cascade: true},

@@ -61,6 +61,17 @@ func (w *words) findSelectInto() bool {
 	return false
 }
 
+// findCall reports whether a name is followed by a parenthesis.
+func (w *words) findCall() bool {
+	for len(*w) > 0 {
+		symbol := (*w)[0].Kind == sqltext.Symbol
+		if w.name(); !symbol && w.take("(") {
+			return true
+		}
+	}
+	return false
+}
+
 func (w *words) name() string {
 	if len(*w) == 0 {
 		return ""

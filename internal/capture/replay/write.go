@@ -41,9 +41,10 @@ func (how execution) details(text string) lineage.Details {
 // lowered keeps a statement's writes while nothing that they depend on changes,
 // since a row trigger may run it a million times.
 type lowered struct {
-	epoch  [2]int64
-	writes []keyedWrite
-	text   string
+	epoch             [2]int64
+	unknownParameters bool
+	writes            []keyedWrite
+	text              string
 	// reason is for any target of a plan that is not among the writes.
 	reason string
 }
@@ -66,12 +67,21 @@ func keyWrites(writes []pgtree.Write) []keyedWrite {
 	return keyed
 }
 
+// hasUnknownParameters reports whether a prepared statement may be running with
+// values that came from a table. The log has no bound form of an EXECUTE's arguments.
+func (s *session) hasUnknownParameters(st *statement, context string) bool {
+	if st.Name == "" {
+		return false
+	}
+	return context != "" || s.Running != nil && s.Running.Command.Calls
+}
+
 func (s *session) lower(st *statement, options pgtree.Options) ([]pgtree.Write, error) {
 	tree, err := st.tree()
 	if err != nil {
 		return nil, err
 	}
-	options.Nested = st.Nested
+	options.Nested = options.Nested || st.Nested
 	writes, err := pgtree.Lower(tree, s.scope(), options)
 	if err != nil && !errors.As(err, new(*pgtree.UnknownTargetError)) {
 		slog.Warn("cannot lower a statement; it becomes a gap", "session", s.id, "line", s.Line, "error", err)
@@ -89,13 +99,17 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 		return nil, ""
 	}
 	how.doubtfulInput = s.readTemporary(st)
-	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch {
-		writes, err := s.lower(st, pgtree.Options{})
+	unknown := s.hasUnknownParameters(st, how.record.Context)
+	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch || st.lowered.unknownParameters != unknown {
+		writes, err := s.lower(st, pgtree.Options{Nested: unknown})
 		if st.Once && len(st.Relations) == 1 && len(writes) == 1 {
 			// A function that builds such a statement can paste any value into it.
 			writes = append(writes, s.scope().unknown(writes[0].Target, plan.Other, reasonPasted)...)
 		}
-		st.lowered = lowered{epoch: epoch, writes: keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected}
+		st.lowered = lowered{
+			epoch: epoch, unknownParameters: unknown,
+			writes: keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected,
+		}
 		if err != nil {
 			st.lowered.reason = reasonNotLowered
 		}
@@ -169,7 +183,7 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 			details.Evidence = lineage.Unverified
 		}
 		// The writes of its CTEs have a plan of their own.
-		writes, _ = s.lower(st, pgtree.Options{Into: table})
+		writes, _ = s.lower(st, pgtree.Options{Into: table, Nested: s.hasUnknownParameters(st, record.Caller())})
 		writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Target != table })
 		reason = reasonNotLowered
 	} else if s.r.Identity.Version < 16 {
