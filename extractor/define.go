@@ -25,9 +25,12 @@ func (x *extraction) definePlan() {
 		names = append(names, name)
 	}
 	slices.Sort(names)
+	behindViews := ctesOfViews(p)
 	for _, name := range names {
+		x.behindView = behindViews[name]
 		x.defineNode(p.CTEs[name], x.cteScope(name))
 	}
+	x.behindView = false
 	input := x.newScope()
 	if p.Input != nil {
 		x.defineNode(p.Input, input)
@@ -117,7 +120,7 @@ func (x *extraction) defineScan(n *plan.Node, in scope) {
 	}
 	o := &x.objects[index]
 	x.graph.link(in.of(scanning), o.firstLeaf, copied)
-	if o.isStage() {
+	if o.isStage() && !x.behindView {
 		x.graph.link(x.stages, o.firstLeaf, copied)
 	}
 	x.noteViewed(o.firstLeaf)
@@ -134,7 +137,7 @@ func (x *extraction) defineScan(n *plan.Node, in scope) {
 }
 
 func (x *extraction) noteViewed(leaf vertex) {
-	if x.plan.Statement == plan.CreateView {
+	if x.plan.Statement == plan.CreateView && !x.behindView {
 		x.graph.link(x.viewed, leaf, copied)
 	}
 }

@@ -79,7 +79,9 @@ type extraction struct {
 	earlyUses []symbolUse
 	// viewed reaches all that a view's definition scans, and stages every scanned stage.
 	viewed, stages vertex
-	targets        []target
+	// behindView is set while a CTE of a scanned view is defined, which adds to neither.
+	behindView bool
+	targets    []target
 
 	found, spare               []finding
 	indexes                    []int32

@@ -100,6 +100,24 @@ func TestCTEs(t *testing.T) {
 	})
 }
 
+func TestAViewsOwnCTEsLieBehindItsBoundary(t *testing.T) {
+	// The view s reads the CTE outer, which reads inner, which scans u.
+	overView := func(statement plan.Statement, kindOfU lineage.Kind, more ...*plan.Node) *plan.Plan {
+		view := scan(s, 1, "a")
+		view.Inputs = []*plan.Node{keyed(plan.Filter, exists(cteRef("outer", 20)))}
+		p := insert(keyed(plan.Join, literal, append(more, view)...), ref(1))
+		p.Statement, p.Relations[s].Kind, p.Relations[u].Kind = statement, lineage.View, kindOfU
+		p.CTEs = map[string]*plan.Node{"outer": cteRef("inner", 10, 4), "inner": scanU()}
+		return p
+	}
+	runCases(t, []planCase{
+		{"a table", overView(plan.CreateView, lineage.Table), "s.a > out.x IDENTITY; retires out"},
+		{"a stage", overView(plan.Insert, lineage.Stage), "s.a > out.x IDENTITY"},
+		{"unless the statement reads them too", overView(plan.CreateView, lineage.Table, cteRef("outer", 30)),
+			"s.a > out.x IDENTITY; u > out FILTER; u.d > out REFERENCE; u.e > out REFERENCE; retires out"},
+	})
+}
+
 func TestKindsOfRelation(t *testing.T) {
 	as := func(index int, r lineage.Relation, p *plan.Plan) *plan.Plan {
 		p.Relations[index] = r
@@ -116,6 +134,7 @@ func TestKindsOfRelation(t *testing.T) {
 		{"a stage is a source of every target", edit(as(s, stage, insert(keyed(plan.Filter, ref(2), scanS()), ref(1))), func(p *plan.Plan) {
 			p.Writes = append(p.Writes, write(other, literal))
 		}), "@files > out; @files > other"},
+		{"a stage's empty list of columns", as(s, with(stage, func(r *lineage.Relation) { r.Columns = []lineage.Column{} }), insert(scanS(), ref(1))), "@files > out"},
 		{"copy into a stage", as(out, stage, insert(scanS())), "s > @files"},
 		{"a filter's table is indirect to a stage too", as(out, stage, insert(keyed(plan.Join, call(1, 4), scanS(), scanU()), ref(2), plan.Opaque("why"))),
 			"s > @files; u.d > @files JOIN; gap @files: why"},

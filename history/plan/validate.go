@@ -119,7 +119,7 @@ func (v *validator) column(index int, name string, usual int) *lineage.RejectErr
 	relation := &v.plan.Relations[index]
 	var found bool
 	switch {
-	case relation.Kind == lineage.Stage && relation.Columns == nil:
+	case relation.Kind == lineage.Stage && len(relation.Columns) == 0:
 		found = true // A stage gives no column pairs, so it need not list its fields.
 	case usual < len(relation.Columns) && relation.Columns[usual].Name == name:
 		return nil
