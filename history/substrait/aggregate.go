@@ -20,6 +20,12 @@ func (l *lowering) aggregate(m *message, input site) row {
 		keys = l.keysOfSets(groupings, input)
 	case numberFirst:
 		keys = l.distinct(listed, keys)
+	case l.dialect.dataFusion && !severalSets:
+		if distinct := l.distinct(listed, keys); len(distinct) < len(keys) {
+			if l.repeatsKey = m; l.dialect.keysOnce {
+				keys = distinct
+			}
+		}
 	}
 	l.decide(plan.Aggregate, keys...)
 

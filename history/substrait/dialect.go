@@ -1,6 +1,7 @@
 package substrait
 
 import (
+	"cmp"
 	"strings"
 
 	"headwater/lineage"
@@ -16,6 +17,10 @@ type dialect struct {
 	// numberBeforeMeasures: such an aggregate, if it has no emit, outputs each
 	// key once however often it lists it, and that number before its measures.
 	numberBeforeMeasures bool
+	// keysOnce: an aggregate with one grouping set outputs each key once, however often it lists it.
+	keysOnce bool
+	// dataFusion: made-up names stand for what is no table, and keysOnce may hold.
+	dataFusion bool
 	// doubtful: the plan fits the standard too, so every target gets a gap.
 	doubtful bool
 }
@@ -25,13 +30,13 @@ func lowerInDialect(root *message, source Source) (*lowering, *lineage.RejectErr
 	producer := strings.ToLower(root.get("version").text("producer"))
 	duckDB, dataFusion := strings.Contains(producer, "duckdb"), strings.Contains(producer, "datafusion")
 	if bare, emitting := countProjects(root); !duckDB && !dataFusion || bare == 0 || emitting > 0 {
-		return lowerSets(root, source, dialect{numberBeforeMeasures: dataFusion && emitting > 0})
+		return lowerSets(root, source, dialect{dataFusion: dataFusion, numberBeforeMeasures: dataFusion && emitting > 0})
 	}
-	short, shortErr := lowerSets(root, source, dialect{expressionsOnly: true})
+	short, shortErr := lowerSets(root, source, dialect{dataFusion: dataFusion, expressionsOnly: true})
 	if dataFusion && shortErr == nil {
 		return short, nil // Its versions that follow the standard send an emit.
 	}
-	full, fullErr := lowerSets(root, source, dialect{})
+	full, fullErr := lowerSets(root, source, dialect{dataFusion: dataFusion})
 	switch {
 	case fullErr != nil:
 		return short, shortErr
@@ -46,16 +51,33 @@ func lowerInDialect(root *message, source Source) (*lowering, *lineage.RejectErr
 // standard counts one column more than the producer did: names run short, or a
 // project seems to compute a last expression that it never emits.
 func lowerSets(root *message, source Source, d dialect) (*lowering, *lineage.RejectError) {
-	l := newLowering(root, source, d)
-	err := catch(l.lowerPlan)
+	l, err := lowerKeys(root, source, d)
 	if l.hasGroupingSets && (err != nil || l.dropsLastExpression) {
 		d.unnumberedSets = true
-		unnumbered := newLowering(root, source, d)
-		if catch(unnumbered.lowerPlan) == nil && (err != nil || !unnumbered.dropsLastExpression) {
+		if unnumbered, stillErr := lowerKeys(root, source, d); stillErr == nil && (err != nil || !unnumbered.dropsLastExpression) {
 			return unnumbered, nil
 		}
 	}
 	return l, err
+}
+
+// lowerKeys finds out, by the same signs, whether a repeated grouping key is
+// output once. DataFusion does so unless the repeats have aliases, which a plan does not show.
+func lowerKeys(root *message, source Source, d dialect) (*lowering, *lineage.RejectError) {
+	l := newLowering(root, source, d)
+	err := catch(l.lowerPlan)
+	if l.repeatsKey == nil || err == nil && !l.dropsLastExpression {
+		return l, err
+	}
+	d.keysOnce = true
+	once := newLowering(root, source, d)
+	onceErr := catch(once.lowerPlan)
+	if onceErr == nil && !once.dropsLastExpression {
+		return once, nil
+	}
+	return l, cmp.Or(onceErr, catch(func() {
+		l.repeatsKey.reject("repeats a key, and the plan does not show how often it is output: expected each key once")
+	}))
 }
 
 func countProjects(m *message) (bare, emitting int) {

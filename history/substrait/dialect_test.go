@@ -1,6 +1,7 @@
 package substrait_test
 
 import (
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -56,4 +57,37 @@ func TestTheNumberOfAGroupingSet(t *testing.T) {
 	expect(t, "absent from the names", query(two, "k y x"), "s.a>k I; "+want, intoT)
 	repeated := sets(list(column(0), column(1), column(0)), `[{"expressionReferences":[0,1]},{"expressionReferences":[2]}]`)
 	expect(t, "before the measures, as from DataFusion", by("datafusion", over(repeated, 3, emit(4, 5))), want, intoT)
+}
+
+func TestARepeatedGroupingKey(t *testing.T) {
+	twice := node("aggregate", `"input":`+s, `"groupingExpressions":`+list(column(0), column(0)), `"groupings":[{"expressionReferences":[0,1]}]`,
+		`"measures":`+list(sum(column(2))))
+	over := func(input string, measure int, emitted string) string {
+		return node("project", `"input":`+input, `"expressions":`+list(column(0), column(measure)), emitted)
+	}
+	once, aliased := over(twice, 1, emit(2, 3)), over(twice, 2, emit(3, 4))
+	for name, input := range map[string]string{"output once": once, "output once, with no project": twice, "output under each alias": aliased} {
+		expect(t, name, by("datafusion", query(input, "x y")), "s.a>x I; s.c>y A; s.a GROUP_BY", intoT)
+	}
+	both := node("set", `"op":"SET_OP_UNION_ALL"`, `"inputs":`+list(once, over(twice, 1, emit(3, 4))))
+	if got := describe(event(by("datafusion", query(both, "x y")), intoT)); !strings.HasPrefix(got, "/substrait/plan/relations/0/root/input/set/inputs/") {
+		t.Errorf("both ways in one plan gave %s", got)
+	}
+}
+
+func TestDataFusionsMadeUpNames(t *testing.T) {
+	for _, name := range []string{"?table?", "range()"} {
+		expect(t, name, by("datafusion", query(read(name, "a"), "x")), "gap(); gap(x)", intoT)
+		expect(t, name+" from anyone else", query(read(name, "a"), "x"), `"`+name+`".a>x I`, intoT)
+	}
+}
+
+func TestStructsThroughFunctionsWithNoType(t *testing.T) {
+	points := node("read", `"namedTable":{"names":["n"]}`,
+		`"baseSchema":{"names":`+names("p px py k")+`,"struct":{"types":[{"struct":{"types":[{"i32":{}},{"i32":{}}]}},{"i32":{}}]}}`)
+	measures := `"measures":` + list(`{"measure":{"sorts":[{"expr":`+column(1)+`}],`+arguments(column(0))+`}}`, sum(column(1)))
+	for function, columns := range map[string]string{"array_agg": "x _ _ y", "first_value:any": "x _ _ y", "count": "x y"} {
+		plan := `{"extensions":[{"extensionFunction":{"name":"` + function + `"}}],` + query(node("aggregate", `"input":`+points, measures), columns)[1:]
+		expect(t, function, plan, "n.k>x A; n.k>y A; n.p>x A", intoT)
+	}
 }

@@ -1,6 +1,7 @@
 package substrait
 
 import (
+	"cmp"
 	"slices"
 
 	"headwater/history/plan"
@@ -47,14 +48,17 @@ func (l *lowering) expression(e *message, at site) value {
 
 // inside lowers the outermost expressions within m, wherever they stand. So no
 // argument, key, option or bound of any construct is passed over.
-func (l *lowering) inside(m *message, at site) (values []value) {
+func (l *lowering) inside(m *message, at site) []value { return l.beside(m, at, "") }
+
+// beside is inside, but for one field of m.
+func (l *lowering) beside(m *message, at site, except string) (values []value) {
 	if m == nil {
 		return nil
 	}
 	l.spend(m, len(m.members))
 	for _, member := range m.members {
 		switch child := member.message; {
-		case child == nil || child.schema.lenient || child.schema.name == "Rel":
+		case child == nil || child.schema.lenient || child.schema.name == "Rel" || member.field.name == except:
 		case child.schema.name == "Expression":
 			values = append(values, l.expression(child, at))
 		default:
@@ -83,9 +87,12 @@ func (l *lowering) within(m *message, at site, fields ...string) (values []value
 
 // function returns a value that is computed from all that is inside m, and from more.
 func (l *lowering) function(kind plan.ExprKind, m *message, at site, more ...value) value {
-	v := l.derive(kind, m.via.name, append(l.inside(m, at), more...)...)
-	if v.shape = l.shapeOfType(m.get("output_type")); v.shape == nil {
-		v.shape = l.shapeOfType(m.get("type"))
+	arguments := l.within(m, at, "arguments")
+	v := l.derive(kind, m.via.name, slices.Concat(arguments, l.beside(m, at, "arguments"), more)...)
+	if declared := cmp.Or(m.get("output_type"), m.get("type")); declared != nil {
+		v.shape = l.shapeOfType(declared)
+	} else if len(arguments) > 0 && arguments[0].shape != nil {
+		v.shape = l.shapeOfResult(m, arguments[0].shape)
 	}
 	return v
 }

@@ -29,6 +29,8 @@ type lowering struct {
 	tree    *tree
 	lambdas map[int64]*message
 	aliases map[int64]*alias
+	// functions has the declared names by anchor, once one has been needed.
+	functions map[int64]string
 	// outer holds the sites of the enclosing subqueries, innermost last.
 	outer []site
 	// outermostUsed is the least index into outer that a reference has used.
@@ -40,6 +42,8 @@ type lowering struct {
 	targets     int
 	// Together these two suggest that the producer does not number grouping sets.
 	hasGroupingSets, dropsLastExpression bool
+	// repeatsKey is an aggregate of DataFusion's that lists one key twice.
+	repeatsKey *message
 }
 
 // constant is the symbol of every value that has no source.

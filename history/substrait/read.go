@@ -16,7 +16,11 @@ func (l *lowering) read(m *message) row {
 	}
 	switch from := chosen.message; kind {
 	case "named_table":
-		l.scan(namedRelation(from, m.get("base_schema"), names), base.columns)
+		if table := namedRelation(from, m.get("base_schema"), names); l.dialect.dataFusion && isMadeUp(&table) {
+			l.unknown("DataFusion's "+table.Name+" is no registered table", base.columns)
+		} else {
+			l.scan(table, base.columns)
+		}
 	case "virtual_table":
 		base = l.virtualTable(from, base)
 	case "local_files":
@@ -32,10 +36,7 @@ func (l *lowering) read(m *message) row {
 		}
 		l.scan(stageAt(from, folder), nil)
 	case "extension_table":
-		unknown := l.gap("a Substrait extension table")
-		for i := range base.columns {
-			base.columns[i].symbol = unknown.symbol
-		}
+		l.unknown("a Substrait extension table", base.columns)
 	default:
 		m.rejectField("named_table", "is missing: expected a table, files or rows to read")
 	}
@@ -44,6 +45,21 @@ func (l *lowering) read(m *message) row {
 		return l.mask(base, projection)
 	}
 	return base
+}
+
+// isMadeUp reports whether r has the name that DataFusion gives to every file
+// read without a name, or to every call of one table function. As a table, it
+// would join sources that have nothing to do with each other.
+func isMadeUp(r *lineage.Relation) bool {
+	return r.Database == "" && (r.Name == "?table?" || strings.HasSuffix(r.Name, "()"))
+}
+
+// unknown makes the rows and each of columns a gap.
+func (l *lowering) unknown(reason string, columns []value) {
+	gap := l.gap(reason)
+	for i := range columns {
+		columns[i].symbol = gap.symbol
+	}
 }
 
 // scan reads r, and gives each of columns the symbol of r's column in that position.

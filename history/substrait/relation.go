@@ -32,7 +32,7 @@ func (l *lowering) relation(rel *message) row {
 }
 
 func (l *lowering) emit(emit *message, natural row, endsInExpression bool) (emitted row) {
-	dropsLast := endsInExpression && l.hasGroupingSets && natural.rest == nil
+	dropsLast := endsInExpression && (l.hasGroupingSets || l.repeatsKey != nil) && natural.rest == nil
 	for _, position := range emit.all("output_mapping") {
 		emitted.columns = append(emitted.columns, natural.at(position.number, emit, "output_mapping"))
 		dropsLast = dropsLast && position.number != int64(len(natural.columns)-1)

@@ -73,3 +73,5 @@ JOIN products p ON p.product = t.product;
 SELECT min(cost) AS least, upper(title) AS loud, category FROM products GROUP BY GROUPING SETS ((upper(title)), (category));
 -- distinct_on
 SELECT DISTINCT ON (customer) customer, status FROM orders ORDER BY customer;
+-- repeated_key
+SELECT status, status AS label, sum(shipping) AS total FROM orders GROUP BY 1, 2 HAVING max(id) > 1;
