@@ -96,11 +96,24 @@ func redirect(links []link, moved []int) {
 // update follows the specification: a newer facet replaces the older one whole,
 // except that the entries of lineage facets add up.
 func (d *datasetInfo) update(newer *datasetInfo) {
-	d.Input, d.Output = d.Input || newer.Input, d.Output || newer.Output
+	d.Input, d.Output, d.Partial = d.Input || newer.Input, d.Output || newer.Output, d.Partial || newer.Partial
 	d.Schema, d.View = cmp.Or(newer.Schema, d.Schema), cmp.Or(newer.View, d.View)
 	d.Lifecycle, d.Gaps = cmp.Or(newer.Lifecycle, d.Lifecycle), cmp.Or(newer.Gaps, d.Gaps)
 	d.Mapped, d.Symlinks = cmp.Or(newer.Mapped, d.Mapped), cmp.Or(newer.Symlinks, d.Symlinks)
 	if newer.Declared != nil {
 		d.Declared = new(append(valueOf(d.Declared), *newer.Declared...))
 	}
+}
+
+// unite is update for two parts of one dataset, neither of which is the newer.
+func (d *datasetInfo) unite(other *datasetInfo) {
+	other.Mapped, other.Gaps = joined(d.Mapped, other.Mapped), joined(d.Gaps, other.Gaps)
+	d.update(other)
+}
+
+func joined[T any](a, b *[]T) *[]T {
+	if a == nil || b == nil {
+		return b
+	}
+	return new(append(*a, *b...))
 }

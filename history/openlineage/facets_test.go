@@ -30,6 +30,10 @@ func TestFacets(t *testing.T) {
 		view   = `"datasetType":{"datasetType":"VIEW"}`
 	)
 	toT := func(facets ...string) string { return list(dataset("t", facets...)) }
+	toPartOfT := func(lifecycle string) string {
+		return `[{"namespace":"wh","name":"t","facets":{` + change(lifecycle) +
+			`},"outputFacets":{"subset":{"outputCondition":{"type":"location","locations":["t/day=1"]}}}}]`
+	}
 	for _, c := range []struct {
 		name, event string
 		want        []string
@@ -50,6 +54,9 @@ func TestFacets(t *testing.T) {
 			[]string{"a.x -> t.x IDENTITY"}},
 		{"an input that the column facet leaves out is a gap", complete(aAndB, toT(copyOfAX)),
 			[]string{"a.x -> t.x IDENTITY", "b.* ~> t FILTER", "gap t: the column lineage leaves out the input b"}},
+		{"an output that is listed twice has the pairs of both",
+			complete(onlyA, list(dataset("t", copyOfAX), dataset("t", columnLineage("y", from("a.y", "DIRECT/IDENTITY"))))),
+			[]string{"a.x -> t.x IDENTITY", "a.y -> t.y IDENTITY"}},
 		{"an input of another output is none",
 			complete(aAndB, list(dataset("t", copyOfAX), dataset("u", columnLineage("x", from("b.x", "DIRECT/IDENTITY"))))),
 			[]string{"a.x -> t.x IDENTITY", "b.x -> u.x IDENTITY"}},
@@ -67,12 +74,14 @@ func TestFacets(t *testing.T) {
 		{"the lineage facet stops the pairing, and outranks the column facet",
 			complete(aAndB, list(dataset("t", copyOfAX), dataset("u"), dataset("v")),
 				entries(entry("t", `"inputs":`+list(from("b"))), entry("u", `"inputs":[]`), `{"type":"JOB","inputs":`+list(from("a"))+`}`)),
-			[]string{"b -> t"}},
+			[]string{"b -> t", "gap v: the lineage facet leaves out this output, and the input a"}},
+		{"an output that it leaves out is no gap if it accounts for every input",
+			complete(onlyA, list(dataset("t"), dataset("u")), entries(entry("t", `"inputs":`+list(from("a"))))), []string{"a -> t"}},
 		{"the lineage facet at every grain",
 			complete(aAndB, onlyT, entries(entry("t", `"inputs":`+list(from("a"), from("a.k", "INDIRECT/GROUP_BY"), `{"type":"JOB","namespace":"n","name":"j"}`)+
 				`,"fields":{"x":{"inputs":`+list(from("a.x"))+`},"y":{"inputs":`+list(from("b"))+`},"z":{"inputs":[{"type":"JOB"}]}}`))),
 			[]string{"a.x -> t.x TRANSFORMATION", "a.k ~> t GROUP_BY", "b -> t", "gap t.y: comes from unnamed columns of b",
-				"gap t: comes from the job n/j, whose own sources are not stated"}},
+				"gap t: comes from the job n/j, whose own sources are not stated", "gap t.z: comes from the job etl/load, whose own sources are not stated"}},
 		{"a job declares", jobEvent(0, onlyA, toT(copyOfAX, change("OVERWRITE"))), []string{"a.x -> t.x IDENTITY"}},
 		{"a dataset declares", datasetEvent(dataset("t", view, `"lineage":{"fields":{"x":{"inputs":`+list(from("a.x", "DIRECT/IDENTITY"))+`}}}`)),
 			[]string{"a.x -> t.x IDENTITY"}},
@@ -80,6 +89,8 @@ func TestFacets(t *testing.T) {
 
 		{"an overwrite retires", complete(onlyA, toT(change("OVERWRITE"), schema)), []string{"a -> t", "retire t"}},
 		{"unless it reads its target", complete(list(dataset("a"), dataset("t")), toT(change("OVERWRITE"))), []string{"a -> t", "t -> t"}},
+		{"or only a partition", complete(onlyA, toPartOfT("OVERWRITE")), []string{"a -> t"}},
+		{"to drop a partition leaves the dataset", complete(onlyA, toPartOfT("DROP")), nil},
 		{"a table's CREATE may be an append", complete(onlyA, toT(change("CREATE"))), []string{"a -> t"}},
 		{"a view's is not", complete(onlyA, toT(change("CREATE"), view)), []string{"a -> t", "retire t"}},
 		{"ALTER states the columns", complete(none, toT(change("ALTER"), schema)), []string{"put t id s s.inner"}},

@@ -1,6 +1,7 @@
 package openlineage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -121,7 +122,7 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 	case err != nil:
 		return nil, err
 	case isJob && in.Name == "": // the event's own job
-		return append(links, link{Dataset: noDataset, To: to}), nil
+		return append(links, link{Dataset: noDataset, From: cmp.Or(r.Job, "of the event"), To: to}), nil
 	case isJob:
 		return append(links, link{Dataset: noDataset, From: foreign.Label(in.Namespace + "/" + in.Name), To: to}), nil
 	}

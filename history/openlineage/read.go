@@ -86,13 +86,14 @@ func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 		if err := r.readOutputFacets(d, &said); err != nil {
 			return 0, foreign.Under(err, "facets")
 		}
+		said.Partial = d.OutputFacets.Subset != nil
 		if said.Mapped == nil {
 			if said.Mapped, err = r.readColumnLineage(d.OutputFacets.ColumnLineage); err != nil {
 				return 0, foreign.Under(err, "outputFacets", "columnLineage")
 			}
 		}
 	}
-	r.Datasets[i].update(&said)
+	r.Datasets[i].unite(&said) // An event may list a dataset once for each partition or statement.
 	return i, nil
 }
 

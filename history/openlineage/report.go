@@ -50,6 +50,8 @@ type datasetInfo struct {
 	Lifecycle *lifecycle `json:"l,omitzero"`
 	Gaps      *[]gap     `json:"g,omitzero"`
 	Symlinks  *symlinks  `json:"y,omitzero"`
+	// Partial says that only some partitions or rows of the output were touched.
+	Partial bool `json:"p,omitzero"`
 	// Mapped is the column lineage facet, and Declared the lineage facet.
 	Mapped   *[]link `json:"m,omitzero"`
 	Declared *[]link `json:"d,omitzero"`
@@ -87,7 +89,18 @@ func (r *report) find(id identifier) int {
 	return i
 }
 
-func (d *datasetInfo) change() string { return valueOf(d.Lifecycle).Change }
+// change returns what became of the whole dataset. To replace a part of it is
+// to write to it, and to drop or rename a part gives no more than TRUNCATE does.
+func (d *datasetInfo) change() string {
+	switch change := valueOf(d.Lifecycle).Change; {
+	case d.Partial && change == "OVERWRITE":
+		return ""
+	case d.Partial && (change == "DROP" || change == "RENAME"):
+		return "TRUNCATE"
+	default:
+		return change
+	}
+}
 
 func valueOf[T any](pointer *T) (value T) {
 	if pointer != nil {

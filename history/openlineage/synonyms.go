@@ -63,11 +63,7 @@ func (r *report) withTableNames() *report {
 	for i, d := range r.Datasets {
 		redirect(valueOf(d.Mapped), moved)
 		redirect(valueOf(d.Declared), moved)
-		table := &renamed.Datasets[moved[i]]
-		if table.Mapped != nil && d.Mapped != nil { // Two locations of one table add up.
-			d.Mapped = new(append(*table.Mapped, *d.Mapped...))
-		}
-		table.update(&d)
+		renamed.Datasets[moved[i]].unite(&d) // A table may have several locations.
 	}
 	return &renamed
 }

@@ -18,10 +18,13 @@ func (d *datasetInfo) links() ([]link, bool) {
 }
 
 // takesEveryInput reports whether all that is known of d's sources is the list of inputs.
-func (r *report) takesEveryInput(d *datasetInfo) bool {
+func (r *report) takesEveryInput(d *datasetInfo) bool { return !r.Explicit && d.lacksSources() }
+
+// lacksSources reports whether rows were written to d, and no facet says from where.
+func (d *datasetInfo) lacksSources() bool {
 	_, described := d.links()
 	change := d.change()
-	return d.Output && !described && !r.Explicit && change != "DROP" && change != "RENAME" && change != "TRUNCATE"
+	return d.Output && !described && change != "DROP" && change != "RENAME" && change != "TRUNCATE"
 }
 
 func (r *report) impliedEdges() int {
@@ -52,6 +55,9 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 		for _, input := range b.inputs {
 			links = append(links, link{Dataset: input})
 		}
+	case d.lacksSources() && len(b.unexplained) > 0:
+		// The job reads one and writes the other, and its lineage facet forbids pairing them.
+		addGap("", "the lineage facet leaves out this output, and the input "+b.relations[b.unexplained[0]].QualifiedName())
 	case described && d.Declared == nil && !b.Explicit && len(b.unexplained) > 0:
 		// Perhaps only its rows were counted, or perhaps the producer lost track of it.
 		addGap("", "the column lineage leaves out the input "+b.relations[b.unexplained[0]].QualifiedName())

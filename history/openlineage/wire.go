@@ -67,6 +67,7 @@ type dataset struct {
 	} `json:"inputFacets,omitzero"`
 	OutputFacets struct {
 		Statistics statistics `json:"outputStatistics"`
+		Subset     *struct{}  `json:"subset"`
 		// ColumnLineage does not belong here, but it is where the Python client
 		// puts an output's facets that are given without a keyword.
 		ColumnLineage *columnLineageFacet `json:"columnLineage"`
