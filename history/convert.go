@@ -43,13 +43,6 @@ func NewConverter(options Options, extract ExtractFunc, cacheBytes int) *Convert
 	return &Converter{options: options, extract: extract, cache: newPlanCache(cacheBytes)}
 }
 
-// WithTenant returns a converter that is pinned to tenant and shares c's cache.
-func (c *Converter) WithTenant(tenant string) *Converter {
-	pinned := *c
-	pinned.options.Tenant = tenant
-	return &pinned
-}
-
 // Convert decodes and extracts one record. Every error is a
 // *lineage.RejectError, and the result does not refer to payload.
 func (c *Converter) Convert(payload []byte) (Converted, error) {

@@ -50,9 +50,6 @@ func TestAPlanIsNotReusedInAnotherSetting(t *testing.T) {
 			t.Errorf("reused with %s", fields)
 		}
 	}
-	if pinned := mustConvert(t, c.WithTenant("other"), []byte(valid)); !pinned.Reused || pinned.Statements[0].Tenant != "other" {
-		t.Errorf("a pinned converter gave %+v", pinned)
-	}
 }
 
 func TestWhatGivesNoStatement(t *testing.T) {

@@ -182,7 +182,7 @@ func TestQueryTextIsRepairedAndCut(t *testing.T) {
 	}
 	for shift := range 4 {
 		got := text(strings.Repeat("x", shift) + strings.Repeat("😀", 5000))
-		if !utf8.ValidString(got) || !strings.HasSuffix(got, "😀"+lineage.CutMark) || len(got) > lineage.MaxQueryTextBytes || len(got) < lineage.MaxQueryTextBytes-3 {
+		if !utf8.ValidString(got) || !strings.HasSuffix(got, "😀… [cut]") || len(got) > lineage.MaxQueryTextBytes || len(got) < lineage.MaxQueryTextBytes-3 {
 			t.Errorf("cut to %d bytes, ending %q", len(got), got[len(got)-20:])
 		}
 	}

@@ -55,8 +55,8 @@ func (r *Relation) HasIDAddress() bool {
 	return r.ID != "" && r.Kind != Stage && (r.CatalogType == "" || r.CatalogType == Default)
 }
 
-// SameName reports whether r and o have the same name in the same namespace.
-func (r *Relation) SameName(o *Relation) bool {
+// sameName reports whether r and o have the same name in the same namespace.
+func (r *Relation) sameName(o *Relation) bool {
 	return r.Name == o.Name && r.Database == o.Database && r.Catalog == o.Catalog &&
 		r.Namespace == o.Namespace && (r.Kind == Stage) == (o.Kind == Stage)
 }
@@ -67,7 +67,7 @@ func (r *Relation) SameObject(o *Relation) bool {
 	if r.HasIDAddress() && o.HasIDAddress() {
 		return r.ID == o.ID && r.Namespace == o.Namespace
 	}
-	return r.SameName(o)
+	return r.sameName(o)
 }
 
 // Skipped reports whether r is never an endpoint of an edge: it is temporary,

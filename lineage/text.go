@@ -6,11 +6,11 @@ import (
 	"unicode/utf8"
 )
 
-// CutMark ends a text that was cut to fit its limit.
-const CutMark = "… [cut]"
+// cutMark ends a text that was cut to fit its limit.
+const cutMark = "… [cut]"
 
 // CleanText makes free text fit to store. NUL and invalid UTF-8 become U+FFFD,
-// and a longer text is cut at a character so that it fits maxBytes with CutMark.
+// and a longer text is cut at a character so that it fits maxBytes with cutMark.
 func CleanText(text string, maxBytes int) string {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
@@ -19,11 +19,11 @@ func CleanText(text string, maxBytes int) string {
 	if len(text) <= maxBytes {
 		return text
 	}
-	end := max(maxBytes-len(CutMark), 0)
+	end := max(maxBytes-len(cutMark), 0)
 	for end > 0 && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return text[:end] + CutMark
+	return text[:end] + cutMark
 }
 
 // CheckName says why a name part or an ID cannot be stored, or returns nil.
