@@ -40,6 +40,8 @@ type Printer struct {
 	// sentence stays on one line, where grep can find it.
 	Width    int
 	Terminal bool
+	// Screen is the terminal's whole width, which tables keep within. Zero is no limit.
+	Screen int
 
 	out *bufio.Writer
 }
@@ -52,7 +54,7 @@ func NewPrinter(w io.Writer) *Printer {
 		p.Terminal = true
 		p.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			p.Width = min(width, maxWidth)
+			p.Width, p.Screen = min(width, maxWidth), width
 		}
 	}
 	return p

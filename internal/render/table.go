@@ -9,8 +9,11 @@ import (
 // maxAlignedWidth keeps one very long cell from pushing all other rows apart.
 const maxAlignedWidth = 72
 
+// rowIndent sets off the further lines of a row.
+const rowIndent = "      "
+
 // Table writes rows in aligned columns under a header, which may be nil.
-// No cell is cut.
+// No cell is cut: on a narrow terminal, each row goes on in further lines.
 func (p *Printer) Table(header []string, rows [][]string) {
 	var widths []int
 	for _, row := range append([][]string{header}, rows...) {
@@ -23,12 +26,31 @@ func (p *Printer) Table(header []string, rows [][]string) {
 			}
 		}
 	}
-	if header != nil {
-		p.Line(Bold, align(header, widths))
+	starts := lineStarts(widths, p.Screen)
+	write := func(row []string, tone, further Tone) {
+		for i, indent := 0, ""; i < len(starts)-1 && starts[i] < len(row); i++ {
+			p.Line(tone, indent+align(row[starts[i]:min(starts[i+1], len(row))], widths[starts[i]:]))
+			tone, indent = further, rowIndent
+		}
 	}
+	write(header, Bold, Bold)
 	for _, row := range rows {
-		p.Line(Plain, align(row, widths))
+		write(row, Plain, Dim)
 	}
+}
+
+// lineStarts returns the column that starts each line of a row, and then the
+// number of columns.
+func lineStarts(widths []int, screen int) []int {
+	starts, used := []int{0}, 0
+	for i, width := range widths {
+		// A row's first cell says little without its second.
+		if screen > 0 && i > 1 && used+width > screen {
+			starts, used = append(starts, i), len(rowIndent)
+		}
+		used += width + 2
+	}
+	return append(starts, len(widths))
 }
 
 func align(row []string, widths []int) string {

@@ -4,6 +4,7 @@ package render
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/creack/pty"
@@ -37,8 +38,24 @@ func TestColorOnlyOnATerminalThatWantsIt(t *testing.T) {
 	} {
 		t.Setenv("TERM", c.term)
 		t.Setenv("NO_COLOR", c.noColor)
-		if p := NewPrinter(c.out); p.Color != c.color || p.Width != c.width {
+		if p := NewPrinter(c.out); p.Color != c.color || p.Width != c.width || (p.Screen == 60) != (c.out == terminal) {
 			t.Errorf("%s with TERM=%s NO_COLOR=%s: colour %t, width %d", c.out.Name(), c.term, c.noColor, p.Color, p.Width)
+		}
+	}
+}
+
+func TestATableKeepsWithinTheScreen(t *testing.T) {
+	for screen, want := range map[int]string{
+		25: "HOPS  NAME    FLOW    BY\n1     orders  FILTER  etl\n2     sales\n",
+		24: "HOPS  NAME    FLOW\n      BY\n1     orders  FILTER\n      etl\n2     sales\n",
+		17: "HOPS  NAME\n      FLOW    BY\n1     orders\n      FILTER  etl\n2     sales\n",
+	} {
+		var out strings.Builder
+		p := NewPrinter(&out)
+		p.Screen = screen
+		p.Table([]string{"HOPS", "NAME", "FLOW", "BY"}, [][]string{{"1", "orders", "FILTER", "etl"}, {"2", "sales"}})
+		if err := p.Flush(); err != nil || out.String() != want {
+			t.Errorf("in %d columns: %v\n%s", screen, err, &out)
 		}
 	}
 }
