@@ -25,9 +25,9 @@ type questionOptions struct {
 }
 
 func questionFlags(cmd *cobra.Command, usual answer.Format, formats ...answer.Format) *questionOptions {
-	o := &questionOptions{db: databaseFlags(cmd), format: usual}
+	o := &questionOptions{db: databaseFlags(cmd), format: usual, timeout: 2 * time.Minute}
 	choiceFlag(cmd, &o.format, "format", "f", "how to write the answer", formats...)
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 2*time.Minute, "how long to wait for the store; 0 is without end")
+	cmd.Flags().Var(cli.Period(&o.timeout), "timeout", "how long to wait for the store; 0 is without end")
 	return o
 }
 
@@ -41,7 +41,9 @@ func ask[A any](cmd *cobra.Command, o *questionOptions, question func(context.Co
 		defer cancel()
 	}
 	err = o.db.read(ctx, func(r *pgstore.Reader) (err error) {
-		result, err = question(ctx, r)
+		if err = r.AvoidJIT(ctx); err == nil {
+			result, err = question(ctx, r)
+		}
 		return err
 	})
 	if read, ok := errors.AsType[*pgstore.ReadError](err); ok {

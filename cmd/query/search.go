@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +15,11 @@ func newSearchCommand() *cobra.Command {
 		Use:   "search TEXT",
 		Short: "Find tables and columns by a part of their name",
 		Example: `  query search email
+  query search orders cents
   query search marts.rev --limit 100 --format csv`,
-		Args:              arguments("TEXT"),
+		Args: func(cmd *cobra.Command, words []string) error {
+			return arguments("TEXT")(cmd, []string{strings.Join(words, " ")})
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	options := questionFlags(cmd, answer.Table, answer.Table, answer.JSON, answer.CSV)
@@ -24,7 +28,7 @@ func newSearchCommand() *cobra.Command {
 	cmd.Flags().Var(count{&skip, 0}, "skip", "matches to pass over first")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return show(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Matches, error) {
-			return answer.Search(ctx, r, args[0], limit, skip)
+			return answer.Search(ctx, r, strings.Join(args, " "), limit, skip)
 		})
 	}
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
+	"headwater/internal/cli"
 	"headwater/internal/kafkaflags"
 	"headwater/pgstore"
 	"headwater/pipeline"
@@ -42,6 +43,8 @@ the topics that have been stored from.`,
 			if kafka, err = cluster.Connection(); err != nil {
 				return err
 			}
+		} else if *check && cmd.Flags().Changed("max-lag") {
+			return cli.Usagef("--max-lag cannot be checked without Kafka: give --brokers or set HEADWATER_BROKERS")
 		}
 		var topics []string
 		if cmd.Flags().Changed("topic") {

@@ -23,6 +23,7 @@ var stories = map[string]func(*story){
 	"doubts":    tellDoubts,
 	"awkward":   tellAwkwardNames,
 	"wide":      tellWideTable,
+	"nightly":   tellWorkTables,
 }
 
 func tellShop(s *story) {
@@ -77,6 +78,22 @@ func tellDoubts(s *story) {
 	s.write(lineage.DML, "copy", "mixed")
 	s.write(lineage.DML, "counted", "apart id FILTER")
 	s.write(lineage.DML, "recounted", "counted - FILTER")
+}
+
+func tellWorkTables(s *story) {
+	for _, name := range []string{"input", "work", "more_work", "output", "model", "report"} {
+		s.put(name, "kept", "discarded", "once")
+	}
+	s.write(lineage.CTAS, "work", "input kept IDENTITY kept", "input discarded IDENTITY discarded")
+	s.write(lineage.DML, "more_work", "work kept IDENTITY once")
+	s.write(lineage.DML, "work", "more_work once IDENTITY kept")
+	s.write(lineage.DML, "output", "more_work once IDENTITY kept")
+	s.drop("work")
+	s.drop("more_work")
+	s.write(lineage.CTAS, "model", "input once IDENTITY once")
+	s.write(lineage.DML, "report", "model once IDENTITY once")
+	s.drop("model")
+	s.put("model rebuilt", "once")
 }
 
 // awkward is what a terminal, a spreadsheet, DOT or Mermaid might act on.

@@ -36,6 +36,7 @@ type Code string
 const (
 	Dropped          Code = "dropped"
 	NeighborsDropped Code = "neighbors_dropped"
+	PastDropped      Code = "past_dropped"
 	OnlyIndirect     Code = "only_indirect"
 	OnlyOlder        Code = "only_older"
 	Constant         Code = "constant"
@@ -73,7 +74,7 @@ func (n *Notes) print(p *render.Printer) {
 	for _, note := range *n {
 		tone := render.Plain
 		switch note.Code {
-		case Dropped, Gaps, GapsElsewhere, ColumnsUnknown, DeadLetters, SilentSource:
+		case Dropped, PastDropped, Gaps, GapsElsewhere, ColumnsUnknown, DeadLetters, SilentSource:
 			tone = render.Yellow
 		case NotSeen, More:
 			tone = render.Dim

@@ -8,10 +8,23 @@ import (
 	"headwater/pgstore"
 )
 
-const notSeen = "Not seen: plain SELECTs, such as those of dashboards and applications; uncaptured roles; and uses within one table."
+const notSeen = "Not seen: plain SELECTs, such as those of dashboards and applications; DELETEs; uncaptured roles; and uses within one table."
 
 func (n *Notes) addDropped(m pgstore.Match) {
 	n.add(Dropped, "%s was dropped, and no walk starts from or passes through what is dropped. The view lineage.history keeps what was captured.", label(m))
+}
+
+// addPastDropped names what start is linked to only through dropped objects, if anything.
+func (n *Notes) addPastDropped(start pgstore.Match, direction pgstore.Direction, linked []pgstore.Match) {
+	if len(linked) == 0 {
+		return
+	}
+	verb := "reached"
+	if direction == pgstore.Upstream {
+		verb = "came from"
+	}
+	n.add(PastDropped, "Its values %s %s through something since dropped, such as a job's work table. The view lineage.history has the steps.",
+		verb, listNames(linked, start.Namespace))
 }
 
 // explainEmpty says why walk found no edge. It claims a constant only where
@@ -46,13 +59,15 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 		}
 	}
 	// The walk found none of these, so none of them holds any more.
-	gone := render.List(each(captured, l.near))
+	gone := listNames(captured, l.Start.Namespace)
 	if l.Direction == pgstore.Upstream {
 		l.explainNoSource(linked != "", indirect, gone)
 	} else {
 		l.explainNoTarget(linked, indirect, gone)
 	}
-	return nil
+	past, err := r.PastDropped(ctx, l.Start, l.Direction)
+	l.Notes.addPastDropped(l.Start, l.Direction, past)
+	return err
 }
 
 func (l *Lineage) explainNoSource(tableIsWritten bool, indirect, dropped string) {
@@ -80,12 +95,34 @@ func (l *Lineage) explainNoTarget(tableFeeds, indirect, dropped string) {
 	case len(l.objectOnly) > 0:
 		l.Notes.add(NothingRecorded, "No column is known to take its values, which does not mean that none does.")
 	case dropped != "":
-		l.Notes.add(NeighborsDropped, "It feeds nothing live. It fed %s, but an end of that edge has since been dropped or renamed.", dropped)
+		l.Notes.addDroppedTargets(dropped)
 	case tableFeeds != "":
 		l.Notes.add(Unused, "No recorded statement uses this column, though its table feeds %s.", tableFeeds)
 	default:
 		l.Notes.add(NothingRecorded, "Nothing is recorded downstream: no captured statement writes it into another object.")
 	}
+}
+
+func (n *Notes) addDroppedTargets(targets string) {
+	n.add(NeighborsDropped, "It feeds nothing live. It fed %s, but an end of that edge has since been dropped or renamed.", targets)
+}
+
+// explainEmpty says what depended on the start before something was dropped.
+func (a *Assessment) explainEmpty(ctx context.Context, r *pgstore.Reader) error {
+	captured, err := r.CapturedNeighbors(ctx, a.Start, pgstore.Downstream)
+	if err != nil {
+		return err
+	}
+	if len(captured) > 0 {
+		a.Notes.addDroppedTargets(listNames(captured, a.Start.Namespace))
+	}
+	past, err := r.PastDropped(ctx, a.Start, pgstore.Downstream)
+	a.Notes.addPastDropped(a.Start, pgstore.Downstream, past)
+	return err
+}
+
+func listNames(names []pgstore.Match, home string) string {
+	return render.List(each(names, func(m pgstore.Match) string { return nodeOf(m).Label(home) }))
 }
 
 // neighbors lists what a walk of one hop reaches, or is empty.

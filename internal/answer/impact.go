@@ -85,6 +85,11 @@ func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessme
 		a.Gaps = table.Gaps
 		a.addPossible(used.objectOnly, table, walk.Distance)
 	}
+	if len(a.Dependents) == 0 {
+		if err := a.explainEmpty(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortStableFunc(a.Dependents, func(x, y Dependent) int {
 		return cmp.Or(x.Distance-y.Distance, cmp.Compare(x.Object, y.Object), cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Column, y.Column))
 	})

@@ -95,6 +95,19 @@ func (l *Lineage) explainNoPath(ctx context.Context, r *pgstore.Reader, q PathQu
 	} else if back {
 		l.Notes.add(Reversed, "Data flows the other way. Swap the two names to see how.")
 	}
+	past, err := r.PastDropped(ctx, from, pgstore.Downstream)
+	if err != nil {
+		return err
+	}
+	l.Notes.addPastDropped(from, pgstore.Downstream, slices.DeleteFunc(past, func(m pgstore.Match) bool { return !overlap(nodeOf(m), nodeOf(to)) }))
+	if searched.Direction == pgstore.Downstream {
+		// A route that a gap hides has that gap on its far part, which this walk did not reach.
+		far, err := follow(ctx, r, q.walk(to, pgstore.Upstream, q.Indirect))
+		if err != nil {
+			return err
+		}
+		searched.Gaps = unique(append(searched.Gaps, far.Gaps...))
+	}
 	searched.noteGaps()
 	searched.noteObjectOnly()
 	l.Gaps, l.Notes = searched.Gaps, append(l.Notes, searched.Notes...)

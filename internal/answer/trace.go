@@ -39,7 +39,8 @@ type Lineage struct {
 	End       *pgstore.Match    `json:"end,omitempty"`
 	Direction pgstore.Direction `json:"direction"`
 	Edges     []pgstore.Edge    `json:"edges"`
-	// Gaps are those of the objects and columns that the walk met.
+	// Gaps are those of the objects and columns that the walk met, and downstream
+	// also those of whatever reads the start's object.
 	Gaps  []pgstore.Gap `json:"gaps"`
 	Notes Notes         `json:"notes"`
 
@@ -76,6 +77,11 @@ func Trace(ctx context.Context, r *pgstore.Reader, q TraceQuestion) (*Lineage, e
 		}
 	}
 	l.noteGaps()
+	if q.Direction == pgstore.Downstream {
+		if err := l.noteGapsOfReaders(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	l.noteObjectOnly()
 	if len(l.Edges) == 0 && q.Direction == pgstore.Downstream {
 		l.Notes.add(NotSeen, notSeen)
@@ -162,6 +168,20 @@ func (l *Lineage) noteGaps() {
 		return
 	}
 	l.Notes.add(Gaps, "%s: some sources of %s are unknown.", render.Count(len(l.Gaps), "gap"), listGaps(l.Gaps, l.Start.Namespace))
+}
+
+// noteGapsOfReaders adds the gaps that lie off the walk, in what reads the start's object.
+func (l *Lineage) noteGapsOfReaders(ctx context.Context, r *pgstore.Reader) error {
+	gaps, err := r.GapsOfReaders(ctx, l.Start)
+	if err != nil {
+		return err
+	}
+	met := len(l.Gaps)
+	if l.Gaps = unique(append(l.Gaps, gaps...)); len(l.Gaps) > met {
+		l.Notes.add(Gaps, "%s in what reads %s: some sources of %s are unknown, so its values may go there too.",
+			render.Count(len(l.Gaps)-met, "gap"), l.near(objectOf(nodeOf(l.Start))), listGaps(l.Gaps[met:], l.Start.Namespace))
+	}
+	return nil
 }
 
 func listGaps(gaps []pgstore.Gap, home string) string {

@@ -58,6 +58,7 @@ func Run(ctx context.Context, root *cobra.Command, args []string) int {
 		return logging.install(cmd.ErrOrStderr())
 	}
 	started := false
+	root.InitDefaultCompletionCmd() // now, so that a mistyped shell is wrong usage too
 	prepare(root, &started)
 
 	cmd, err := root.ExecuteContextC(ctx)
