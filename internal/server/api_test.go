@@ -102,9 +102,13 @@ func testTraceUnknowns(t *testing.T, c client) {
 		"board&direction=upstream":             {"gap core.sales.score"},
 		"customers.email&direction=downstream": {"gap core.sales.score"},
 		"sales.euros&direction=downstream":     nil,
+		"customers.id&direction=downstream":    {"gap core.sales.score"},
+		"job.input.n&direction=downstream":     {"past job.output.n"},
+		"job.output&direction=upstream":        {"past job.input"},
 	} {
 		answer := get[traceAnswer](c, "trace?name="+query, http.StatusOK)
 		got := each(answer.Gaps, func(g pgstore.Gap) string { return "gap " + g.Target + "." + g.TargetColumn })
+		got = append(got, each(answer.PastDropped, func(m pgstore.Match) string { return "past " + m.Name() })...)
 		equal(t, query, append(got, each(answer.ObjectEdges, func(e pgstore.Edge) string { return "edge " + e.Source })...), want)
 	}
 }
@@ -133,9 +137,9 @@ func testEdge(t *testing.T, c client) {
 
 func testOverview(t *testing.T, c client) {
 	survey := get[pgstore.Survey](c, "overview", http.StatusOK)
-	equal(t, "objects and gaps", []int{survey.Objects, survey.Gaps}, []int{8 + 8 + 3 + 2001 + 300, 1})
+	equal(t, "objects and gaps", []int{survey.Objects, survey.Gaps}, []int{8 + 8 + 3 + 2001 + 300 + 5, 2})
 	equal(t, "most read", fmt.Sprint(survey.MostRead[0].Object, " ", survey.MostRead[0].Edges), "hub.calendar 2000")
-	equal(t, "written last", survey.Recent[0].Object, "mesh.step9_39")
+	equal(t, "written last", survey.Recent[0].Object, "job.summary")
 }
 
 func testOddNames(t *testing.T, c client) {

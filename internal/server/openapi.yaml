@@ -70,16 +70,17 @@ paths:
         - {name: query_text, in: query, description: Include each statement's text., schema: {type: boolean, default: false}}
       responses:
         "200":
-          description: Every edge of the walk, nearest first, and the gaps of what it reached.
+          description: Every edge of the walk, nearest first, and the gaps of what it reached. Downstream, they include the gaps of all that reads the start's object.
           content:
             application/json:
               schema:
                 type: object
-                required: [start, edges, gaps, object_edges]
+                required: [start, edges, gaps, object_edges, past_dropped]
                 properties:
                   start: {$ref: "#/components/schemas/Match"}
                   edges: {type: array, items: {$ref: "#/components/schemas/Edge"}}
                   gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
+                  past_dropped: {$ref: "#/components/schemas/PastDropped"}
                   object_edges:
                     type: array
                     description: From a column only. Edges that lead on from the reached objects but name no columns, so the walk stops at them.
@@ -322,10 +323,15 @@ components:
         status: {type: string, enum: [ACTIVE, MASKED, DROPPED]}
         upstream: {$ref: "#/components/schemas/HalfPath"}
         downstream: {$ref: "#/components/schemas/HalfPath"}
+    PastDropped:
+      type: array
+      description: Only where a walk finds no edge. What values linked to the start by way of objects that have since been dropped.
+      items: {$ref: "#/components/schemas/Match"}
     HalfPath:
       type: object
-      required: [edges, object_edges, gaps, truncated]
+      required: [edges, object_edges, gaps, past_dropped, truncated]
       properties:
+        past_dropped: {$ref: "#/components/schemas/PastDropped"}
         gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
         object_edges:
           type: array
@@ -341,8 +347,9 @@ components:
           type: array
           items:
             type: object
-            required: [distance, source, source_column, target, target_column, flow]
+            required: [distance, source, source_column, target, target_column, flow, replaced]
             properties:
+              replaced: {type: boolean, description: The source was rebuilt under its name after the statement ran.}
               distance: {type: integer}
               source: {type: string, description: A node's ID.}
               source_column: {type: string}

@@ -19,9 +19,10 @@ type columnPath struct {
 }
 
 type halfPath struct {
-	Edges       []pathEdge    `json:"edges"`
-	ObjectEdges []nodePair    `json:"object_edges"`
-	Gaps        []pgstore.Gap `json:"gaps"`
+	Edges       []pathEdge      `json:"edges"`
+	ObjectEdges []nodePair      `json:"object_edges"`
+	Gaps        []pgstore.Gap   `json:"gaps"`
+	PastDropped []pgstore.Match `json:"past_dropped"`
 	// Truncated says that there is more beyond the last distance in Edges.
 	Truncated bool `json:"truncated"`
 }
@@ -37,6 +38,7 @@ type pathEdge struct {
 	TargetColumn string       `json:"target_column"`
 	Flow         lineage.Flow `json:"flow"`
 	Distance     int          `json:"distance"`
+	Replaced     bool         `json:"replaced"`
 }
 
 // A path that does not fit is cut at the first of these distances that does.
@@ -83,9 +85,9 @@ func lightHalf(ctx context.Context, n *neighborhood, walk pgstore.Walk) (half ha
 	}
 	n.follow(side{key{walk.Start.Namespace, walk.Start.Object}, walk.Direction}, slices.Concat(edges, unknown.ObjectEdges))
 
-	half.Edges, half.ObjectEdges, half.Gaps = []pathEdge{}, []nodePair{}, unknown.Gaps
+	half.Edges, half.ObjectEdges, half.Gaps, half.PastDropped = []pathEdge{}, []nodePair{}, unknown.Gaps, unknown.PastDropped
 	for _, e := range edges {
-		half.Edges = append(half.Edges, pathEdge{pairOf(e), e.SourceColumn, e.TargetColumn, e.Flow, e.Distance})
+		half.Edges = append(half.Edges, pathEdge{pairOf(e), e.SourceColumn, e.TargetColumn, e.Flow, e.Distance, e.SourceStatus == "REPLACED"})
 		half.Truncated = half.Truncated || e.Distance == maxDistance
 	}
 	for _, e := range unknown.ObjectEdges {

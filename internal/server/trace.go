@@ -57,11 +57,18 @@ type unknowns struct {
 	// ObjectEdges name no columns, so a walk from a column stops at them, though
 	// its values may not.
 	ObjectEdges []pgstore.Edge `json:"object_edges"`
+	// PastDropped is what an empty walk would have reached, had nothing on the way been dropped.
+	PastDropped []pgstore.Match `json:"past_dropped"`
 }
 
 // unknownsAlong looks at what a walk reached. Upstream, a gap counts if it is in
-// a reached column. Downstream, any gap of a target may hide a further use.
+// a reached column. Downstream, any gap of a target, or of another reader of the
+// start's object, may hide a further use.
 func unknownsAlong(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk, edges []pgstore.Edge) (found unknowns, err error) {
+	found = unknowns{Gaps: []pgstore.Gap{}, ObjectEdges: []pgstore.Edge{}, PastDropped: []pgstore.Match{}}
+	if walk.Start.Status == dropped {
+		return found, nil
+	}
 	start := key{walk.Start.Namespace, walk.Start.Object}
 	reached := map[key]map[string]bool{start: {"": true, walk.Start.Column: true}}
 	objects := []pgstore.Match{start.match()}
@@ -82,8 +89,21 @@ func unknownsAlong(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk, ed
 		}
 		return walk.Start.Column != "" && !reached[target][gap.TargetColumn]
 	})
-	found.ObjectEdges = []pgstore.Edge{}
-	if walk.Start.Column != "" && walk.Start.Status != dropped {
+	if walk.Direction == pgstore.Downstream {
+		beside, err := r.GapsOfReaders(ctx, walk.Start)
+		if err != nil {
+			return found, err
+		}
+		found.Gaps = append(found.Gaps, slices.DeleteFunc(beside, func(gap pgstore.Gap) bool {
+			return reached[key{gap.TargetNamespace, gap.Target}] != nil
+		})...)
+	}
+	if len(edges) == 0 && walk.Since.IsZero() {
+		if found.PastDropped, err = r.PastDropped(ctx, walk.Start, walk.Direction); err != nil {
+			return found, err
+		}
+	}
+	if walk.Start.Column != "" {
 		found.ObjectEdges, err = r.ObjectOnlyEdges(ctx, objects, walk.Direction)
 	}
 	return found, err

@@ -58,12 +58,14 @@ export interface Pair {
 
 export interface PathEdge extends Link, Pair {
   distance: number;
+  replaced: boolean;
 }
 
 export interface HalfPath {
   edges: PathEdge[];
   object_edges: Link[];
   gaps: Gap[];
+  past_dropped: Match[];
   truncated: boolean;
 }
 

@@ -13,6 +13,7 @@ export const flowWords: Record<Flow, string> = {
 };
 
 export const flowMarks: Partial<Record<Flow, string>> = { TRANSFORMATION: "ƒ", AGGREGATION: "Σ" };
+export const replacedMark = "↻";
 export const kindWords: Record<Kind, string> = { CTAS: "Create table as", CREATE_VIEW: "Create view", DML: "Write" };
 export const domainWords: Record<Domain, string> = { TABLE: "Table", VIEW: "View", STAGE: "Stage", COLUMN: "Column" };
 export const neighborWords: Record<Direction, string> = { upstream: "source", downstream: "target" };

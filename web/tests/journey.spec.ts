@@ -59,12 +59,13 @@ test("hops, expansion and indirect lineage", async ({ page, explorer }) => {
   await page.getByRole("switch", { name: "Indirect" }).click();
   await explorer.column("raw.holidays", "day").click();
   await expect(explorer.panel.getByRole("listitem")).toContainText([/revenue marts.*filter/, "board.month", "board.revenue"]);
+  await expect(explorer.card("marts.revenue").locator(".row.lit"), "a filter affects every column").toHaveText(["day", "country", "total"]);
   await explorer.clickWire("holidays.day → revenue (filter)");
   await expect(explorer.panel.locator("pre")).toContainText("NOT IN");
 
   await page.getByRole("switch", { name: "Indirect" }).click();
   await page.keyboard.press("Escape");
-  await expect(explorer.panel).toContainText("No recorded statement carries its values further");
+  await expect(explorer.panel).toContainText("No recorded statement carries its values");
   await page.keyboard.press("Escape");
   await expect(explorer.cards).toHaveCount(3);
   await explorer.button("One more hop upstream").click();

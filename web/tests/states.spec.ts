@@ -50,6 +50,31 @@ test("an empty answer says why, and where to go", async ({ page, explorer }) => 
   await expect(heading).toHaveText("No lineage yet");
 });
 
+test("what is unknown, dropped or rebuilt never passes for plain", async ({ page, explorer }) => {
+  await explorer.open("name=job.fetched");
+  await explorer.button("See why").click();
+  await expect(explorer.panel).toContainText("fetch() may read tables");
+
+  const affects = explorer.panel.getByRole("region", { name: "Affects" });
+  await explorer.open("name=raw.customers.id");
+  await expect(affects).toContainText("Some sources of core.sales.score are unknown");
+  await explorer.open("name=job.input.n");
+  await expect(affects).toContainText("reached job.output.n through something since dropped");
+
+  for (const name of ["job.summary", "job.summary.n"]) {
+    await explorer.open(`name=${name}`);
+    await expect(page.getByRole("list", { name: "Key" })).toContainText("source rebuilt");
+    await page.locator(".wire-mark", { hasText: "↻" }).click();
+    await expect(explorer.panel).toContainText("The source was rebuilt");
+  }
+});
+
+test("a card is as wide as its name", async ({ page, explorer }) => {
+  await explorer.open("name=job.summary");
+  const cut = await page.locator(".card-title span").evaluateAll((parts) => parts.map((part) => part.scrollWidth > part.clientWidth));
+  expect(cut).toEqual([false, false]);
+});
+
 test("a lost server is reported, and the page recovers", async ({ page, context, explorer }) => {
   await explorer.open("name=marts.revenue");
   await context.setOffline(true);

@@ -58,6 +58,24 @@ func oddities(b *builder) {
 	b.change(lineage.Put, table("odd", "lonely", "x", "y"))
 }
 
+// nightly has what a job leaves behind: a work table that is dropped, a source
+// that is rebuilt, and a table of which only a gap is known.
+func nightly(b *builder) {
+	input, work, output := table("job", "input", "n"), table("job", "work", "n"), table("job", "output", "n")
+	b.write(work, "INSERT INTO work SELECT n FROM input", from(input, "n"))
+	b.write(output, "INSERT INTO output SELECT n FROM work", from(work, "n"))
+	b.change(lineage.Drop, work)
+
+	// Its letters are wider than most.
+	model := table("job", "mmm_model_www", "n")
+	b.write(table("job", "summary", "n"), "INSERT INTO summary SELECT n FROM mmm_model_www", from(model, "n")).Lineage.FollowRebuilds = true
+	b.change(lineage.Drop, model)
+	model.ID += " rebuilt"
+	b.change(lineage.Put, model)
+
+	b.write(table("job", "fetched", "n"), "INSERT INTO fetched SELECT fetch()").Lineage.Targets[0].Gaps = []lineage.Gap{{Reason: "fetch() may read tables"}}
+}
+
 // wide copies a table of 500 columns, and folds them all into one.
 func wide(b *builder) {
 	columns, hashed := make([]string, 500), make([]string, 500)

@@ -112,13 +112,12 @@ function HopButton({ node, direction, scene, route, actions }: ViewProps & { nod
 }
 
 export function FoldCardView({ card, route, actions }: ViewProps & { card: FoldCard & Box }) {
-  const { node, direction, onPath } = card;
   return (
     <div class={classes("card fold", card.light && `lit ${card.light}`, route.fold === card.id && "selected")} style={position(card)} data-card={card.id}>
       <button type="button" class="card-header" tabIndex={-1} onClick={() => actions.showFold(card.id)}>
         <span class="card-name">
-          <span class="card-title">and {number(node[direction].hidden)} more</span>{" "}
-          <span class="card-place">{onPath > 0 ? `${number(onPath)} on the path` : `${neighborWords[direction]}s of ${nameParts(node.object).title}`}</span>
+          <span class="card-title">{card.title}</span>{" "}
+          <span class="card-place">{card.place}</span>
         </span>
         <Icon name="search" />
       </button>

@@ -1,7 +1,7 @@
 // What is written over the canvas: the key to the wires, and what the picture lacks.
 import { directions } from "../api";
 import type { ViewProps } from "../toolbar";
-import { number } from "../words";
+import { number, replacedMark } from "../words";
 
 export function Legend({ scene, route }: Omit<ViewProps, "actions">) {
   const { path, edges } = scene.graph;
@@ -18,6 +18,7 @@ export function Legend({ scene, route }: Omit<ViewProps, "actions">) {
       ) : (
         <li>{scene.root.column_count > 0 ? "Click a column to light its path, or a line for its statement" : "Click a line for its statement"}</li>
       )}
+      {(path ? [...path.upstream.edges, ...path.downstream.edges] : edges).some((edge) => edge.replaced) && <li><b>{replacedMark}</b>source rebuilt</li>}
       {route.indirect && <li><span class="swatch dashed" />decides rows</li>}
     </ul>
   );
@@ -32,9 +33,19 @@ export function Notice({ scene: { graph, root }, route, actions }: ViewProps) {
     );
   }
   if (graph.nodes.length > 1 || directions.some((direction) => root[direction].hidden > 0)) return null;
+  if (root.gaps.length > 0) {
+    return (
+      <p class="notice floating" role="status">
+        This object is written, but its sources are unknown.{" "}
+        <button type="button" class="text-button" onClick={() => actions.showObject(root.id)}>
+          See why
+        </button>
+      </p>
+    );
+  }
   return (
     <p class="notice floating" role="status">
-      {route.indirect ? "No recorded statement links this object to another." : "No recorded statement moves values into or out of this object."}{" "}
+      {route.indirect ? "No recorded statement links this object to a live one." : "No recorded statement moves values between this object and a live one."}{" "}
       {!route.indirect && (
         <button type="button" class="text-button" onClick={actions.toggleIndirect}>
           Look for indirect uses

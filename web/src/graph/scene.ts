@@ -2,8 +2,10 @@
 import { directions, type Column, type Direction, type Graph, type GraphNode, type Link } from "../api";
 import { nameParts } from "../names";
 import { sideId } from "../route";
+import { count, neighborWords, number } from "../words";
 import { clamp } from "./geometry";
 import { append, farEnd, litColumns, nearEnd, type Light } from "./path";
+import { textWidth } from "./text-width";
 
 // cards.css draws to these sizes.
 export const headerHeight = 46;
@@ -12,6 +14,8 @@ export const rowsPadding = 4;
 
 const leastWidth = 164;
 const mostWidth = 270;
+const titleFont = "620 13.5px";
+const placeFont = "11px";
 const mostRows = 12;
 const mostLitRows = 16;
 
@@ -40,7 +44,8 @@ export interface FoldCard extends Sized {
   kind: "fold";
   node: GraphNode;
   direction: Direction;
-  onPath: number;
+  title: string;
+  place: string;
 }
 
 export type Card = ObjectCard | FoldCard;
@@ -61,10 +66,12 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
   if (!root) return undefined;
   const rowsEach = columns === "hide" ? 0 : columns === "show" ? mostRows : rowsThatFit(graph, root);
   const lit = litColumns(graph.path);
+  // What decides an object's rows affects all its columns, also those that lead nowhere.
+  const decided = new Set(graph.path?.downstream.edges.filter((edge) => edge.target_column === "").map((edge) => edge.target));
   const cards = new Map<string, Card>();
   for (const node of graph.nodes) {
     const roomy = node.id === opened || (node === root && columns !== "hide");
-    cards.set(node.id, objectCard(node, roomy ? mostRows : rowsEach, lit.get(node.id) ?? new Map<string, Light>()));
+    cards.set(node.id, objectCard(node, roomy ? mostRows : rowsEach, lit.get(node.id) ?? new Map<string, Light>(), decided.has(node.id)));
   }
 
   const links: Link[] = graph.edges.map(({ source, target }) => ({ source, target }));
@@ -78,7 +85,7 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
       const onPath = new Set(foldedPath.get(node.id)).size;
       if (node[direction].hidden === 0 || (!node[direction].open && onPath === 0)) continue;
       const id = sideId(node.id, direction);
-      cards.set(id, { kind: "fold", id, node, direction, onPath, width: leastWidth, height: headerHeight, light: onPath ? direction : undefined });
+      cards.set(id, foldCard(node, direction, onPath));
       links.push(direction === "upstream" ? { source: id, target: node.id } : { source: node.id, target: id });
     }
   }
@@ -86,29 +93,37 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
   return { graph, root, cards, links, showsColumns: rowsEach > 0, spansNamespaces };
 }
 
+function foldCard(node: GraphNode, direction: Direction, onPath: number): FoldCard {
+  const title = `and ${number(node[direction].hidden)} more`;
+  const place = onPath > 0 ? `${number(onPath)} on the path` : `${neighborWords[direction]}s of ${nameParts(node.object).title}`;
+  const width = Math.max(leastWidth, textWidth(title, titleFont) + 52);
+  return { kind: "fold", id: sideId(node.id, direction), node, direction, title, place, width, height: headerHeight, light: onPath ? direction : undefined };
+}
+
 /** Lit columns take the places of the last unlit ones, so that a click seldom moves any card. */
-function objectCard(node: GraphNode, room: number, lit: Map<string, Light>): ObjectCard {
+function objectCard(node: GraphNode, room: number, lit: Map<string, Light>, allAffected: boolean): ObjectCard {
   const litNames = [...lit.keys()].filter((name) => name !== "");
   const shownLit = new Set(litNames.slice(0, mostLitRows));
   // "1 more column" would take the room of that column.
   let unlitRoom = (room > 0 && node.column_count === room + 1 ? room + 1 : room) - shownLit.size;
   const rows: Row[] = [];
   for (const column of node.columns) {
-    if (shownLit.delete(column.name) || unlitRoom-- > 0) rows.push({ ...column, light: lit.get(column.name) });
+    if (shownLit.delete(column.name) || unlitRoom-- > 0) rows.push({ ...column, light: lit.get(column.name) ?? (allAffected ? "downstream" : undefined) });
   }
   for (const name of shownLit) rows.push({ name, masked: false, light: lit.get(name) });
 
   const unlisted = Math.max(0, node.column_count - rows.length);
   const lines = rows.length + (rows.length > 0 && unlisted > 0 ? 1 : 0);
   const height = headerHeight + (lines > 0 ? lines * rowHeight + 2 * rowsPadding : 0);
-  const unlistedLit = litNames.length - rows.filter((row) => row.light).length;
+  const unlistedLit = allAffected ? unlisted : litNames.length - rows.filter((row) => row.light).length;
   return { kind: "object", id: node.id, node, rows, unlisted, unlistedLit, width: Math.max(widthFor(node, rows), unlistedLit > 0 ? 190 : 0), height, light: lit.values().next().value };
 }
 
-/** An estimate from usual letter widths. What does not fit is clipped, and has a tooltip. */
+/** What does not fit is clipped, and has a tooltip. */
 function widthFor(node: GraphNode, rows: Row[]): number {
   const { title, scope } = nameParts(node.object);
-  const header = Math.max(title.length * 8, (scope.length + (rows.length > 0 ? 0 : 13)) * 5.8) + (node.gaps.length > 0 ? 76 : 52);
+  const place = rows.length > 0 ? scope : `${scope} · ${count(node.column_count, "column")}`;
+  const header = Math.max(textWidth(title, titleFont), textWidth(place, placeFont)) + (node.gaps.length > 0 ? 77 : 52);
   return Math.round(clamp(Math.max(header, ...rows.map((row) => row.name.length * 7.3 + 40)), leastWidth, mostWidth));
 }
 

@@ -12,7 +12,8 @@ const mostMarkedWires = 60;
 /** Wires are for the pointer. The panels list the same edges for keyboards and screen readers. */
 export function WireLayer({ picture, route, actions }: { picture: Picture; route: Route; actions: Actions }) {
   const [plain, lit] = useMemo(() => [objectWires(picture), pathWires(picture)], [picture]);
-  const marks = lit.length <= mostMarkedWires ? marksOf(lit) : [];
+  const marked = (picture.scene.graph.path ? lit : plain).filter((wire) => wire.mark);
+  const marks = marked.length <= mostMarkedWires ? marksOf(marked) : [];
   const open = (wire: Wire) => (wire.fold ? actions.showFold(wire.fold) : actions.showEdge(wire.edge));
   const selected = ({ edge, light }: Wire) =>
     edge.source === route.source &&

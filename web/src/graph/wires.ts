@@ -1,8 +1,8 @@
 // Turns a picture's edges into curves.
-import { directions, type Direction, type GraphEdge, type Link, type Pair } from "../api";
+import { directions, type Direction, type GraphEdge, type Link, type Pair, type PathEdge } from "../api";
 import { titleOf, visible } from "../names";
 import { sideId } from "../route";
-import { flowMarks, flowWords } from "../words";
+import { flowMarks, flowWords, replacedMark } from "../words";
 import type { Point } from "./geometry";
 import { linkKey, type Picture, type Placed } from "./layout";
 import { farEnd, nearEnd } from "./path";
@@ -18,7 +18,7 @@ export interface Wire {
   arrow: string;
   style: "direct" | "indirect" | "unmapped";
   light?: Direction;
-  /** The sign of its flow, and the places where that may stand, best first. */
+  /** The sign of its flow or of a rebuilt source, and the places where that may stand, best first. */
   mark?: { text: string; places: Point[] };
 }
 
@@ -36,7 +36,7 @@ export function objectWires(picture: Picture): Wire[] {
   const edges = new Map(picture.scene.graph.edges.map((edge) => [linkKey(edge), edge]));
   return picture.scene.links.flatMap((link) => {
     const edge = edges.get(linkKey(link));
-    return wire(picture, link, edge?.direct === false ? "indirect" : "direct", edge ? describe(edge) : "") ?? [];
+    return wire(picture, link, edge?.direct === false ? "indirect" : "direct", edge ? describe(edge) : "", edge?.replaced) ?? [];
   });
 }
 
@@ -46,13 +46,13 @@ export function pathWires(picture: Picture): Wire[] {
   const wires = new Map<string, Wire>();
   if (!path) return [];
   for (const light of directions) {
-    const steps: (Link & Partial<Pair>)[] = [...path[light].edges, ...path[light].object_edges];
+    const steps: (Link & Partial<PathEdge>)[] = [...path[light].edges, ...path[light].object_edges];
     for (const step of steps) {
       const fold = sideId(nearEnd(step, light), light);
       const folded = light === "upstream" ? { source: fold, source_column: "" } : { target: fold, target_column: "" };
       const edge = picture.cards.has(farEnd(step, light)) ? step : { ...step, ...folded };
       const style = step.flow === undefined ? "unmapped" : step.target_column ? "direct" : "indirect";
-      const drawn = wire(picture, edge, style, flowWords[step.flow ?? ""]);
+      const drawn = wire(picture, edge, style, flowWords[step.flow ?? ""], step.replaced);
       if (drawn && !wires.has(drawn.key)) wires.set(drawn.key, { ...drawn, light });
     }
   }
@@ -77,10 +77,10 @@ function along(from: Point, to: Point, t: number): Point {
 
 function describe(edge: GraphEdge): string {
   const flows = edge.direct ? [edge.flow, ...edge.indirect_flows] : edge.indirect_flows;
-  return flows.map((flow) => flowWords[flow]).join(", ") + (edge.replaced ? "; the source was rebuilt since" : "");
+  return flows.map((flow) => flowWords[flow]).join(", ");
 }
 
-function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: string): Wire | undefined {
+function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: string, replaced = false): Wire | undefined {
   const [source, target] = [picture.cards.get(edge.source), picture.cards.get(edge.target)];
   if (!source || !target) return undefined;
   const way = source.x < target.x ? 1 : -1;
@@ -103,12 +103,12 @@ function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: s
 
   const fold = [source, target].find((card) => card.kind === "fold")?.id;
   const name = (id: string, column = "") => titleOf(id) + (column && `.${visible(column)}`);
-  const text = fold ? undefined : flowMarks[edge.flow ?? ""];
+  const text = fold ? undefined : replaced ? replacedMark : flowMarks[edge.flow ?? ""];
   return {
     key: `${linkKey(edge)}\0${from.y - source.y}\0${to.y - target.y}`,
     edge,
     fold,
-    label: fold ? "Folded neighbours" : `${name(edge.source, edge.source_column)} → ${name(edge.target, edge.target_column)} (${how})`,
+    label: fold ? "Folded neighbours" : `${name(edge.source, edge.source_column)} → ${name(edge.target, edge.target_column)} (${how}${replaced ? "; the source was rebuilt since" : ""})`,
     line,
     arrow: `M${to.x} ${to.y}l${-7 * way} -3.5v7z`,
     style,

@@ -38,7 +38,7 @@ export function ColumnPanel(props: Props) {
               Show only this path
             </button>
           )}
-          <p class="muted small">Not seen: plain SELECTs, roles that are not captured, and uses within one table.</p>
+          <p class="muted small">Not seen: plain SELECTs, DELETEs, roles that are not captured, and uses within one table.</p>
         </>
       )}
     </Panel>
@@ -46,7 +46,7 @@ export function ColumnPanel(props: Props) {
 }
 
 function Half({ direction, path, route, actions }: Props & { direction: Direction }) {
-  const { edges, object_edges: unmapped, gaps, truncated } = path[direction];
+  const { edges, object_edges: unmapped, gaps, past_dropped: past, truncated } = path[direction];
   const nameOf = (edge: PathEdge) => `${farEnd(edge, direction)}.${farColumn(edge, direction)}`;
   // Edges come nearest first, so the first to reach a column is its shortest way.
   const seen = new Set([`${path.node}.${path.column}`]);
@@ -54,12 +54,12 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
   const columns = reached.filter((edge) => farColumn(edge, direction)).length;
   const objects = count(new Set(reached.map((edge) => farEnd(edge, direction))).size, "object");
   const total = `${truncated ? "at least " : ""}${columns === reached.length ? `${count(columns, "column")} in ${objects}` : objects}`;
-  const empty = reached.length + unmapped.length + gaps.length === 0 && !truncated;
+  const empty = reached.length + unmapped.length + gaps.length + past.length === 0 && !truncated;
 
   return (
     <Section title={direction === "upstream" ? "Comes from" : "Affects"} note={reached.length > 0 && total} tone={direction}>
       {truncated && <Warning>This path has more edges than the server returns at once. Only its nearest hops are here.</Warning>}
-      <List items={reached} noun="columns" textOf={nameOf} first={10}>
+      <List items={reached} noun={columns === reached.length ? "columns" : "columns and objects"} textOf={nameOf} first={10}>
         {(edge) => {
           const [node, column] = [farEnd(edge, direction), farColumn(edge, direction)];
           return (
@@ -87,6 +87,16 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
           )}
         </List>
       )}
+      {past.length > 0 && (
+        <List items={past} noun="names" textOf={(far) => `${far.namespace} ${far.object}.${far.column_name}`} first={3}>
+          {(far) => (
+            <Warning>
+              Its values {direction === "upstream" ? "came from" : "reached"} <b>{visible(fullName(far.object, far.column_name))}</b> through something since dropped.
+            </Warning>
+          )}
+        </List>
+      )}
+      {direction === "downstream" && reached.length === 0 && gaps.length > 0 && <p class="muted">No {route.indirect ? "" : "direct "}use of it is recorded, but a gap may hide one.</p>}
       {gaps.length > 0 && (
         <List items={gaps} noun="gaps" textOf={(gap) => `${gap.target}.${gap.target_column} ${gap.reason}`} first={3}>
           {(gap) => (
@@ -107,6 +117,6 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
 }
 
 function emptyWords(direction: Direction, indirect: boolean): string {
-  if (direction === "upstream") return "No recorded statement fills it from another column. It may be original data, a constant or a count of rows.";
-  return indirect ? "No recorded statement uses it." : "No recorded statement carries its values further.";
+  if (direction === "upstream") return "No recorded statement fills it from a live column. It may be original data, a constant or a count of rows, or its source was dropped.";
+  return indirect ? "No recorded statement uses it for a live object." : "No recorded statement carries its values to a live column.";
 }

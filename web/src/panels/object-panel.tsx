@@ -57,13 +57,13 @@ function Columns({ node, actions }: Props) {
   );
 }
 
-function Neighbors({ node, direction, scene, actions }: Props & { direction: Direction }) {
+function Neighbors({ node, direction, scene, route, actions }: Props & { direction: Direction }) {
   const edges = scene.graph.edges.filter((edge) => nearEnd(edge, direction) === node.id);
   const { hidden } = node[direction];
   const [noun, side] = [neighborWords[direction], sideId(node.id, direction)];
   return (
     <Section title={`${capitalized(noun)}s`} note={number(edges.length + hidden)} tone={direction}>
-      {edges.length + hidden === 0 && <p class="muted">None is recorded.</p>}
+      {edges.length + hidden === 0 && <p class="muted">{route.indirect ? "None is recorded." : "No direct one is recorded."}</p>}
       <List items={edges} noun={`${noun}s`} textOf={(edge) => farEnd(edge, direction)}>
         {(edge) => (
           <>
