@@ -19,7 +19,9 @@ type comparison struct {
 	measure, beside, unit string
 	// One of the two targets is set.
 	atLeast, atMost float64
-	ours, theirs    func() float64
+	// under, if set, is a further bound on our side in every round.
+	under        float64
+	ours, theirs func() float64
 	// rounds is set for what takes too long to repeat as often as the rest.
 	rounds int
 }
@@ -46,6 +48,9 @@ func (c comparison) run() float64 {
 	target, met := "at least "+figure(c.atLeast), ratio >= c.atLeast
 	if c.atMost > 0 {
 		target, met = "at most "+figure(c.atMost), ratio <= c.atMost
+	}
+	if c.under > 0 {
+		target, met = fmt.Sprintf("%s, and under %s %s", target, figure(c.under), c.unit), met && slices.Max(ours) < c.under
 	}
 	fmt.Printf("| %s | %s %s | %s: %s | **%s** (%s to %s) | %s | %s |\n", c.measure, figure(quantile(ours, 0.5)), c.unit,
 		c.beside, figure(quantile(theirs, 0.5)), figure(ratio), figure(slices.Min(ratios)), figure(slices.Max(ratios)),

@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 )
 
 var (
@@ -17,6 +18,7 @@ var (
 	rounds  = flag.Int("rounds", 5, "interleaved rounds of each comparison")
 	scale   = flag.Float64("scale", 1, "multiply every size by this, as for a quick trial")
 	plot    = flag.String("plot", "", "write throughput against freshness to this SVG file")
+	profile = flag.String("cpuprofile", "", "write this process's CPU profile to this file")
 	marquez = flag.String("marquez", "", "a program that starts Marquez on MARQUEZ_PORT, given MARQUEZ_JDBC_URL, MARQUEZ_DB_USER and MARQUEZ_DB_PASSWORD")
 )
 
@@ -42,6 +44,10 @@ func main() {
 	chosen := must(regexp.Compile(*only))
 	r := newRig(context.Background())
 	defer r.stop()
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
 	fmt.Printf("%s, PostgreSQL %d, %d CPUs, %d rounds, scale %g\n\n", runtime.Version(), r.postgres.Version(), runtime.NumCPU(), *rounds, *scale)
 	fmt.Print(tableHeader)
 	for _, b := range benchmarks {
@@ -49,6 +55,9 @@ func main() {
 			b.run(r)
 			r.tidy()
 		}
+	}
+	for _, note := range r.notes {
+		fmt.Printf("\n%s\n", note)
 	}
 }
 

@@ -25,6 +25,8 @@ type rig struct {
 	open     []*database
 	// topLoad is in recurring events a second, once it has been measured.
 	topLoad float64
+	// notes are printed under the table.
+	notes []string
 }
 
 func newRig(ctx context.Context) *rig {

@@ -51,6 +51,9 @@ func benchWrites(r *rig) {
 		}
 		written.exec(`DROP TABLE frozen`)
 	}
+	size := written.number(`SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'lineage'::regnamespace AND relkind = 'r'`)
+	r.notes = append(r.notes, fmt.Sprintf("A usual event has %s bytes. Its job takes %s bytes in the store, indexes included.",
+		figure(float64(len(workload.Usual(0, 0)))), figure(float64(size)/float64(len(statements)))))
 	written.drop()
 
 	comparison{

@@ -29,20 +29,14 @@ func TestAnalyticQueriesAgreeWithTheServer(t *testing.T) {
 	if !*peer {
 		return
 	}
-	for round := range 3 {
-		theirs, differences, err := suite.runSqlglot()
-		if err != nil {
-			t.Fatal(err)
-		}
-		ours, err := suite.Headwater()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i := 0; round == 0 && i < len(differences); i++ {
-			t.Log(differences[i])
-		}
-		t.Logf("queries per CPU-second: Headwater %.0f, sqlglot %.1f, ratio %.1f", ours, theirs, ours/theirs)
+	_, differences, err := suite.runSqlglot(Compiled)
+	if err != nil {
+		t.Fatal(err)
 	}
+	for _, difference := range differences {
+		t.Log(difference)
+	}
+	t.Logf("%d differences, beside %d pairs", len(differences), suite.pairs())
 }
 
 // BenchmarkTreeToEdges takes all the queries as one operation.

@@ -17,27 +17,36 @@ import (
 // its round to count as the same work.
 const leastAgreement = 0.9
 
+// A Build is one way in which sqlglot is installed.
+type Build struct{ folder, requirement string }
+
+// Plain is what pip installs unless it is asked for Compiled, which is faster.
+var Plain, Compiled = Build{"sqlglot", "sqlglot"}, Build{"sqlglot-compiled", "sqlglot[c]"}
+
 // Sqlglot runs one round of sqlglot, which it installs if need be. Starting
 // Python and loading the schema are not counted.
-func (s *Suite) Sqlglot() (queriesPerCPUSecond float64, err error) {
-	rate, differences, err := s.runSqlglot()
+func (s *Suite) Sqlglot(build Build) (queriesPerCPUSecond float64, err error) {
+	rate, differences, err := s.runSqlglot(build)
 	if err != nil {
 		return 0, err
 	}
-	pairs := 0
-	for _, q := range s.queries {
-		pairs += len(q.pairs)
-	}
-	if float64(len(differences)) > (1-leastAgreement)*float64(pairs) {
+	if pairs := s.pairs(); float64(len(differences)) > (1-leastAgreement)*float64(pairs) {
 		return 0, fmt.Errorf("sqlglot differs on %d of %d pairs, such as %s", len(differences), pairs, differences[0])
 	}
 	return rate, nil
 }
 
-func (s *Suite) runSqlglot() (rate float64, differences []string, err error) {
-	here := filepath.Join(s.root, "bench", "lowering")
-	folder := filepath.Join(cmp.Or(local.ToolsDir(), filepath.Join(s.root, ".tools")), "sqlglot")
-	if out, err := exec.Command("bash", filepath.Join(here, "sqlglot.sh"), folder).CombinedOutput(); err != nil {
+func (s *Suite) pairs() (count int) {
+	for _, q := range s.queries {
+		count += len(q.pairs)
+	}
+	return count
+}
+
+func (s *Suite) runSqlglot(build Build) (rate float64, differences []string, err error) {
+	here := filepath.Join(s.root, "bench", "internal", "lowering")
+	folder := filepath.Join(cmp.Or(local.ToolsDir(), filepath.Join(s.root, ".tools")), build.folder)
+	if out, err := exec.Command("bash", filepath.Join(here, "sqlglot.sh"), folder, build.requirement).CombinedOutput(); err != nil {
 		return 0, nil, fmt.Errorf("install sqlglot: %w\n%s", err, out)
 	}
 	job := struct {

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: bench/lowering/sqlglot.sh FOLDER
+# Usage: sqlglot.sh FOLDER PACKAGE
 #
-# Makes FOLDER a Python environment with sqlglot's compiled build, its fastest.
+# Makes FOLDER a Python environment with one build of sqlglot.
 set -euo pipefail
 
 folder=$1
-package='sqlglot[c]==30.30.0'
+package=$2==30.30.0
 [[ -f $folder/.installed && $(<"$folder/.installed") == "$package" ]] && exit 0
 
 echo "Installing $package into $folder" >&2

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"headwater/internal/local"
+)
+
+func benchMemory(r *rig) {
+	scratch := must(os.MkdirTemp("", "headwater-bench"))
+	defer func() { check(os.RemoveAll(scratch)) }()
+	program := filepath.Join(scratch, "ingest")
+	build := exec.CommandContext(r.ctx, "go", "build", "-o", program, "headwater/cmd/ingest")
+	build.Stderr = os.Stderr
+	check(build.Run())
+
+	peak := func(events int) func() float64 {
+		b := r.newBacklog(recurring(), events)
+		return func() float64 {
+			d := r.storeWithKnownJobs()
+			defer d.drop()
+			cmd := exec.Command(program, "run", "--brokers", r.broker.Address(), "--topic", b.topic, "--group", r.newName(), "--log-level", "warn")
+			cmd.Env, cmd.Stderr = []string{"HEADWATER_DATABASE_URL=" + d.url}, os.Stderr
+			process := must(local.StartProcess(cmd, syscall.SIGTERM))
+			for d.number(`SELECT coalesce(max(next_offset), 0) FROM lineage.progress`) < events {
+				select {
+				case <-process.Done():
+					check(fmt.Errorf("the consumer ended: %w", process.Wait()))
+				case <-time.After(100 * time.Millisecond):
+				}
+			}
+			mebibytes := peakResident(process.Pid())
+			check(process.End(syscall.SIGTERM))
+			d.expectStored(b)
+			return mebibytes
+		}
+	}
+	comparison{
+		measure: "Consumer's peak memory, draining a million events", beside: "draining 100,000", unit: "MiB", atMost: 1.2, under: 256, rounds: 3,
+		ours: peak(scaled(1_000_000)), theirs: peak(scaled(100_000)),
+	}.run()
+}
+
+// peakResident returns MiB. It reads Linux's /proc, because a child's rusage
+// starts from its parent's peak.
+func peakResident(pid int) float64 {
+	_, rest, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))), []byte("VmHWM:"))
+	var kibibytes float64
+	must(fmt.Sscan(string(rest), &kibibytes))
+	return kibibytes / 1024
+}
