@@ -70,6 +70,9 @@ func (b *Binder) lower(ctx context.Context, sql string, tree *pgtree.Tree, catal
 	if statement.Command == pgtree.Select && !statement.Modifies && slices.ContainsFunc(tree.Functions(), catalog.hidesStatements) {
 		return nil, ErrOnlyWhenRun
 	}
+	if err := b.made.checkNotRedefined(catalog, statement.Result); err != nil {
+		return nil, err
+	}
 	return pgtree.Lower(tree, catalog, pgtree.Options{})
 }
 

@@ -162,7 +162,14 @@ func TestNoPrivilegeOnTablesIsNeeded(t *testing.T) {
 	dsn, conn := source(t)
 	_, err := conn.Exec(t.Context(), "CREATE ROLE onlooker LOGIN PASSWORD 'x'")
 	must(t, err)
-	bind(t, pgbind.Printer{Source: withParameter(dsn, "user=onlooker&password=x")}, "INSERT INTO t SELECT p FROM v").expect(t, 0, "public.v.p -> public.t.x")
+	printer := pgbind.Printer{Source: withParameter(dsn, "user=onlooker&password=x")}
+	bind(t, printer, "INSERT INTO t SELECT p FROM v").expect(t, 0, "public.v.p -> public.t.x")
+
+	// The server would pass over the schema, and bind to public.a.
+	got := bind(t, printer, "SET search_path = other, public; INSERT INTO t SELECT p FROM a")
+	if got.expect(t, 1); !strings.Contains(got.messages, "lacks USAGE on schema other") {
+		t.Errorf("got messages %q", got.messages)
+	}
 }
 
 func withParameter(dsn, parameter string) string {

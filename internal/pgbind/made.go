@@ -55,6 +55,20 @@ func (m made) mayBeGone(s *Snapshot) bool {
 	return m.gone[s.Name] || m.gone[s.Schema] || s.Kind == "v" && m.gone["cascade"]
 }
 
+// checkNotRedefined refuses a write through a view that the script defines anew,
+// since it would land on the table behind the old definition.
+func (m made) checkNotRedefined(catalog pgtree.Catalog, target pgtree.OID) error {
+	if target < pgtree.FirstUserOID {
+		return nil
+	}
+	if view := catalog.Table(target); view != nil && view.Relation.Kind == lineage.View {
+		if _, redefined := m.lasting[view.Relation.Name][view.Relation.Database]; redefined {
+			return fmt.Errorf("%s is a view that an earlier statement would replace, and bind replaces nothing", lineage.QuoteName(view.Relation.Name))
+		}
+	}
+	return nil
+}
+
 // checkNotShadowed refuses a table whose name would mean another, had the script run.
 func (b *Binder) checkNotShadowed(ctx context.Context, sql string, table *pgtree.Table) error {
 	if table == nil {

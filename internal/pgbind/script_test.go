@@ -13,7 +13,7 @@ func TestScripts(t *testing.T) {
 	_, err := conn.Exec(t.Context(), `
 		CREATE SCHEMA nobody; CREATE ROLE other; GRANT USAGE ON SCHEMA other TO other;
 		CREATE TABLE ruled (p int); CREATE RULE keep AS ON DELETE TO ruled DO ALSO INSERT INTO t VALUES (old.p);
-		CREATE TABLE audited (p int);
+		CREATE TABLE audited (p int); CREATE VIEW door AS SELECT x FROM t;
 		CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO t VALUES (NEW.p); RETURN NULL; END';
 		CREATE TRIGGER audit AFTER INSERT ON audited FOR EACH ROW EXECUTE FUNCTION audit()`)
 	must(t, err)
@@ -68,6 +68,10 @@ func TestScripts(t *testing.T) {
 		},
 		"qualified name beside a temporary one": {
 			script: "CREATE TEMP TABLE a (p int); INSERT INTO t SELECT a.p FROM public.a; DROP TABLE a;" + insert, pairs: []string{fromPublic, fromPublic},
+		},
+		"write through a replaced view": {
+			script:  "CREATE OR REPLACE VIEW door AS SELECT p AS x FROM audited; INSERT INTO door SELECT p FROM a",
+			refused: 1, message: "would replace", pairs: []string{"public.audited.p -> public.door.x"},
 		},
 		"refused role without a schema": {script: "SET ROLE stranger;" + insert, refused: 1, message: "stranger", pairs: []string{fromPublic}},
 		"view in CREATE SCHEMA":         {script: "CREATE SCHEMA z CREATE VIEW w AS SELECT p FROM a", message: "not bound"},

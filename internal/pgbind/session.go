@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"headwater/internal/sqltext"
+	"headwater/lineage"
 )
 
 // errNamesUnknown ends a script, since its later names could bind to the wrong tables.
@@ -128,7 +129,33 @@ func (b *Binder) set(ctx context.Context, name string, local bool, sql, value st
 	if local || b.block.open {
 		keepFirst(&b.block.onRollback, name, before)
 	}
+	if name == "search_path" {
+		return b.checkPath(ctx)
+	}
 	return nil
+}
+
+// A role that the script took is the one that would run it, so what it may not use is no fault.
+const unusableSchemaSQL = `
+SELECT COALESCE(pg_catalog.min(nspname::text), '') FROM pg_catalog.pg_namespace
+WHERE nspname = ANY ($1::text[]::name[]) AND NOT pg_catalog.has_schema_privilege(oid, 'USAGE') AND current_user = $2`
+
+// checkPath refuses a path with a schema that bind may not use. The server would
+// pass over it without a word, and bind names to the tables of a later one.
+func (b *Binder) checkPath(ctx context.Context) error {
+	var path, unusable string
+	if err := b.conn.QueryRow(ctx, "SELECT pg_catalog.current_setting('search_path')").Scan(&path); err != nil {
+		return err
+	}
+	var schemas []string
+	for _, token := range sqltext.Tokens(path) {
+		schemas = append(schemas, token.Value())
+	}
+	err := b.conn.QueryRow(ctx, unusableSchemaSQL, schemas, b.conn.Config().User).Scan(&unusable)
+	if err == nil && unusable != "" {
+		err = fmt.Errorf("bind's role lacks USAGE on schema %s, so %w", lineage.QuoteName(unusable), errNamesUnknown)
+	}
+	return err
 }
 
 func keepFirst(values *map[string]string, name, value string) {
