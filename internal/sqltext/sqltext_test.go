@@ -71,10 +71,10 @@ END -- no semicolon`
 
 func TestTokenValues(t *testing.T) {
 	var got []string
-	for _, token := range Tokens(`ÉTé "A""b" 'it''s \' E'it\'s \\' $q$ '' $q$ /* none */ ;`) {
+	for _, token := range Tokens(`ÉTé "A""b" U&"d\00e9\\\+01F600" 'it''s \' E'it\'s \\' $q$ '' $q$ /* none */ ;`) {
 		got = append(got, token.Value())
 	}
-	if want := []string{"Été", `A"b`, `it's \`, `it's \`, " '' ", ";"}; !reflect.DeepEqual(got, want) {
+	if want := []string{"Été", `A"b`, `dé\😀`, `it's \`, `it's \`, " '' ", ";"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

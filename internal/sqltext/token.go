@@ -2,7 +2,11 @@
 // statements, and removes literals from them. It never derives lineage.
 package sqltext
 
-import "strings"
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
 
 // A Kind is a sort of token.
 type Kind uint8
@@ -56,7 +60,10 @@ func (t Token) Value() string {
 	case Word:
 		return strings.Map(foldASCII, t.Text)
 	case QuotedName:
-		_, inner, _ := strings.Cut(t.Text, `"`)
+		prefix, inner, _ := strings.Cut(t.Text, `"`)
+		if prefix != "" {
+			inner = unicodeEscape.ReplaceAllStringFunc(inner, unescapeUnicode)
+		}
 		return strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`)
 	case String:
 		if tag := dollarTag(t.Text); tag != "" {
@@ -70,6 +77,17 @@ func (t Token) Value() string {
 		return strings.ReplaceAll(inner, "''", "'")
 	}
 	return t.Text
+}
+
+// unicodeEscape matches the escapes of a U&"name".
+var unicodeEscape = regexp.MustCompile(`\\(\\|[[:xdigit:]]{4}|\+[[:xdigit:]]{6})`)
+
+func unescapeUnicode(escape string) string {
+	code, err := strconv.ParseInt(escape[1:], 16, 32)
+	if err != nil {
+		return `\`
+	}
+	return string(rune(code))
 }
 
 // foldASCII lowers a letter as the server does in a UTF-8 database.
