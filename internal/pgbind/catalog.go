@@ -42,19 +42,26 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
   'AlsoRules', rules.also,
   'Defaults', (
     SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object('Attnum', adnum, 'Calls', refobjid::int8) ORDER BY adnum, refobjid)
-    FROM pg_catalog.pg_attrdef d
-    JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated = ''
-    JOIN pg_catalog.pg_depend ON classid = d.tableoid AND objid = d.oid AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass
-    WHERE adrelid = c.oid),
+    FROM (SELECT adnum, d.tableoid AS class, d.oid AS object FROM pg_catalog.pg_attrdef d
+          JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated = ''
+          WHERE adrelid = c.oid
+          UNION ALL
+          SELECT attnum, t.tableoid, t.oid FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
+          WHERE attrelid = c.oid AND atttypid >= 16384 AND NOT atthasdef AND typdefaultbin IS NOT NULL) d
+    JOIN pg_catalog.pg_depend ON classid = d.class AND objid = d.object AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass),
   -- The bits of tgtype: 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT, 16 is UPDATE.
-  'Triggers', CASE WHEN c.relhastriggers THEN (
+  'Triggers', CASE WHEN c.relhastriggers OR c.relkind = 'p' THEN (
     SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
              'Function', tgfoid::int8, 'Insert', tgtype::int & 4 <> 0, 'Update', tgtype::int & 16 <> 0,
              'Column', (SELECT pg_catalog.min(attname::text) FROM pg_catalog.pg_attribute
                         WHERE attrelid = c.oid AND attnum > 0
                           AND pg_catalog.position(tgargs, pg_catalog.convert_to(attname, pg_catalog.getdatabaseencoding())
-                                                          || pg_catalog.decode('00', 'hex')) = 1)) ORDER BY tgname)
-    FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
+                                                          || pg_catalog.decode('00', 'hex')) = 1)) ORDER BY tgname, tgrelid)
+    FROM (SELECT * FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid
+          UNION ALL
+          SELECT * FROM pg_catalog.pg_trigger
+          WHERE c.relkind = 'p' AND tgrelid <> c.oid AND tgparentid = 0 AND pg_catalog.pg_partition_root(tgrelid) = c.oid) t
+    WHERE tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 CROSS JOIN LATERAL (

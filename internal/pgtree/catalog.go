@@ -41,7 +41,7 @@ type Table struct {
 	UpdateDiverted bool `json:",omitempty"`
 	// AlsoRules says that a DO ALSO rule may repeat a write elsewhere.
 	AlsoRules bool `json:",omitempty"`
-	// Triggers are its enabled BEFORE ... FOR EACH ROW triggers.
+	// Triggers are its enabled BEFORE ... FOR EACH ROW triggers, and a root's include its partitions'.
 	Triggers []Trigger `json:",omitempty"`
 	// Defaults are those that call a user's function.
 	Defaults []Default `json:",omitempty"`

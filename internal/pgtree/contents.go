@@ -50,6 +50,11 @@ func (w Write) Fill(old *Contents, extract func(*plan.Plan) (*lineage.QueryLinea
 	default:
 		contents.Sources, contents.Gaps = slices.Clone(old.Sources), slices.Clone(old.Gaps)
 	}
+	if w.EveryRow {
+		for _, value := range lasting.Writes[0].Values {
+			contents.forget(strconv.Itoa(table.attnum(value.Column)))
+		}
+	}
 	for _, target := range flow.Targets {
 		for _, gap := range target.Gaps {
 			if gap.Column != "" {
@@ -72,6 +77,14 @@ func (w Write) Fill(old *Contents, extract func(*plan.Plan) (*lineage.QueryLinea
 		return cmp.Or(cmp.Compare(a.Column, b.Column), cmp.Compare(a.Reason, b.Reason))
 	})
 	return contents, nil
+}
+
+// forget removes the sources and gaps of one column.
+func (c *Contents) forget(attnum string) {
+	c.Gaps = slices.DeleteFunc(c.Gaps, func(gap lineage.Gap) bool { return gap.Column == attnum })
+	for i, source := range c.Sources {
+		c.Sources[i].Columns = slices.DeleteFunc(slices.Clone(source.Columns), func(edge lineage.ColumnEdge) bool { return edge.Target == attnum })
+	}
 }
 
 // add merges a source with one that has the same names for the same columns.

@@ -19,6 +19,8 @@ func (e *UnknownTargetError) Error() string {
 type destination struct {
 	oid   OID
 	table *Table
+	// named is the relation that the statement names.
+	named *Table
 	// attnums maps the columns of the relation that the statement names to
 	// those of table. It lacks those that a view computes.
 	attnums map[int]int
@@ -47,6 +49,7 @@ func (l *lowering) destination(oid OID, command Command, inherited bool) (*desti
 	if d.table == nil {
 		return nil, &UnknownTargetError{oid}
 	}
+	d.named = d.table
 	for _, column := range d.table.Relation.Columns {
 		d.attnums[attnumOf(column)] = attnumOf(column)
 	}
@@ -129,15 +132,15 @@ func (s *scope) assignments(d *destination, list node, command Command) row {
 			s.define(value)
 			continue
 		}
-		if len(d.table.Defaults) > 0 && entry.get("expr").kind() == "SETTODEFAULT" {
-			value = s.defaultOf(d.table, attnum)
+		if len(d.table.Defaults)+len(d.named.Defaults) > 0 && entry.get("expr").kind() == "SETTODEFAULT" {
+			value = s.defaultOf(d.defaults(), attnum)
 		}
 		if earlier, repeated := values[attnum]; repeated { // SET a[1] = x, a[2] = y
 			value = computed(plan.Ref(earlier), value)
 		}
 		values[attnum] = s.define(value)
 	}
-	s.addImplicit(d.table, values, command)
+	s.addImplicit(d, values, command)
 	return values
 }
 

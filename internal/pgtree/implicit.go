@@ -27,10 +27,11 @@ type Default struct {
 
 // addImplicit adds what the table itself puts in a row, which no tree shows:
 // defaults, then triggers, then generated columns, as the server does.
-func (s *scope) addImplicit(table *Table, values row, command Command) {
-	for _, d := range table.Defaults {
+func (s *scope) addImplicit(to *destination, values row, command Command) {
+	table, defaults := to.table, to.defaults()
+	for _, d := range defaults {
 		if _, written := values[d.Attnum]; !written && command == Insert {
-			if value := s.defaultOf(table, d.Attnum); !isLiteral(value) {
+			if value := s.defaultOf(defaults, d.Attnum); !isLiteral(value) {
 				values[d.Attnum] = s.define(value)
 			}
 		}
@@ -43,8 +44,19 @@ func (s *scope) addImplicit(table *Table, values row, command Command) {
 	s.generate(table, values)
 }
 
-func (s *scope) defaultOf(table *Table, attnum int) plan.Expr {
-	for _, d := range table.Defaults {
+// defaults returns the table's, and those of the view or partition that stands for it.
+func (d *destination) defaults() []Default {
+	all := d.table.Defaults
+	if d.named != d.table {
+		for _, own := range d.named.Defaults {
+			all = append(slices.Clip(all), Default{Attnum: d.attnums[own.Attnum], Calls: own.Calls})
+		}
+	}
+	return all
+}
+
+func (s *scope) defaultOf(defaults []Default, attnum int) plan.Expr {
+	for _, d := range defaults {
 		if reason := s.readsOf(d.Calls); d.Attnum == attnum && reason != "" {
 			return plan.Opaque("the column has a default, and " + reason)
 		}

@@ -3,6 +3,7 @@ package pgtree
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 
 	"headwater/history/plan"
@@ -29,6 +30,9 @@ type Write struct {
 	Plan   *plan.Plan
 	// Temporary says that the plan has no edges, and is there for Fill.
 	Temporary bool
+	// EveryRow says that it updates all the rows of a temporary table, so that
+	// the columns which it sets lose their earlier sources.
+	EveryRow bool
 
 	oids []OID
 }
@@ -131,7 +135,13 @@ func (j *job) lowerModification(query node, heir OID) {
 	for _, branch := range s.lowerBranches(d) {
 		s.write(d, branch.values, branch.when)
 	}
-	j.add(s.result(d))
+	writes, err := s.result(d)
+	if len(writes) == 1 && writes[0].Temporary && query == j.query && d.diverted == "" {
+		// The statement does not see the rows that its own CTEs write.
+		alone := !slices.ContainsFunc(j.writes, func(w Write) bool { return w.Target == d.oid })
+		writes[0].EveryRow = alone && s.updatesEveryRow()
+	}
+	j.add(writes, err)
 	if heir == 0 {
 		for _, heir := range d.heirs {
 			j.lowerModification(query, heir)

@@ -32,6 +32,13 @@ func (s *scope) lowerBranches(d *destination) []branch {
 	return nil
 }
 
+// updatesEveryRow reports whether s is an UPDATE of a whole table, with no FROM and no WHERE.
+func (s *scope) updatesEveryRow() bool {
+	from, named := s.query.get("jointree"), s.catalog.Table(s.sources[s.target-1].entry.oid("relid"))
+	return s.command == Update && from.get("quals").null() && from.get("fromlist").count() == 1 &&
+		named.Definition == "" && named.Root == 0
+}
+
 func (s *scope) lowerInsert(d *destination) []branch {
 	inserted := s.assignments(d, s.query.get("targetList"), Insert)
 	conflict := s.query.get("onConflict")
@@ -79,7 +86,7 @@ func (s *scope) lowerReturning() {
 	d, err := s.destinationOf()
 	if err != nil {
 		// Reading the target makes the gap.
-		d = &destination{table: &Table{}}
+		d = &destination{table: &Table{}, named: &Table{}}
 	}
 	branches := s.lowerBranches(d)
 	switch {

@@ -50,6 +50,8 @@ type Statement struct {
 	// Label names a prepared statement or a savepoint.
 	Label                              string
 	Materialized, IfNotExists, Cascade bool
+	// NoData is set for CREATE TABLE AS ... WITH NO DATA.
+	NoData bool
 	// From, Program and File describe a COPY. File is empty unless it is a file.
 	From, Program bool
 	File          string
@@ -119,7 +121,7 @@ func (s *Statement) describeUtility(utility node) {
 		s.Command, s.Names = CreateTableAs, []Name{nameOf(into.get("rel"))}
 		s.Materialized, s.IfNotExists = !into.get("viewQuery").null(), utility.bool("if_not_exists")
 		s.Modifies, s.Label = query.bool("hasModifyingCTE"), query.get("utilityStmt").name("name")
-		s.Columns = resultNames(query)
+		s.Columns, s.NoData = resultNames(query), into.bool("skipData")
 		copy(s.Columns, into.get("colNames").names())
 	case "VIEWSTMT":
 		s.Command, s.Names, s.Columns = CreateView, []Name{nameOf(utility.get("view"))}, utility.get("aliases").names()

@@ -83,7 +83,7 @@ func LowerCopy(table OID, statement Statement, catalog Catalog) ([]Write, error)
 	for _, column := range columns {
 		values[d.attnums[named.attnum(column)]] = symbol
 	}
-	s.addImplicit(d.table, values, Insert)
+	s.addImplicit(d, values, Insert)
 	s.write(d, values, plan.Expr{})
 	return s.result(d)
 }

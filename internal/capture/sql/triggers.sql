@@ -64,7 +64,8 @@ BEGIN
     LEFT JOIN LATERAL (
         SELECT c.objid WHERE c.classid = 'pg_class'::regclass
         UNION ALL SELECT ev_class FROM pg_rewrite WHERE c.classid = 'pg_rewrite'::regclass AND oid = c.objid
-        UNION ALL SELECT tgrelid FROM pg_trigger WHERE c.classid = 'pg_trigger'::regclass AND oid = c.objid
+        UNION ALL SELECT unnest(ARRAY[tgrelid, pg_partition_root(tgrelid)::oid]) FROM pg_trigger
+            WHERE c.classid = 'pg_trigger'::regclass AND oid = c.objid
         UNION ALL SELECT oid FROM pg_class WHERE c.command_tag = 'ALTER SCHEMA' AND relnamespace = c.objid
         UNION ALL SELECT oid FROM pg_class WHERE c.command_tag = 'ALTER TYPE'
             AND reloftype = (SELECT reltype FROM pg_class WHERE oid = c.objid UNION ALL SELECT c.objid LIMIT 1)
@@ -114,7 +115,8 @@ BEGIN
     FROM pg_event_trigger_dropped_objects() d
     LEFT JOIN LATERAL (
         SELECT d.objid WHERE d.classid = 'pg_class'::regclass AND d.objsubid <> 0
-        UNION ALL SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        UNION ALL SELECT unnest(ARRAY[c.oid, pg_partition_root(c.oid)::oid])
+        FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE d.object_type IN ('rule', 'trigger', 'table constraint')
           AND n.nspname = d.address_names[1]::name AND c.relname = d.address_names[2]::name
     ) stays(oid) ON true

@@ -17,6 +17,17 @@ INSERT INTO one (y) SELECT u FROM c;
 INSERT INTO t (k) SELECT x FROM two;
 -- t.k: f(a.p), f(b.m)
 
+-- # an update of every row replaces a column's sources, and any other adds to them
+CREATE TEMP TABLE scratch (w int, x int, y int, z int);
+INSERT INTO scratch SELECT k, lookup(p), q, r FROM a;
+UPDATE scratch SET w = x, x = w + 1, y = (SELECT max(m) FROM b);
+UPDATE scratch SET z = (SELECT max(n) FROM b) WHERE random() < 0.5;
+INSERT INTO t SELECT * FROM scratch;
+-- t.k: f(a.p), ?
+-- t.x: f(a.k)
+-- t.y: agg(b.m)
+-- t.z: a.r, agg(b.n)
+
 -- # 16+ a temporary CREATE TABLE AS that hides its source
 CREATE TEMP TABLE a AS SELECT q AS p FROM a;
 INSERT INTO t (k) SELECT p FROM a;

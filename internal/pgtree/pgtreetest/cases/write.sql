@@ -259,6 +259,25 @@ INSERT INTO defaulted (given, asked) VALUES (1, DEFAULT);
 -- defaulted.asked: ?
 -- defaulted.omitted: ?
 
+-- # so is that of a domain
+CREATE DOMAIN found AS int DEFAULT lookup(1);
+CREATE TABLE typed (given found, omitted found, overridden found DEFAULT 1);
+INSERT INTO typed (given) VALUES (1);
+-- typed.omitted: ?
+
+-- # and of a view or a partition which the statement names
+CREATE VIEW shown AS SELECT y AS why, x AS ex, k FROM t;
+ALTER VIEW shown ALTER why SET DEFAULT lookup(1), ALTER ex SET DEFAULT lookup(1);
+ALTER TABLE meter_first ALTER kwh SET DEFAULT lookup(1);
+INSERT INTO shown (k, ex) VALUES (1, DEFAULT);
+INSERT INTO meter_first (day) VALUES (1);
+-- shown.why: t.y
+-- shown.ex: t.x
+-- shown.k: t.k
+-- t.x: ?
+-- t.y: ?
+-- meter.kwh: ?
+
 -- # a function may read tables through another
 INSERT INTO t (k, x, y) SELECT coalesce(wraps(max(k)), 0), joins(max(p)), looks_up(q) FROM a;
 -- t.k: agg(a.k), ?
