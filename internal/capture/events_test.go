@@ -28,10 +28,18 @@ func topLevelOnly(t *testing.T, w world) {
 	source := w.source(t)
 	source.Install(capture.InstallOptions{TopLevelOnly: true})
 	source.Write("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t SELECT a FROM s; END $$", "CALL p()",
-		// The second call logs nothing, so the overwrite must not retire its edge.
-		"TRUNCATE t", "CALL p()", "INSERT INTO t SELECT b FROM s")
+		// Another call might log nothing, so the overwrite must not retire its edge.
+		"TRUNCATE t", "INSERT INTO t SELECT b FROM s")
+	source.Write("CREATE TABLE first (v int); CREATE TABLE last (v int); CREATE TABLE explained (v int)",
+		"PREPARE first AS INSERT INTO first SELECT a FROM s", "PREPARE last (int) AS INSERT INTO last SELECT b + $1 FROM s",
+		"PREPARE explained AS INSERT INTO explained SELECT c FROM s",
+		"DO $$ BEGIN EXECUTE 'EXECUTE first'; EXECUTE 'EXPLAIN EXECUTE explained'; EXECUTE 'EXECUTE last (1)'; END $$")
+	// Nothing shows which schema's table is truncated.
+	source.Write("CREATE SCHEMA other; CREATE TABLE other.twin (v int); CREATE TABLE twin (v int)",
+		"INSERT INTO twin SELECT a FROM s", "TRUNCATE twin", "INSERT INTO twin SELECT b FROM s")
 	source.Capture()
-	source.Expect("s.a -> t.v UNVERIFIED", "s.b -> t.v")
+	source.Expect("s.a -> t.v UNVERIFIED", "s.b -> t.v", "gap t", "s.a -> first.v UNVERIFIED", "s.b -> last.v UNVERIFIED", "gap last",
+		"s.a -> twin.v", "s.b -> twin.v", "gap twin")
 }
 
 func anotherEncoding(t *testing.T, w world) {

@@ -21,9 +21,13 @@ func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage
 		event.Catalog = []lineage.CatalogChange{{Op: op, Relation: relation}}
 		events = append(events, event)
 	}
-	var views, reshaped, attached []pgtree.OID
+	var views, reshaped, stranded []pgtree.OID
+	var moves []move
 	for _, oid := range slices.Sorted(maps.Keys(changed.Tables)) {
 		old, t := c.known(oid), changed.Tables[oid]
+		if old != nil && (t == nil || !slices.Equal(old.Parents, t.Parents)) {
+			reshaped = append(reshaped, c.ancestors(oid)...)
+		}
 		if t == nil {
 			if old != nil && (old.Announced || old.Root == 0) {
 				relation := r.lowerable(old).Relation
@@ -44,8 +48,14 @@ func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage
 		if old != nil && (old.Root != t.Root || !slices.Equal(old.Children, t.Children) || t.isView() && renamesColumn(old, t)) {
 			reshaped = append(reshaped, oid)
 		}
-		if old != nil && old.Root == 0 && t.Root != 0 && r.Usage[oid] != nil && r.Usage[oid].Fed {
-			attached = append(attached, oid)
+		switch {
+		case old == nil:
+		case old.Root == 0 && t.Root != 0 && r.isFed(oid):
+			moves = append(moves, move{from: oid, to: t.Root})
+		case old.Root != 0 && t.Root == 0 && r.isFed(old.Root):
+			moves = append(moves, move{from: old.Root, to: oid})
+		case t.isView() && renamesColumn(old, t):
+			stranded = append(stranded, r.filledFrom(r.lowerable(t).Relation.ID)...)
 		}
 	}
 	var functions []pgtree.OID
@@ -65,9 +75,15 @@ func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage
 		}
 		events = append(events, r.eventsOf(writes, o, details)...)
 	}
-	for _, oid := range attached {
-		if p := c.attachment(oid); p != nil {
+	for _, m := range moves {
+		if p := m.plan(c); p != nil {
+			r.usageOf(m.to).Fed = true
 			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, o, details)...)
+		}
+	}
+	for _, oid := range stranded {
+		for _, w := range c.unknown(oid, plan.Other, reasonViewColumn) {
+			events = append(events, r.eventsOf([]pgtree.Write{{Plan: GapFor(w.Plan, reasonViewColumn)}}, o, details)...)
 		}
 	}
 	return events
@@ -100,22 +116,27 @@ func (c scope) viewsOn(field string, oids []pgtree.OID) []pgtree.OID {
 	return views
 }
 
-// attachment returns the flow from a table that was loaded and then attached as
-// a partition, into its root. Without it, the load's sources would lead nowhere.
-func (c scope) attachment(oid pgtree.OID) *plan.Plan {
-	partition := c.Table(oid)
-	root := c.Table(partition.Root)
-	if root == nil {
+// A move is the rows of a table that is attached as a partition becoming its
+// root's, or the reverse. Without it, the rows' sources would lead nowhere.
+type move struct{ from, to pgtree.OID }
+
+func (m move) plan(c scope) *plan.Plan {
+	from, to := c.Table(m.from), c.Table(m.to)
+	if from == nil || to == nil {
 		return nil
 	}
 	scan, write := &plan.Node{Op: plan.Scan}, plan.Write{Relation: 1}
-	for i, column := range partition.Relation.Columns {
+	for i, column := range from.Relation.Columns {
+		// A reconciliation may see one of them altered since.
+		if !slices.ContainsFunc(to.Relation.Columns, func(other lineage.Column) bool { return other.Name == column.Name }) {
+			continue
+		}
 		symbol := plan.Symbol(i + 1)
 		scan.Columns = append(scan.Columns, plan.Binding{Symbol: symbol, Column: column.Name})
 		write.Values = append(write.Values, plan.Value{Column: column.Name, Expr: plan.Ref(symbol)})
 	}
 	return &plan.Plan{
-		Statement: plan.Insert, Relations: []lineage.Relation{partition.Relation, root.Relation},
+		Statement: plan.Insert, Relations: []lineage.Relation{from.Relation, to.Relation},
 		Input: scan, Writes: []plan.Write{write}, ViewsBindIDs: true, FollowRebuilds: true,
 	}
 }

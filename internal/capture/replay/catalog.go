@@ -16,8 +16,8 @@ type Table struct {
 	pgbind.Snapshot
 	// Attributes counts its columns, dropped ones included.
 	Attributes int
-	// Inherits says that it has a parent, as a partition or by inheritance.
-	Inherits bool `json:",omitempty"`
+	// Parents are the tables that it inherits from directly, other than as a partition.
+	Parents []pgtree.OID `json:",omitempty"`
 	// References are the tables that its foreign keys point to.
 	References []pgtree.OID `json:",omitempty"`
 

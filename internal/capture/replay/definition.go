@@ -51,8 +51,12 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	d := &definition{Session: record.Session, XID: n.XID, changes: n.lasting(c)}
 	r.reconciliation.exclude(d.changes)
 	var details lineage.Details
+	var text string
+	if s != nil {
+		text = s.textAt(record.Caller())
+	}
+	computations := c.computations(n, text)
 	if s != nil && !n.Baseline {
-		text := s.textAt(record.Caller())
 		details = lineage.Details{User: record.User, Application: record.Application, QueryText: r.options.QueryText(text)}
 		s.defineTemporary(n, text)
 	}
@@ -67,11 +71,19 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 			r.commit(d.changes)
 		}
 	})
+	for _, computed := range computations {
+		for _, w := range computed.gaps(c) {
+			if w.Temporary {
+				s.fillTemporary(w, false)
+			}
+			events = append(events, r.eventsOf([]pgtree.Write{w}, o, details)...)
+		}
+	}
 	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
 		events = append(events, s.fill(record, n.Filled, o, details)...)
 	}
 	if s != nil && n.Tag == "CREATE TABLE" {
-		s.repeatCopies(record, func(c *cachedCopy) bool { return c.isOnStack(record.Caller()) })
+		s.repeatCopies(record, func(p place) bool { return p.isOnStack(record.Caller()) })
 	}
 	for _, event := range events {
 		if pending {

@@ -22,6 +22,9 @@ const (
 	reasonExplained  = "EXPLAIN ANALYZE made this table, and the server does not say which table that makes"
 	reasonCopyName   = "a COPY named a table of this name without its schema, and several schemas have one"
 	reasonPasted     = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
+	reasonComputed   = "ALTER TABLE computed this column, and the server does not log from what"
+	reasonViewColumn = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"
+	reasonTruncated  = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
 	reasonManyWrites = "the transaction ran more distinct statements than capture holds in memory"
 	// ReasonTooLarge is the reason for the gap that stands in for an event.
 	ReasonTooLarge = "the statement's event is too large to publish"

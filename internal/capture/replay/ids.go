@@ -152,7 +152,7 @@ func (r *Replayer) handOver(old, t *Table, next *State) {
 	}
 	next.IDs.Kept[t.OID], next.IDs.KeptColumns[id] = id, kept
 	if u := r.Usage[old.OID]; u != nil {
-		next.Usage[t.OID] = &usage{Fed: u.Fed, Unseen: u.Unseen}
+		next.Usage[t.OID] = &usage{Fed: u.Fed, Unseen: u.Unseen, feeds: u.feeds}
 	}
 }
 

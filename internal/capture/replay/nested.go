@@ -23,8 +23,7 @@ type nesting struct {
 type deferred struct {
 	Command command
 	Text    string `json:",omitempty"`
-	Context string
-	Site    serverlog.Site
+	place
 }
 
 // nestedTree handles a tree inside a function. A statement there is bound when
@@ -35,7 +34,7 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 	if !ok {
 		return
 	}
-	how := execution{record: record, undoing: s.undoingAround(record.Context), nested: true}
+	how := execution{record: record, undoing: s.undoingAround(record.Context), nested: true, place: place{record.Context, site}}
 	text := tree.slice(site.Text)
 	if s.unwrap(tree, how) {
 		return
@@ -55,7 +54,7 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 			c = commandOfTree(tree.Statement)
 		}
 	}
-	d := &deferred{Command: c, Text: text, Context: record.Context, Site: site}
+	d := &deferred{Command: c, Text: text, place: place{Context: record.Context, Site: site}}
 	switch {
 	case c.Verb == verbExecute && tree.writes() && !c.Dry:
 		s.rememberNested(tree, d, how)
@@ -77,6 +76,7 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 // unwrap handles a tree that belongs to the statement before it, if it does.
 func (s *session) unwrap(tree *parsedTree, how execution) bool {
 	wrapper := s.Awaiting
+	defer s.executeUnplanned(wrapper, how.record)
 	if s.Awaiting = nil; wrapper == nil || tree.utility || wrapper.Context != how.record.Context {
 		return false
 	}
@@ -91,6 +91,17 @@ func (s *session) unwrap(tree *parsedTree, how execution) bool {
 		return false
 	}
 	return true
+}
+
+// executeUnplanned applies a nested EXECUTE in a session that logs no plans. Call
+// it at the next record, which may have bound the prepared statement anew.
+func (s *session) executeUnplanned(d *deferred, record *serverlog.Record) {
+	if plans, known := s.r.Nested[record.User]; d == nil || !known || plans || d.Command.Verb != verbExecute || d.Command.Dry {
+		return
+	}
+	if st := s.prepared(d.Command.Label); st != nil {
+		s.write(st, execution{record: record, nested: true, unplanned: true})
+	}
 }
 
 func (s *session) rememberNested(tree *parsedTree, d *deferred, how execution) {
@@ -125,7 +136,7 @@ func (s *session) applyDeferred(record *serverlog.Record, due func(*deferred) bo
 		if !due(d) {
 			return false
 		}
-		how := execution{record: record, undoing: s.undoingAround(d.Context), nested: true}
+		how := execution{record: record, undoing: s.undoingAround(d.Context), nested: true, place: d.place}
 		if d.Command.Verb == verbCopyQuery {
 			s.copyQuery(d.Command, nil, how)
 		} else {
@@ -139,6 +150,7 @@ func (s *session) applyDeferred(record *serverlog.Record, due func(*deferred) bo
 // was bound and logged no plan has still run, unless its error could be caught:
 // someone has switched plans off.
 func (s *session) completeNested(record *serverlog.Record) {
+	s.executeUnplanned(s.Awaiting, record)
 	s.applyDeferred(record, func(*deferred) bool { return true })
 	for _, st := range slices.Clone(s.Cached) {
 		if !st.fresh() {
@@ -157,4 +169,5 @@ func (s *session) abandonNested() {
 	for _, st := range s.Cached {
 		st.Context = ""
 	}
+	s.endRepeats()
 }

@@ -1,10 +1,10 @@
 package replay
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
-	"headwater/internal/pgtree"
 	"headwater/lineage"
 )
 
@@ -75,32 +75,15 @@ func (r *Replayer) settlePrepared(t *transaction) bool {
 	return outcome != InProgress
 }
 
-// usage is what capture remembers of the writes to a table.
-type usage struct {
-	// Written is the time of the newest committed write.
-	Written int64 `json:",omitempty"`
-	// Emptied is a committed TRUNCATE that no write has followed yet.
-	Emptied *savedEvent `json:",omitempty"`
-	// Fed says that a statement has written to it from another relation.
-	Fed bool `json:",omitempty"`
-	// Unseen says that one such statement can run again without logging
-	// anything. An overwrite would retire its edges for good.
-	Unseen bool `json:",omitempty"`
-}
-
-func (r *Replayer) usageOf(oid pgtree.OID) *usage {
-	if r.Usage[oid] == nil {
-		r.Usage[oid] = &usage{}
-	}
-	return r.Usage[oid]
-}
-
 func (r *Replayer) publishEffects(t *transaction) {
 	var effects []*effect
 	for _, l := range t.Levels {
 		effects = slices.AppendSeq(effects, maps.Values(l.Effects))
 	}
-	slices.SortFunc(effects, func(a, b *effect) int { return a.Event.Compare(b.Event.Order) })
+	// A truncation may be suspected from the very record of a write, and then came first.
+	slices.SortFunc(effects, func(a, b *effect) int {
+		return cmp.Or(a.Event.Compare(b.Event.Order), count(b.Empties)-count(a.Empties))
+	})
 	for _, e := range effects {
 		uncertain := t.Uncertain || e.Doubtful && r.outcomes[t.XID] != Committed
 		if uncertain {
@@ -113,20 +96,9 @@ func (r *Replayer) publishEffects(t *transaction) {
 			r.publish(e.Event.Event)
 		}
 	}
-}
-
-// noteUsage publishes an overwrite once a write has followed a TRUNCATE. It is
-// dated at the TRUNCATE: dated at the write, it would retire the edges of other
-// writes that began earlier and commit later.
-func (r *Replayer) noteUsage(e *effect) {
-	u := r.usageOf(e.Target)
-	if !e.Empties {
-		u.Written = max(u.Written, e.Event.Time.UnixMicro())
-	} else if u.Emptied == nil || u.Emptied.Time.Before(e.Event.Time) {
-		u.Emptied = &e.Event
-	}
-	if u.Emptied != nil && u.Emptied.Time.UnixMicro() <= u.Written {
-		r.publish(u.Emptied.Event)
-		u.Emptied = nil
+	for _, e := range effects {
+		if e.Target != 0 && !e.Empties {
+			r.settleSuspicion(r.usageOf(e.Target), e)
+		}
 	}
 }

@@ -61,7 +61,7 @@ func (c *Reconciliation) Compare(tables []*Table, functions []*Function) {
 
 func sameDescription(a, b *Table) bool {
 	return reflect.DeepEqual(a.Snapshot, b.Snapshot) && a.Attributes == b.Attributes &&
-		a.Inherits == b.Inherits && slices.Equal(a.References, b.References)
+		slices.Equal(a.Parents, b.Parents) && slices.Equal(a.References, b.References)
 }
 
 // Finish applies the differences, and returns how many events they gave. Call
@@ -88,11 +88,7 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 	for _, event := range events {
 		r.publish(event)
 	}
-	for oid := range r.Usage {
-		if r.Tables[oid] == nil && !c.excluded[oid] {
-			delete(r.Usage, oid)
-		}
-	}
+	r.pruneUsage(c.excluded)
 	return len(events), r.err
 }
 

@@ -70,11 +70,25 @@ func (c scope) Table(oid pgtree.OID) *pgtree.Table {
 	}
 	// A child that is dropped or disinherited logs nothing for its parent.
 	current := *table
-	current.Children = slices.DeleteFunc(slices.Clone(table.Children), func(oid pgtree.OID) bool {
-		child := c.known(oid)
-		return child == nil || !child.Inherits
+	current.Children = slices.DeleteFunc(slices.Clone(table.Children), func(child pgtree.OID) bool {
+		return !slices.Contains(c.ancestors(child), oid)
 	})
 	return &current
+}
+
+// ancestors returns the tables that a table inherits from, at any depth.
+func (c scope) ancestors(oid pgtree.OID) []pgtree.OID {
+	line := []pgtree.OID{oid}
+	for i := 0; i < len(line); i++ {
+		if t := c.known(line[i]); t != nil {
+			for _, parent := range t.Parents {
+				if !slices.Contains(line, parent) {
+					line = append(line, parent)
+				}
+			}
+		}
+	}
+	return line[1:]
 }
 
 func (c scope) knownFunction(oid pgtree.OID) *Function {

@@ -20,6 +20,8 @@ type session struct {
 	Temporary map[pgtree.OID]*Table
 	// Copies are the COPY statements in functions that it has run, and may run again unseen.
 	Copies []*cachedCopy `json:",omitempty"`
+	// Truncations are the same of TRUNCATE.
+	Truncations []*cachedTruncation `json:",omitempty"`
 	nesting
 	naming
 

@@ -78,10 +78,7 @@ func (s *session) defineTemporary(n *note, text string) {
 			continue
 		}
 		if old := c.known(t.OID); old != nil {
-			// These compute a column from others, and the server does not bind how.
-			if t.Scratch = old.Scratch; n.Tag == "ALTER TABLE" && (hasWord(text, "using") || hasWord(text, "generated")) {
-				t.Scratch.Contents = nil
-			}
+			t.Scratch = old.Scratch
 			// Attaching and detaching move rows between it and its root.
 			if root := c.known(cmp.Or(t.Root, old.Root)); t.Root != old.Root && root != nil {
 				t.Scratch.Contents = nil
@@ -103,20 +100,24 @@ func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
 	if t == nil {
 		return
 	}
+	// A trigger may pass a row over, and a generated column may have other inputs.
+	mayKeep := w.EveryRow && (unverified || len(t.Triggers) > 0 || len(s.r.lowerable(t).Generated) > 0)
+	w.EveryRow = w.EveryRow && !mayKeep
 	filled := t.Scratch
 	var err error
 	if filled.Contents, err = w.Fill(filled.Contents, s.r.options.Extract); err != nil {
 		slog.Debug("the contents of a temporary table are now unknown", "error", err)
 		filled.Contents = nil
 	}
-	if !reflect.DeepEqual(filled.Contents, t.Scratch.Contents) {
-		filled.Doubtful = filled.Doubtful || unverified || filled.Used
+	if mayKeep && !filled.Doubtful || !reflect.DeepEqual(filled.Contents, t.Scratch.Contents) {
+		filled.Doubtful = filled.Doubtful || mayKeep || unverified || filled.Used
 		s.setTemporary(t.OID, t.with(filled))
 	}
 }
 
 // emptyTemporary applies a TRUNCATE, which may repeat unseen or have been undone.
 func (s *session) emptyTemporary(t *Table, repeats, mayBeUndone bool) {
+	s.awaitCopies(t.OID)
 	t = t.emptied()
 	t.Scratch.Recycled, t.Scratch.Doubtful = t.Scratch.Recycled || repeats, mayBeUndone
 	s.setTemporary(t.OID, t)
@@ -177,6 +178,7 @@ func (s *session) keepTemporary(t *transaction) {
 			delete(s.Temporary, oid)
 		case table.Scratch.OnCommit == emptyOnCommit:
 			s.Temporary[oid] = table.emptied()
+			s.awaitCopies(oid)
 			s.epoch++
 		}
 	}

@@ -152,10 +152,10 @@ func (s *session) complete(record *serverlog.Record) {
 	if s.Transaction == nil && run.Transaction != "" {
 		s.Transaction = &transaction{Virtual: run.Transaction}
 	}
-	s.completeNested(record)
 	if run.Command.Verb == verbCall {
-		s.repeatCopies(record, func(c *cachedCopy) bool { return c.isNamedIn(run.Text) })
+		s.repeatNamed(record, run.Text)
 	}
+	s.completeNested(record)
 	how := execution{record: record}
 	switch c := run.Command; c.Verb {
 	case verbPrepare:
@@ -177,6 +177,7 @@ func (s *session) planned(record *serverlog.Record) {
 	site, _ := serverlog.SiteOf(record.Context)
 	s.beforeNestedPlan(record, site)
 	s.learnPath(record, site)
+	s.repeat(record, func(p place) bool { return p.isOnStack(record.Context) || p.isCalledIn(record.Message) })
 	if !record.Modifies() {
 		return
 	}

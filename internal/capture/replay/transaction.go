@@ -37,6 +37,9 @@ type effect struct {
 	Event   savedEvent
 	Target  pgtree.OID `json:",omitempty"`
 	Empties bool       `json:",omitempty"`
+	// Suspected says that the log does not prove the truncation. Event is then a gap.
+	Suspected bool `json:",omitempty"`
+	summary
 	// Doubtful says that a procedure may have rolled it back, which logs nothing.
 	Doubtful bool `json:",omitempty"`
 	Size     int  `json:",omitempty"`

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"headwater/history/plan"
-	"headwater/internal/capture/serverlog"
 	"headwater/internal/pgtree"
 	"headwater/lineage"
 )
@@ -38,7 +37,9 @@ func (s *session) utility(c command, text string, how execution) {
 	case verbResetPath:
 		s.setPath("")
 	case verbCall:
-		s.Path = ""
+		if s.Path = ""; how.nested {
+			s.repeatNamed(how.record, text)
+		}
 	}
 }
 
@@ -63,14 +64,14 @@ func (s *session) copyTable(c command, text string, how execution) {
 			writes = append(writes, catalog.unknown(t.OID, plan.Copy, reasonCopyName)...)
 		}
 	}
-	s.record(keyWrites(writes), s.r.options.QueryText(text), how)
+	s.record(s.r.keyWrites(writes), s.r.options.QueryText(text), how)
 }
 
 // copyQuery applies COPY (query) TO. st is the query, or nil if it was not seen.
 func (s *session) copyQuery(c command, st *statement, how execution) {
 	if st == nil {
 		if c.File != "" {
-			s.record(keyWrites(unknownFile(c.File, reasonNoTree)), "", how)
+			s.record(s.r.keyWrites(unknownFile(c.File, reasonNoTree)), "", how)
 		}
 		return
 	}
@@ -79,7 +80,7 @@ func (s *session) copyQuery(c command, st *statement, how execution) {
 	if err != nil && c.File != "" {
 		writes = append(writes, unknownFile(c.File, reasonNotLowered)...)
 	}
-	s.record(keyWrites(writes), s.r.options.QueryText(st.Text), how)
+	s.record(s.r.keyWrites(writes), s.r.options.QueryText(st.Text), how)
 }
 
 func unknownFile(path, reason string) []pgtree.Write {
@@ -90,14 +91,18 @@ func unknownFile(path, reason string) []pgtree.Write {
 }
 
 func (s *session) truncate(c command, how execution) {
-	site, _ := serverlog.SiteOf(how.record.Context)
 	for _, name := range c.Tables {
 		t := truncation{Table: name, Cascade: c.Cascade, Origin: s.r.originOf(how.record), undoing: how.undoing}
-		t.Repeats = how.nested && !site.Dynamic()
-		if tables := s.resolve(name.Name, how); len(tables) == 1 {
+		t.Repeats, t.Place = how.nested && !how.place.Site.Dynamic(), how.place
+		switch tables := s.resolve(name.Name, how); {
+		case len(tables) == 1:
 			s.empty(tables[0], t)
-		} else if len(tables) > 1 {
+		case len(tables) > 1 && s.r.Nested[how.record.User]:
 			s.resolveLater(t, how)
+		default: // no plan will show which of them it was
+			for _, table := range tables {
+				s.suspectTruncation(table, t.Origin)
+			}
 		}
 	}
 }
@@ -110,7 +115,8 @@ type truncation struct {
 	// Function is where it stands, and empty at top level.
 	Function string `json:",omitempty"`
 	// Repeats says that the session can run it again without logging anything.
-	Repeats bool `json:",omitempty"`
+	Repeats bool  `json:",omitempty"`
+	Place   place `json:",omitzero"`
 	undoing
 }
 
@@ -141,8 +147,11 @@ func (s *session) empty(first *Table, cause truncation) {
 		case t.Temporary:
 			s.emptyTemporary(t, cause.Repeats, cause.Catches)
 		case cause.Catches || s.r.Usage[t.OID] != nil && s.r.Usage[t.OID].Unseen || s.holdsRowsOf(t.OID):
-			// To retire true edges is worse than to keep old ones.
+			// To retire true edges is worse than to keep old ones, beside a gap.
+			s.rememberTruncation(t.OID, cause)
+			s.suspectTruncation(t, cause.Origin)
 		default:
+			s.rememberTruncation(t.OID, cause)
 			event := s.r.newEvent(cause.Origin, lineage.Details{})
 			event.Plan = overwriteOf(s.r.lowerable(t).Relation)
 			s.open().add("truncate "+string(s.r.lowerable(t).Relation.ID),

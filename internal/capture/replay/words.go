@@ -101,12 +101,35 @@ func (w *words) qualifiedName() serverlog.Name {
 // endsUnfiltered reads on from a DELETE's table, and reports whether it takes all rows.
 func (w *words) endsUnfiltered() bool {
 	for len(*w) > 0 && !w.take("returning") && !w.take(")") && !w.take(";") {
+		if w.take("where", "true") || w.take("where", "1", "=", "1") {
+			return len(*w) == 0 || w.take("returning") || w.take(")") || w.take(";")
+		}
 		if w.take("where") || w.take("using") {
 			return false
 		}
 		w.name()
 	}
 	return true
+}
+
+// clause consumes all up to the next comma outside brackets, and returns it.
+func (w *words) clause() words {
+	depth := 0
+	for i, token := range *w {
+		switch {
+		case token.Is("("), token.Is("["):
+			depth++
+		case token.Is(")"), token.Is("]"):
+			depth--
+		case token.Is(",") && depth == 0:
+			clause := (*w)[:i]
+			*w = (*w)[i+1:]
+			return clause
+		}
+	}
+	clause := *w
+	*w = nil
+	return clause
 }
 
 func (w *words) closeParenthesis() {

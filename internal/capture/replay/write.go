@@ -19,6 +19,8 @@ type execution struct {
 	plan *serverlog.Plan
 	undoing
 	nested bool
+	// place is that of a nested utility statement.
+	place place
 	// unplanned says that only its tree was seen, so it may not have run at all.
 	unplanned bool
 	// doubtfulInput says that it read a temporary table whose contents are in doubt.
@@ -51,17 +53,18 @@ type lowered struct {
 
 type keyedWrite struct {
 	pgtree.Write
-	key  string
-	size int
+	key     string
+	size    int
+	summary summary
 }
 
-func keyWrites(writes []pgtree.Write) []keyedWrite {
+func (r *Replayer) keyWrites(writes []pgtree.Write) []keyedWrite {
 	keyed := make([]keyedWrite, len(writes))
 	for i, w := range writes {
 		if keyed[i].Write = w; !w.Temporary {
 			var encoded []byte
 			keyed[i].Plan, encoded = encodePlan(w.Plan)
-			keyed[i].key, keyed[i].size = keyOf(encoded), len(encoded)
+			keyed[i].key, keyed[i].size, keyed[i].summary = keyOf(encoded), len(encoded), r.summarize(keyed[i].Plan)
 		}
 	}
 	return keyed
@@ -69,11 +72,11 @@ func keyWrites(writes []pgtree.Write) []keyedWrite {
 
 // hasUnknownParameters reports whether a prepared statement may be running with
 // values that came from a table. The log has no bound form of an EXECUTE's arguments.
-func (s *session) hasUnknownParameters(st *statement, context string) bool {
+func (s *session) hasUnknownParameters(st *statement, nested bool) bool {
 	if st.Name == "" {
 		return false
 	}
-	return context != "" || s.Running != nil && s.Running.Command.Calls
+	return nested || s.Running != nil && s.Running.Command.Calls
 }
 
 func (s *session) lower(st *statement, options pgtree.Options) ([]pgtree.Write, error) {
@@ -99,7 +102,7 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 		return nil, ""
 	}
 	how.doubtfulInput = s.readTemporary(st)
-	unknown := s.hasUnknownParameters(st, how.record.Context)
+	unknown := s.hasUnknownParameters(st, how.nested || how.record.Context != "")
 	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch || st.lowered.unknownParameters != unknown {
 		writes, err := s.lower(st, pgtree.Options{Nested: unknown})
 		if st.Once && len(st.Relations) == 1 && len(writes) == 1 {
@@ -108,7 +111,7 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 		}
 		st.lowered = lowered{
 			epoch: epoch, unknownParameters: unknown,
-			writes: keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected,
+			writes: s.r.keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected,
 		}
 		if err != nil {
 			st.lowered.reason = reasonNotLowered
@@ -133,7 +136,7 @@ func (s *session) accountFor(targets []serverlog.Name, written []pgtree.OID, rea
 	c := s.scope()
 	for _, name := range targets {
 		if oid := c.rootOf(name); oid != 0 && !slices.Contains(written, oid) && !c.isMaterialized(oid) {
-			s.record(keyWrites(c.unknown(oid, plan.Other, reason)), "", how)
+			s.record(s.r.keyWrites(c.unknown(oid, plan.Other, reason)), "", how)
 		}
 	}
 }
@@ -150,12 +153,12 @@ func (s *session) record(writes []keyedWrite, text string, how execution) {
 		if event.Plan = w.Plan; t.Bytes > maxTransactionBytes && t.level().Effects[w.key] == nil {
 			var encoded []byte
 			event.Plan, encoded = encodePlan(GapFor(w.Plan, reasonManyWrites))
-			w.key, w.size = keyOf(encoded), len(encoded)
+			w.key, w.size, w.summary = keyOf(encoded), len(encoded), summary{Fed: true}
 		}
-		t.add(w.key, &effect{Event: savedEvent{event}, Target: w.Target, Doubtful: how.RollsBack, Size: w.size + len(text)})
+		t.add(w.key, &effect{Event: savedEvent{event}, Target: w.Target, summary: w.summary, Doubtful: how.RollsBack, Size: w.size + len(text)})
 		if w.Target != 0 {
 			u := s.r.usageOf(w.Target)
-			u.Fed = u.Fed || len(w.Plan.Relations) > 1
+			u.Fed = u.Fed || w.summary.Fed
 			u.Unseen = u.Unseen || how.nested && how.plan == nil && len(w.Plan.Relations) > 1
 		}
 	}
@@ -173,8 +176,13 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 		st, reason = s.recall(site, key, nil)
 	}
 	if st != nil {
-		if tree, err := st.tree(); err == nil && tree.Statement().Label != "" {
-			st, reason = s.prepared(tree.Statement().Label), reasonNoTree
+		if tree, err := st.tree(); err == nil {
+			switch creation := tree.Statement(); {
+			case creation.NoData && s.scope().isTemporary(table):
+				return nil
+			case creation.Label != "":
+				st, reason = s.prepared(creation.Label), reasonNoTree
+			}
 		}
 	}
 	var writes []pgtree.Write
@@ -183,7 +191,7 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 			details.Evidence = lineage.Unverified
 		}
 		// The writes of its CTEs have a plan of their own.
-		writes, _ = s.lower(st, pgtree.Options{Into: table, Nested: s.hasUnknownParameters(st, record.Caller())})
+		writes, _ = s.lower(st, pgtree.Options{Into: table, Nested: s.hasUnknownParameters(st, record.Caller() != "")})
 		writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Target != table })
 		reason = reasonNotLowered
 	} else if s.r.Identity.Version < 16 {
@@ -196,7 +204,8 @@ func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, de
 		if w.Temporary {
 			s.fillTemporary(w, details.Evidence == lineage.Unverified)
 		} else {
-			s.r.usageOf(table).Fed = true
+			u := s.r.usageOf(table)
+			u.Fed, u.feeds = true, s.r.summarize(w.Plan).feeds
 		}
 	}
 	return s.r.eventsOf(writes, o, details)

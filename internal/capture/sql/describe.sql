@@ -14,7 +14,8 @@ BEGIN
     RETURN (
         SELECT jsonb_agg(t.snapshot || jsonb_build_object(
             'Attributes', c.relnatts,
-            'Inherits', EXISTS (SELECT FROM pg_inherits i WHERE i.inhrelid = c.oid),
+            'Parents', (SELECT jsonb_agg(i.inhparent::bigint ORDER BY i.inhseqno) FROM pg_inherits i
+                        WHERE i.inhrelid = c.oid AND NOT c.relispartition),
             'References', (SELECT jsonb_agg(DISTINCT k.confrelid::bigint) FROM pg_constraint k
                            WHERE k.conrelid = c.oid AND k.contype = 'f')) ORDER BY c.oid)
         FROM ({{.TablesSQL}}) t(snapshot)

@@ -1,4 +1,4 @@
--- Writes to a partition are its root's. A table that was loaded and then attached feeds the root
+-- Writes to a partition are its root's. A table that was loaded and then attached feeds the root, and the root one that is detached
 -- since: 15
 CREATE TABLE feed (day int, a int, b int, c int);
 CREATE TABLE fact (day int, v int) PARTITION BY LIST (day);
@@ -14,6 +14,11 @@ ALTER TABLE fact RENAME v TO value;
 CREATE VIEW first AS SELECT value FROM fact_1;
 CREATE VIEW second AS SELECT value FROM fact_2;
 ALTER TABLE fact DETACH PARTITION fact_2;
+CREATE TABLE log (v int) PARTITION BY LIST (v); CREATE TABLE log_1 (v int);
+COPY log_1 FROM PROGRAM 'true';
+ALTER TABLE log ATTACH PARTITION log_1 DEFAULT;
+-- expect: gap log_1
+-- expect: log_1.v -> log.v
 -- expect: feed.a -> fact.value
 -- expect: feed.b -> fact.value
 -- expect: feed.c -> fact_3.value
@@ -21,3 +26,5 @@ ALTER TABLE fact DETACH PARTITION fact_2;
 -- expect: fact_3.day -> fact.day
 -- expect: fact.value -> first.value
 -- expect: fact_2.value -> second.value
+-- expect: fact.value -> fact_2.value
+-- expect: fact.day -> fact_2.day

@@ -15,6 +15,12 @@ CREATE TABLE y (v int); CREATE TEMP TABLE whole (v int) PARTITION BY LIST (v); C
 INSERT INTO part SELECT c FROM s;
 ALTER TABLE whole ATTACH PARTITION part DEFAULT;
 INSERT INTO y SELECT v FROM whole;
+CREATE TABLE z (v int); INSERT INTO z SELECT a FROM s;
+CREATE TEMP TABLE backup (v int); INSERT INTO backup TABLE z;
+TRUNCATE z; INSERT INTO z SELECT b FROM s;
+-- expect: s.a -> z.v
+-- expect: s.b -> z.v
+-- expect: gap z
 -- expect: gap y
 -- expect: s.a -> t.v
 -- expect: t.v -> u.v

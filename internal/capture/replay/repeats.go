@@ -1,0 +1,134 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"headwater/internal/capture/serverlog"
+	"headwater/internal/pgtree"
+	"headwater/lineage"
+)
+
+// maxRepeatable bounds the COPY statements that one session remembers, and likewise its truncations.
+const maxRepeatable = 200
+
+// A place is where a nested statement stands, and the call stack of its first run.
+type place struct {
+	Context string
+	Site    serverlog.Site
+}
+
+// A cachedCopy is a COPY that is written out in a function. It logs nothing
+// after its first run, which is enough while its table stays the same.
+type cachedCopy struct {
+	deferred
+	// Table is the one that it last named.
+	Table pgtree.OID `json:",omitempty"`
+	// Emptied says that this is a temporary table which has lost its rows since.
+	Emptied bool `json:",omitempty"`
+	// Seen says that it was logged during the client's present statement.
+	Seen bool `json:",omitempty"`
+}
+
+func (s *session) rememberCopy(d *deferred) {
+	if strings.Contains(d.Site.Frame, serverlog.DoBlock) {
+		return
+	}
+	s.Copies = slices.DeleteFunc(s.Copies, func(old *cachedCopy) bool { return old.Site == d.Site })
+	s.Copies = append(s.Copies[max(0, len(s.Copies)+1-maxRepeatable):], &cachedCopy{deferred: *d, Table: s.tableOf(d.Command), Seen: true})
+}
+
+func (s *session) tableOf(c command) pgtree.OID {
+	if tables := s.scope().named(c.Tables[0].Name); len(tables) == 1 {
+		return tables[0].OID
+	}
+	return 0
+}
+
+// A cachedTruncation is one lasting table of a TRUNCATE that is written out in a function.
+type cachedTruncation struct {
+	place
+	Table pgtree.OID
+	// Counted says that it has been seen or suspected during the client's present statement.
+	Counted bool `json:",omitempty"`
+}
+
+func (s *session) rememberTruncation(table pgtree.OID, cause truncation) {
+	if !cause.Repeats || strings.Contains(cause.Place.Site.Frame, serverlog.DoBlock) {
+		return
+	}
+	kept := slices.DeleteFunc(s.Truncations, func(old *cachedTruncation) bool { return old.Site == cause.Place.Site && old.Table == table })
+	s.Truncations = append(kept[max(0, len(kept)+1-maxRepeatable):], &cachedTruncation{place: cause.Place, Table: table, Counted: true})
+}
+
+// suspectTruncation records that a table may have lost its rows. That retires
+// nothing: the TRUNCATE may stand under an IF, be undone, or be followed by the same rows.
+func (s *session) suspectTruncation(t *Table, o *origin) {
+	relation := s.r.lowerable(t).Relation
+	event := s.r.newEvent(o, lineage.Details{})
+	event.Plan = GapFor(overwriteOf(relation), reasonTruncated)
+	event.Plan.Writes[0].Overwrite = false
+	s.open().add("suspect "+string(relation.ID), &effect{Event: savedEvent{event}, Target: t.OID, Empties: true, Suspected: true})
+}
+
+// repeat handles a sign that the functions of the chosen statements have run again.
+func (s *session) repeat(record *serverlog.Record, chosen func(place) bool) {
+	for _, cached := range s.Truncations {
+		if t := s.scope().known(cached.Table); t != nil && !cached.Counted && chosen(cached.place) {
+			cached.Counted = true
+			s.suspectTruncation(t, s.r.originOf(record))
+		}
+	}
+	s.repeatCopies(record, chosen)
+}
+
+func (s *session) repeatNamed(record *serverlog.Record, call string) {
+	s.repeat(record, func(p place) bool { return p.isNamedIn(call) })
+}
+
+// endRepeats ends the client's statement.
+func (s *session) endRepeats() {
+	for _, c := range s.Copies {
+		c.Seen = false
+	}
+	for _, t := range s.Truncations {
+		t.Counted = false
+	}
+}
+
+// awaitCopies notes that a temporary table has been emptied.
+func (s *session) awaitCopies(table pgtree.OID) {
+	for _, c := range s.Copies {
+		c.Emptied = c.Emptied || c.Table == table
+	}
+}
+
+// repeatCopies takes the chosen statements to have run again, where their table is new or empty.
+func (s *session) repeatCopies(record *serverlog.Record, chosen func(place) bool) {
+	for _, c := range s.Copies {
+		if table := s.tableOf(c.Command); table != 0 && (table != c.Table || c.Emptied && !c.Seen) && chosen(c.place) {
+			c.Table, c.Emptied = table, false
+			s.copyTable(c.Command, c.Text, execution{record: record, nested: true, unplanned: true})
+		}
+	}
+}
+
+// isOnStack reports whether the function that holds the statement, or one that called it, is running.
+func (p place) isOnStack(context string) bool {
+	running, _ := serverlog.Callers(context)
+	return strings.Contains(context, p.Site.Function()) || p.hasCaller(func(name string) bool { return slices.Contains(running, name) })
+}
+
+func (p place) isNamedIn(statement string) bool {
+	return p.hasCaller(func(name string) bool { return hasWord(statement, name) })
+}
+
+// isCalledIn reports whether a verbose plan may show a call of one of those functions.
+func (p place) isCalledIn(plan string) bool {
+	return p.hasCaller(func(name string) bool { return strings.Contains(plan, name+"(") || strings.Contains(plan, name+`\"(`) })
+}
+
+func (p place) hasCaller(test func(name string) bool) bool {
+	names, _ := serverlog.Callers(p.Context)
+	return slices.ContainsFunc(names, func(name string) bool { return name != serverlog.DoBlock && test(name) })
+}
