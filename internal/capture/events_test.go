@@ -111,8 +111,20 @@ func hugeTransaction(t *testing.T, w world) {
 	source.Write(append(script, "DO $$ BEGIN FOR i IN 1..500 LOOP INSERT INTO s (a) VALUES (1); END LOOP; END $$", "COMMIT")...)
 
 	var exact, gaps int
-	config := source.Config()
+	// The transaction spans several reads of the log, so it ends with capture behind.
+	peaks := map[string]float64{"lag_bytes": 0, "lag_seconds": 0, "open_transactions": 0}
+	defer func() {
+		for name, peak := range peaks {
+			if peak <= 0 {
+				t.Errorf("%s never rose above zero", name)
+			}
+		}
+	}()
+	config, metric := metered(t, source)
 	config.Sink = capture.SinkFunc(func(_ context.Context, _ []byte, events [][]byte) ([]int, error) {
+		for name := range peaks {
+			peaks[name] = max(peaks[name], metric(name))
+		}
 		for _, event := range events {
 			if bytes.Contains(event, []byte("more distinct statements")) {
 				gaps++
