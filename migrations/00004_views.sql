@@ -162,8 +162,20 @@ COMMENT ON VIEW lineage.history IS
 COMMENT ON COLUMN lineage.history.column_lineage IS 'A list of {source, target, flow}, or null for an edge without column pairs.';
 COMMENT ON COLUMN lineage.history.retired IS 'A later statement replaced the target''s content, or the producer withdrew the edge.';
 
+CREATE VIEW lineage.indirect_history WITH (security_barrier) AS
+SELECT e.source_name AS source, u.name COLLATE "default" AS source_column, j.target_name AS target,
+       lineage._flow_name(u.flow) AS flow, max(j.last_seen) AS updated_on,
+       e.source_namespace, j.namespace AS target_namespace, bool_and(j.retired) AS retired
+FROM lineage._edge e
+JOIN lineage._job j ON (j.target, j.shape) = (e.target, e.shape),
+     unnest(e.indirect_columns, e.indirect_flows) u(name, flow)
+WHERE j.tenant = (SELECT lineage.current_tenant())
+GROUP BY e.source, e.target, e.source_name, j.target_name, e.source_namespace, j.namespace, u.name, u.flow;
+COMMENT ON VIEW lineage.indirect_history IS
+  'Each stored indirect use, under the names that it was captured with, until collection removes it.';
+
 GRANT SELECT ON lineage.objects, lineage.columns, lineage.edges, lineage.column_edges, lineage.indirect_edges,
-                lineage.gaps, lineage.history TO PUBLIC;
+                lineage.gaps, lineage.history, lineage.indirect_history TO PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA lineage TO PUBLIC;
 
 -- +goose StatementEnd

@@ -89,7 +89,7 @@ func TestReaderSeesItsTenantAlone(t *testing.T) {
 		}
 	}
 	showsNothingOfOthers()
-	for _, view := range []string{"objects", "columns", "edges", "column_edges", "indirect_edges", "history", "gaps", "dead_letters", "progress", "sources"} {
+	for _, view := range []string{"objects", "columns", "edges", "column_edges", "indirect_edges", "history", "indirect_history", "gaps", "dead_letters", "progress", "sources"} {
 		if said := answer(reader, "", "SELECT * FROM lineage."+view); !strings.Contains(said, "ours") || strings.HasPrefix(said, "error") {
 			t.Errorf("%s does not show the reader's own tenant: %s", view, said)
 		}

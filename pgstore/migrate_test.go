@@ -49,7 +49,7 @@ func TestEverythingPublicExplainsItself(t *testing.T) {
 		  UNION ALL
 		  SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc WHERE pronamespace = 'lineage'::regnamespace)
 		SELECT count(*), string_agg(relname, ' ') FILTER (WHERE obj_description IS NULL) FROM public WHERE NOT starts_with(relname, '_')`,
-		"16 -")
+		"17 -")
 }
 
 // These hashes are in users' stores. A change to one needs a migration.

@@ -60,7 +60,7 @@ func TestAskingAboutOneObjectReadsLittle(t *testing.T) {
 	check(t, err)
 	expectLittle(functions...)
 	expectLittle(`objects WHERE object = 'db.t7'`, `columns WHERE object = 'db.t7'`, `gaps WHERE target = 'db.t7'`)
-	for _, view := range []string{"edges", "column_edges", "indirect_edges", "history"} {
+	for _, view := range []string{"edges", "column_edges", "indirect_edges", "history", "indirect_history"} {
 		expectLittle(view+` WHERE source = 'db.t7'`, view+` WHERE target = ANY ('{db.t7,db.t9}')`)
 	}
 	if said := answer(store, "", `SELECT count(*) FROM lineage.trace('t0', 'TABLE', 'DOWNSTREAM', 2147483647)`); !strings.Contains(said, "past 5000 hops") {

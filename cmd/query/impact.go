@@ -21,7 +21,7 @@ filters, joins, groupings and sorts count too.
 ` + nameHelp + `
 
 --fail-if-any exits 1 if anything depends on NAME, and also where that cannot be told: a
-gap is within reach, a source of its namespace is silent, its values went on through a
+gap is within reach, a source of its namespace is silent, it is used by way of a
 table since dropped, or NAME is dropped or unknown.
 Plain SELECTs, DELETEs, uncaptured roles and uses within one table are never seen.`,
 		Example: `  query impact raw.orders.cents

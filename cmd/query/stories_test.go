@@ -94,6 +94,13 @@ func tellWorkTables(s *story) {
 	s.write(lineage.DML, "report", "model once IDENTITY once")
 	s.drop("model")
 	s.put("model rebuilt", "once")
+
+	for _, name := range []string{"accounts", "chosen", "mailed"} {
+		s.put(name, "id", "active", "unused")
+	}
+	s.write(lineage.CTAS, "chosen", "accounts id IDENTITY id", "accounts active FILTER")
+	s.write(lineage.DML, "mailed", "chosen id JOIN")
+	s.drop("chosen")
 }
 
 // awkward is what a terminal, a spreadsheet, DOT or Mermaid might act on.

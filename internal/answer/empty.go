@@ -19,11 +19,11 @@ func (n *Notes) addPastDropped(start pgstore.Match, direction pgstore.Direction,
 	if len(linked) == 0 {
 		return
 	}
-	verb := "reached"
+	verb := "fed"
 	if direction == pgstore.Upstream {
-		verb = "came from"
+		verb = "was fed by"
 	}
-	n.add(PastDropped, "Its values %s %s through something since dropped, such as a job's work table. The view lineage.history has the steps.",
+	n.add(PastDropped, "It %s %s through something since dropped, such as a job's work table. The views lineage.history and indirect_history have the steps.",
 		verb, listNames(linked, start.Namespace))
 }
 
@@ -41,6 +41,10 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 			l.Notes.add(OnlyOlder, "Its edges were all last seen before %s UTC. Leave --since out to see %s.", render.Time(since), older)
 			return nil
 		}
+	}
+	past, err := r.PastDropped(ctx, walk)
+	if err != nil {
+		return err
 	}
 	walk.Indirect = true
 	indirect, err := neighbors(ctx, r, walk)
@@ -60,14 +64,15 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 	}
 	// The walk found none of these, so none of them holds any more.
 	gone := listNames(captured, l.Start.Namespace)
-	if l.Direction == pgstore.Upstream {
+	switch {
+	case gone == "" && len(past) > 0: // its indirect links are the whole explanation
+	case l.Direction == pgstore.Upstream:
 		l.explainNoSource(linked != "", indirect, gone)
-	} else {
+	default:
 		l.explainNoTarget(linked, indirect, gone)
 	}
-	past, err := r.PastDropped(ctx, l.Start, l.Direction)
 	l.Notes.addPastDropped(l.Start, l.Direction, past)
-	return err
+	return nil
 }
 
 func (l *Lineage) explainNoSource(tableIsWritten bool, indirect, dropped string) {
@@ -116,7 +121,7 @@ func (a *Assessment) explainEmpty(ctx context.Context, r *pgstore.Reader) error 
 	if len(captured) > 0 {
 		a.Notes.addDroppedTargets(listNames(captured, a.Start.Namespace))
 	}
-	past, err := r.PastDropped(ctx, a.Start, pgstore.Downstream)
+	past, err := r.PastDropped(ctx, pgstore.Walk{Start: a.Start, Direction: pgstore.Downstream, Indirect: true})
 	a.Notes.addPastDropped(a.Start, pgstore.Downstream, past)
 	return err
 }

@@ -60,7 +60,7 @@ func (a *Assessment) Objections(strict bool) []string {
 	object(len(a.Dependents) > 0, render.Count(len(a.Dependents), "dependent"))
 	object(len(a.Gaps) > 0, render.Count(len(a.Gaps), "gap")+" within reach")
 	object(a.Notes.has(Dropped), "what depended on a dropped name cannot be told")
-	object(a.Notes.has(PastDropped), "its values went on through something since dropped")
+	object(a.Notes.has(PastDropped), "it is used by way of something since dropped")
 	object(a.stale || strict && a.Notes.has(SilentSource), "a silent source")
 	object(strict && a.Notes.has(GapsElsewhere), "gaps elsewhere")
 	object(strict && a.Notes.has(DeadLetters), "dead letters")

@@ -95,7 +95,7 @@ func (l *Lineage) explainNoPath(ctx context.Context, r *pgstore.Reader, q PathQu
 	} else if back {
 		l.Notes.add(Reversed, "Data flows the other way. Swap the two names to see how.")
 	}
-	past, err := r.PastDropped(ctx, from, pgstore.Downstream)
+	past, err := r.PastDropped(ctx, q.walk(from, pgstore.Downstream, q.Indirect))
 	if err != nil {
 		return err
 	}

@@ -325,7 +325,7 @@ components:
         downstream: {$ref: "#/components/schemas/HalfPath"}
     PastDropped:
       type: array
-      description: Only where a walk finds no edge. What values linked to the start by way of objects that have since been dropped.
+      description: Only where a walk finds no edge. What it would reach by way of objects that have since been dropped.
       items: {$ref: "#/components/schemas/Match"}
     HalfPath:
       type: object

@@ -99,7 +99,7 @@ func unknownsAlong(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk, ed
 		})...)
 	}
 	if len(edges) == 0 && walk.Since.IsZero() {
-		if found.PastDropped, err = r.PastDropped(ctx, walk.Start, walk.Direction); err != nil {
+		if found.PastDropped, err = r.PastDropped(ctx, walk); err != nil {
 			return found, err
 		}
 	}

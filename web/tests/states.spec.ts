@@ -59,7 +59,7 @@ test("what is unknown, dropped or rebuilt never passes for plain", async ({ page
   await explorer.open("name=raw.customers.id");
   await expect(affects).toContainText("Some sources of core.sales.score are unknown");
   await explorer.open("name=job.input.n");
-  await expect(affects).toContainText("reached job.output.n through something since dropped");
+  await expect(affects).toContainText("fed job.output.n through something since dropped");
 
   for (const name of ["job.summary", "job.summary.n"]) {
     await explorer.open(`name=${name}`);

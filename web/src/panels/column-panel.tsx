@@ -91,7 +91,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
         <List items={past} noun="names" textOf={(far) => `${far.namespace} ${far.object}.${far.column_name}`} first={3}>
           {(far) => (
             <Warning>
-              Its values {direction === "upstream" ? "came from" : "reached"} <b>{visible(fullName(far.object, far.column_name))}</b> through something since dropped.
+              It {direction === "upstream" ? "was fed by" : "fed"} <b>{visible(fullName(far.object, far.column_name))}</b> through something since dropped.
             </Warning>
           )}
         </List>
