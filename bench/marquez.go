@@ -117,7 +117,7 @@ func benchMarquez(r *rig) {
 	defer producer.Close()
 	server := httptest.NewServer(intake.Handler(producer, intake.Options{Guard: httpguard.Options{Listen: local.Address(0)}}))
 	defer server.Close()
-	c := ours.consume(topic, 0)
+	c := ours.consumeUsually(topic)
 	defer c.stop()
 
 	// Each round sends a graph of its own. The first, unmeasured, warms both up.

@@ -32,7 +32,7 @@ type rig struct {
 func newRig(ctx context.Context) *rig {
 	r := &rig{ctx: ctx}
 	r.postgres = must(local.StartPostgres(ctx, local.PostgresOptions{Settings: map[string]string{
-		"fsync": "on", "synchronous_commit": "on", "shared_buffers": "1GB", "max_wal_size": "8GB",
+		"fsync": "on", "synchronous_commit": "on", "shared_buffers": "1GB", "min_wal_size": "2GB", "max_wal_size": "8GB",
 	}}))
 	r.admin = must(pgx.Connect(ctx, r.postgres.URL()))
 	r.broker = must(local.StartBroker(local.BrokerOptions{}))

@@ -63,20 +63,18 @@ func benchWalks(r *rig) {
 
 	load := r.measureTopLoad() / 2
 	large.write(knownStatements())
-	writer := *large
-	writer.conn = must(pgx.Connect(r.ctx, large.url))
-	defer func() { check(writer.conn.Close(r.ctx)) }()
 	comparison{
 		measure: "Table walk, during ingest of " + figure(load) + " recurring events/s", beside: "idle", unit: "ms", atMost: 3,
 		ours: func() (median float64) {
 			ctx, cancel := context.WithCancel(r.ctx)
 			defer cancel()
-			writer.offer(ctx, load, func() {
+			r.offer(ctx, load, large.consumeUsually, func() {
 				go func() {
 					defer cancel()
 					median = large.medianWalk(append(tables, tables...))
 				}()
 			})
+			expect("dead letters", large.number(`SELECT count(*) FROM lineage.dead_letters`), 0)
 			return median
 		},
 		theirs: func() float64 { return large.medianWalk(tables) },
