@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 )
 
@@ -66,8 +67,7 @@ func scaled(n int) int { return max(int(float64(n)**scale), 1) }
 // check ends the run. The servers end with this process.
 func check(err error) {
 	if err != nil {
-		_, file, line, _ := runtime.Caller(1)
-		fmt.Fprintf(os.Stderr, "bench: %s:%d: %v\n", file, line, err)
+		fmt.Fprintf(os.Stderr, "bench: %v\n\n%s", err, debug.Stack())
 		os.Exit(1)
 	}
 }

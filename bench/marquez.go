@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
+
 	"headwater/internal/httpguard"
 	"headwater/internal/intake"
 	"headwater/internal/local"
@@ -41,12 +43,18 @@ func call(method, url string, body []byte) ([]byte, error) {
 	return answer, errors.Join(err, response.Body.Close())
 }
 
+// post repeats a failed request, as stock clients do. Marquez fails one of two
+// that create the same dataset at once.
 func post(base string, events [][]byte) {
+	const retries = 5
 	var group sync.WaitGroup
 	for sender := range senders {
 		group.Go(func() {
 			for i := sender; i < len(events); i += senders {
-				must(call(http.MethodPost, base+"/api/v1/lineage", events[i]))
+				check(backoff.Retry(func() error {
+					_, err := call(http.MethodPost, base+"/api/v1/lineage", events[i])
+					return err
+				}, backoff.WithMaxRetries(&backoff.ZeroBackOff{}, retries)))
 			}
 		})
 	}
