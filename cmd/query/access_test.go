@@ -72,4 +72,6 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 	}
 	requireOutput(t, runQuery(t, "", "--version"), 0, "query version ")
 	requireOutput(t, runQuery(t, "", "completion", "bash"), 0, "__start_query")
+	requireOutput(t, runQuery(t, "", "help", "impact"), 0, "--fail-if-any")
+	requireOutput(t, runQuery(t, "", "help", "impcat"), 2, `unknown command "impcat"`)
 }

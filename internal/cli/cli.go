@@ -60,6 +60,7 @@ func Run(ctx context.Context, root *cobra.Command, args []string) int {
 	started := false
 	root.InitDefaultCompletionCmd() // now, so that a mistyped shell is wrong usage too
 	prepare(root, &started)
+	refuseUnknownHelp(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -90,6 +91,18 @@ func prepare(cmd *cobra.Command, started *bool) {
 	}
 	for _, child := range cmd.Commands() {
 		prepare(child, started)
+	}
+}
+
+// refuseUnknownHelp is needed because cobra's help succeeds on any topic.
+func refuseUnknownHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		if _, unknown, _ := root.Find(topic); len(unknown) > 0 {
+			return Usagef("unknown command %q", unknown[0])
+		}
+		return nil
 	}
 }
 
