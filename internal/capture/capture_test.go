@@ -36,6 +36,7 @@ func TestCapture(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, world){
 		"cases":                                cases,
 		"random sessions":                      randomSessions,
+		"random routines":                      randomRoutines,
 		"backfill":                             backfill,
 		"other roles":                          otherRoles,
 		"several statements in one query":      severalStatements,

@@ -37,9 +37,12 @@ func topLevelOnly(t *testing.T, w world) {
 	// Nothing shows which schema's table is truncated.
 	source.Write("CREATE SCHEMA other; CREATE TABLE other.twin (v int); CREATE TABLE twin (v int)",
 		"INSERT INTO twin SELECT a FROM s", "TRUNCATE twin", "INSERT INTO twin SELECT b FROM s")
+	// No plan shows the second call.
+	source.Write("CREATE TABLE wiped (v int)", "CREATE FUNCTION wipe() RETURNS void LANGUAGE plpgsql AS 'BEGIN TRUNCATE wiped; END'",
+		"SELECT wipe()", "INSERT INTO wiped SELECT a FROM s", "SELECT 1; SELECT wipe(); INSERT INTO wiped SELECT b FROM s")
 	source.Capture()
 	source.Expect("s.a -> t.v UNVERIFIED", "s.b -> t.v", "gap t", "s.a -> first.v UNVERIFIED", "s.b -> last.v UNVERIFIED", "gap last",
-		"s.a -> twin.v", "s.b -> twin.v", "gap twin")
+		"s.a -> twin.v", "s.b -> twin.v", "gap twin", "s.a -> wiped.v", "s.b -> wiped.v", "gap wiped")
 }
 
 func anotherEncoding(t *testing.T, w world) {

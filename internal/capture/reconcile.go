@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	tablesPerQuery = 500
+	objectsPerQuery = 500
 	// markAgainAfter is how long a mark may take to reach the log, before it is
 	// taken to have gone to a file that someone removed.
 	markAgainAfter = 2 * time.Second
@@ -97,7 +97,7 @@ func (f *follower) readCatalog(ctx context.Context, out io.Writer, take func([]*
 	}
 	bar := progress.New(out, "reading the catalog", int64(len(oids)))
 	defer bar.Close()
-	for page := range slices.Chunk(oids, tablesPerQuery) {
+	for page := range slices.Chunk(oids, objectsPerQuery) {
 		tables, err := f.source.Tables(ctx, page)
 		if err != nil {
 			return err
@@ -105,7 +105,15 @@ func (f *follower) readCatalog(ctx context.Context, out io.Writer, take func([]*
 		take(tables, nil)
 		bar.Add(int64(len(page)))
 	}
-	functions, err := f.source.Functions(ctx, nil)
-	take(nil, functions)
-	return err
+	if oids, err = f.source.routines(ctx); err != nil {
+		return err
+	}
+	for page := range slices.Chunk(oids, objectsPerQuery) {
+		functions, err := f.source.Functions(ctx, page)
+		if err != nil {
+			return err
+		}
+		take(nil, functions)
+	}
+	return nil
 }

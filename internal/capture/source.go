@@ -170,6 +170,10 @@ func (s *source) relations(ctx context.Context) ([]pgtree.OID, error) {
 	return value[[]pgtree.OID](ctx, s, "SELECT to_jsonb(headwater_capture.relations()::bigint[])")
 }
 
+func (s *source) routines(ctx context.Context) ([]pgtree.OID, error) {
+	return value[[]pgtree.OID](ctx, s, "SELECT to_jsonb(headwater_capture.routines()::bigint[])")
+}
+
 func (s *source) Tables(ctx context.Context, oids []pgtree.OID) ([]*replay.Table, error) {
 	return value[[]*replay.Table](ctx, s, "SELECT headwater_capture.describe_tables($1::bigint[]::oid[])", oids)
 }

@@ -58,3 +58,16 @@ func TestCreateTableAsOn15IsAGapThatSaysWhy(t *testing.T) {
 		t.Errorf("the reasons do not name the version: %q", reasons)
 	}
 }
+
+func TestNamesakeSQLFunctionsOn15GiveGaps(t *testing.T) {
+	t.Parallel()
+	server := capturetest.StartServer(t, local.PostgresOptions{Version: 15})
+	source := capturetest.Installed(t, server, capturetest.NewStore(t))
+	source.Write("CREATE SCHEMA other; CREATE TABLE s (a int, b int); CREATE TABLE t (v int); CREATE TABLE u (v int)",
+		"CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'TRUNCATE t'",
+		"CREATE FUNCTION other.wipe() RETURNS void LANGUAGE sql AS 'TRUNCATE u'",
+		"INSERT INTO t SELECT a FROM s; INSERT INTO u SELECT a FROM s", "SELECT wipe()",
+		"INSERT INTO t SELECT b FROM s; INSERT INTO u SELECT b FROM s")
+	source.Capture()
+	source.Expect("s.a -> t.v", "s.b -> t.v", "gap t", "s.a -> u.v", "s.b -> u.v", "gap u")
+}

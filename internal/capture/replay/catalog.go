@@ -31,13 +31,6 @@ type Table struct {
 
 func (t *Table) isView() bool { return t.Kind == "v" || t.Kind == "m" }
 
-// A Function is one state of a function or a procedure.
-type Function struct {
-	pgbind.FunctionSnapshot
-	BareName string
-	undoing
-}
-
 // changes are new states by OID. A nil one is a drop.
 type changes struct {
 	Tables    map[pgtree.OID]*Table    `json:",omitempty"`
@@ -53,9 +46,9 @@ type index struct {
 	byName map[string][]pgtree.OID
 	// uncommitted is each session's pending DDL, which only it can see.
 	uncommitted map[string]changes
-	// undoingByName is nil while it is out of date.
-	undoingByName map[string]undoing
-	absent        map[pgtree.OID]bool
+	// functionsByName is nil while it is out of date.
+	functionsByName map[string][]*Function
+	absent          map[pgtree.OID]bool
 }
 
 func (r *Replayer) buildIndex() {
@@ -70,7 +63,7 @@ func (r *Replayer) buildIndex() {
 }
 
 func (r *Replayer) indexPending() {
-	r.uncommitted, r.undoingByName = map[string]changes{}, nil
+	r.uncommitted, r.functionsByName = map[string]changes{}, nil
 	for _, d := range r.Pending {
 		r.overlay(d)
 	}
@@ -86,7 +79,7 @@ func (r *Replayer) overlay(d *definition) {
 	maps.Copy(own.Tables, d.Tables)
 	maps.Copy(own.Functions, d.Functions)
 	if len(d.Functions) > 0 {
-		r.undoingByName = nil
+		r.functionsByName = nil
 	}
 	r.epoch++
 }
@@ -110,33 +103,11 @@ func (r *Replayer) commit(c changes) {
 		r.IDs.Highest = max(r.IDs.Highest, oid)
 	}
 	for oid, f := range c.Functions {
-		if r.Functions[oid], r.undoingByName = f, nil; f == nil {
+		if r.Functions[oid], r.functionsByName = f, nil; f == nil {
 			delete(r.Functions, oid)
 		}
 	}
 	r.epoch++
-}
-
-// undoingOf unites all the functions of one name, which is all that a call stack gives.
-func (r *Replayer) undoingOf(name string) undoing {
-	if r.undoingByName == nil {
-		r.undoingByName = map[string]undoing{}
-		add := func(functions map[pgtree.OID]*Function) {
-			for _, f := range functions {
-				if f != nil {
-					r.undoingByName[f.BareName] = r.undoingByName[f.BareName].or(f.undoing)
-				}
-			}
-		}
-		add(r.Functions)
-		for _, d := range r.Pending {
-			add(d.Functions)
-		}
-	}
-	if u, known := r.undoingByName[name]; known {
-		return u
-	}
-	return undoing{Catches: true, RollsBack: true}
 }
 
 func (r *Replayer) lowerable(t *Table) *pgtree.Table {

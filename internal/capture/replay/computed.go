@@ -17,13 +17,16 @@ type computation struct {
 	columns []string
 }
 
-// computations must be called before the note is applied.
-func (c scope) computations(n *note, text string) []computation {
+// computations must be called before the note is applied. Any of the texts may be its statement.
+func (c scope) computations(n *note, texts []string) []computation {
 	if n.Tag != "ALTER TABLE" {
 		return nil
 	}
 	var found []computation
-	conversions := readConversions(text)
+	conversions := map[string][]string{}
+	for _, text := range texts {
+		readConversions(text, conversions)
+	}
 	for _, t := range n.Tables {
 		old := c.known(t.OID)
 		if old == nil || t.Root != 0 {
@@ -89,10 +92,9 @@ func (c scope) namesReadingFunction(names []string) bool {
 	return false
 }
 
-// readConversions returns the names in each ALTER COLUMN ... TYPE ... USING of
+// readConversions adds the names in each ALTER COLUMN ... TYPE ... USING of
 // an ALTER TABLE, but for those of types, by column.
-func readConversions(text string) map[string][]string {
-	conversions := map[string][]string{}
+func readConversions(text string, conversions map[string][]string) {
 	w := words(sqltext.Tokens(text))
 	for w.take("alter"); len(w) > 0; {
 		clause := w.clause()
@@ -110,5 +112,4 @@ func readConversions(text string) map[string][]string {
 			}
 		}
 	}
-	return conversions
 }

@@ -52,10 +52,13 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	r.reconciliation.exclude(d.changes)
 	var details lineage.Details
 	var text string
+	var texts []string
 	if s != nil {
-		text = s.textAt(record.Caller())
+		if texts = s.textsAt(record.Caller()); len(texts) == 1 {
+			text = texts[0]
+		}
 	}
-	computations := c.computations(n, text)
+	computations := c.computations(n, texts)
 	if s != nil && !n.Baseline {
 		details = lineage.Details{User: record.User, Application: record.Application, QueryText: r.options.QueryText(text)}
 		s.defineTemporary(n, text)

@@ -21,6 +21,7 @@ const (
 	reasonHiddenCTAS = "PostgreSQL 15 does not log the query of CREATE TABLE AS: upgrade, or create the table and then INSERT ... SELECT"
 	reasonExplained  = "EXPLAIN ANALYZE made this table, and the server does not say which table that makes"
 	reasonCopyName   = "a COPY named a table of this name without its schema, and several schemas have one"
+	reasonNamesake   = "several functions of LANGUAGE sql have one name, and PostgreSQL 15 does not log whose COPY or TRUNCATE ran"
 	reasonPasted     = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
 	reasonComputed   = "ALTER TABLE computed this column, and the server does not log from what"
 	reasonViewColumn = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"

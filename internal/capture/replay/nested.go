@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"headwater/history/plan"
 	"headwater/internal/capture/serverlog"
+	"headwater/internal/pgtree"
 )
 
 // nesting is what a session remembers of statements inside functions, until the
@@ -53,6 +55,9 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 		if c = readCommand(text); site.InSQLFunction {
 			c = commandOfTree(tree.Statement)
 		}
+		if site.InSQLFunction && tree.Command == pgtree.Hidden {
+			c = s.commandOfSource(site, how)
+		}
 	}
 	d := &deferred{Command: c, Text: text, place: place{Context: record.Context, Site: site}}
 	switch {
@@ -71,6 +76,29 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 	case tree.writes() && !c.Dry && !s.scope().isMaterialized(tree.Result):
 		s.rememberNested(tree, d, how)
 	}
+}
+
+// commandOfSource serves where the log has neither text nor tree: in a function
+// of LANGUAGE sql, on version 15. Where the function has namesakes, it gives gaps.
+func (s *session) commandOfSource(site serverlog.Site, how execution) command {
+	texts := s.r.utilitiesAt(site)
+	for _, text := range texts {
+		c := readCommand(text)
+		switch {
+		case c.Verb != verbTruncate && c.Verb != verbCopy && c.Verb != verbCopyQuery:
+		case len(texts) == 1:
+			return c
+		case c.Verb == verbTruncate || c.From:
+			for _, name := range c.Tables {
+				for _, t := range s.scope().named(name.Name) {
+					s.record(s.r.keyWrites(s.scope().unknown(t.OID, plan.Other, reasonNamesake)), "", how)
+				}
+			}
+		case c.File != "":
+			s.record(s.r.keyWrites(unknownFile(c.File, reasonNamesake)), "", how)
+		}
+	}
+	return command{}
 }
 
 // unwrap handles a tree that belongs to the statement before it, if it does.
@@ -160,6 +188,7 @@ func (s *session) completeNested(record *serverlog.Record) {
 			s.write(st, execution{record: record, undoing: u, nested: true, unplanned: true})
 		}
 	}
+	s.endRepeats(record, true)
 	s.abandonNested()
 }
 
@@ -169,5 +198,4 @@ func (s *session) abandonNested() {
 	for _, st := range s.Cached {
 		st.Context = ""
 	}
-	s.endRepeats()
 }

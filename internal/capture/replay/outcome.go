@@ -98,7 +98,7 @@ func (r *Replayer) publishEffects(t *transaction) {
 	}
 	for _, e := range effects {
 		if e.Target != 0 && !e.Empties {
-			r.settleSuspicion(r.usageOf(e.Target), e)
+			r.settleSuspicion(r.usageOf(e.Target), e.Event.Time)
 		}
 	}
 }

@@ -53,7 +53,7 @@ func (c *Reconciliation) Compare(tables []*Table, functions []*Function) {
 	}
 	for _, f := range functions {
 		c.seen[f.OID] = true
-		if old := c.r.Functions[f.OID]; old == nil || *old != *f {
+		if old := c.r.Functions[f.OID]; old == nil || !reflect.DeepEqual(old, f) {
 			c.found.Functions[f.OID] = f
 		}
 	}

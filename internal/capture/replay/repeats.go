@@ -6,7 +6,6 @@ import (
 
 	"headwater/internal/capture/serverlog"
 	"headwater/internal/pgtree"
-	"headwater/lineage"
 )
 
 // maxRepeatable bounds the COPY statements that one session remembers, and likewise its truncations.
@@ -45,40 +44,9 @@ func (s *session) tableOf(c command) pgtree.OID {
 	return 0
 }
 
-// A cachedTruncation is one lasting table of a TRUNCATE that is written out in a function.
-type cachedTruncation struct {
-	place
-	Table pgtree.OID
-	// Counted says that it has been seen or suspected during the client's present statement.
-	Counted bool `json:",omitempty"`
-}
-
-func (s *session) rememberTruncation(table pgtree.OID, cause truncation) {
-	if !cause.Repeats || strings.Contains(cause.Place.Site.Frame, serverlog.DoBlock) {
-		return
-	}
-	kept := slices.DeleteFunc(s.Truncations, func(old *cachedTruncation) bool { return old.Site == cause.Place.Site && old.Table == table })
-	s.Truncations = append(kept[max(0, len(kept)+1-maxRepeatable):], &cachedTruncation{place: cause.Place, Table: table, Counted: true})
-}
-
-// suspectTruncation records that a table may have lost its rows. That retires
-// nothing: the TRUNCATE may stand under an IF, be undone, or be followed by the same rows.
-func (s *session) suspectTruncation(t *Table, o *origin) {
-	relation := s.r.lowerable(t).Relation
-	event := s.r.newEvent(o, lineage.Details{})
-	event.Plan = GapFor(overwriteOf(relation), reasonTruncated)
-	event.Plan.Writes[0].Overwrite = false
-	s.open().add("suspect "+string(relation.ID), &effect{Event: savedEvent{event}, Target: t.OID, Empties: true, Suspected: true})
-}
-
 // repeat handles a sign that the functions of the chosen statements have run again.
 func (s *session) repeat(record *serverlog.Record, chosen func(place) bool) {
-	for _, cached := range s.Truncations {
-		if t := s.scope().known(cached.Table); t != nil && !cached.Counted && chosen(cached.place) {
-			cached.Counted = true
-			s.suspectTruncation(t, s.r.originOf(record))
-		}
-	}
+	s.repeatTruncations(record, chosen)
 	s.repeatCopies(record, chosen)
 }
 
@@ -86,14 +54,42 @@ func (s *session) repeatNamed(record *serverlog.Record, call string) {
 	s.repeat(record, func(p place) bool { return p.isNamedIn(call) })
 }
 
+// repeatPlanned handles the calls that a plan shows. A query in the extended
+// protocol logs its plan only when its portal is closed, after the statement has
+// ended and the truncations that its text leads to have been counted.
+func (s *session) repeatPlanned(record *serverlog.Record) {
+	called := func(p place) bool { return p.isOnStack(record.Context) || p.isCalledIn(record.Message) }
+	text, late := s.lateQuery(record)
+	if !late {
+		s.repeat(record, called)
+		return
+	}
+	for _, cached := range s.Truncations {
+		if t := s.scope().known(cached.Table); t != nil && called(cached.place) && s.r.timesCalled(outlineOfStatement(text), cached.Site.Call().Name) == 0 {
+			s.suspectTruncation(t, s.r.originOf(record))
+		}
+	}
+	s.repeatCopies(record, called)
+}
+
+// lateQuery returns the text of a plan that is not the running statement's, where that matters.
+func (s *session) lateQuery(record *serverlog.Record) (text string, late bool) {
+	if record.Context != "" || len(s.Truncations) == 0 || s.Running != nil && s.Running.Command.Verb == verbExecute {
+		return "", false
+	}
+	ran, err := record.ReadPlan()
+	if err != nil {
+		return "", false
+	}
+	return ran.Text, s.Running == nil || !strings.Contains(ran.Text, s.Running.Text)
+}
+
 // endRepeats ends the client's statement.
-func (s *session) endRepeats() {
+func (s *session) endRepeats(record *serverlog.Record, succeeded bool) {
 	for _, c := range s.Copies {
 		c.Seen = false
 	}
-	for _, t := range s.Truncations {
-		t.Counted = false
-	}
+	s.endTruncations(record, succeeded)
 }
 
 // awaitCopies notes that a temporary table has been emptied.

@@ -34,7 +34,6 @@ type Server interface {
 	// Outcomes must ask in the order given.
 	Outcomes(ctx context.Context, xids []uint32) (map[uint32]Outcome, error)
 	Tables(ctx context.Context, oids []pgtree.OID) ([]*Table, error)
-	// Functions describes them all where oids is nil.
 	Functions(ctx context.Context, oids []pgtree.OID) ([]*Function, error)
 }
 

@@ -119,14 +119,17 @@ func (s *session) loseTrack() {
 	}
 }
 
-// textAt returns the text of the statement that is running at a call stack.
-func (s *session) textAt(context string) string {
+// textsAt returns the texts that the utility statement at a call stack may have.
+func (s *session) textsAt(context string) []string {
 	if context != "" {
 		site, _ := serverlog.SiteOf(context)
-		return site.Text
+		if site.InSQLFunction {
+			return s.r.utilitiesAt(site)
+		}
+		return []string{site.Text}
 	}
 	if s.Running == nil {
-		return ""
+		return nil
 	}
-	return s.Running.Text
+	return []string{s.Running.Text}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 
 	"headwater/internal/capture/serverlog"
@@ -23,7 +24,7 @@ func (s *session) readTree(record *serverlog.Record) *parsedTree {
 	// Most trees are plain queries, which matter only inside another statement.
 	inside := s.Awaiting != nil || s.Running != nil && record.Context == "" && s.Running.Command.Verb != ""
 	if !inside && isPlainQuery(record.Detail) {
-		return &parsedTree{Statement: pgtree.Statement{Command: pgtree.Select, Location: -1}}
+		return plainQuery(record.Detail)
 	}
 	tree, err := pgtree.Parse(record.Detail)
 	if err == nil && s.r.options.Decode != nil {
@@ -44,10 +45,21 @@ func isPlainQuery(detail string) bool {
 	return strings.HasPrefix(head, "{QUERY :commandType 1 ") && strings.Contains(head, ":hasModifyingCTE false")
 }
 
+// plainQuery reads only the place of the statement, with which its tree ends.
+func plainQuery(detail string) *parsedTree {
+	query := pgtree.Statement{Command: pgtree.Select, Location: -1}
+	tail := strings.Fields(strings.ReplaceAll(detail[max(0, len(detail)-64):], "}", " "))
+	if n := len(tail); n >= 4 && tail[n-4] == ":stmt_location" {
+		query.Location, _ = strconv.Atoi(tail[n-3])
+		query.Length, _ = strconv.Atoi(tail[n-1])
+	}
+	return &parsedTree{Statement: query}
+}
+
 func (p *parsedTree) writes() bool { return p.Modifies || p.Command == pgtree.CreateTableAs }
 
 func (p *parsedTree) slice(source string) string {
-	if p.tree == nil {
+	if p.tree == nil && p.Command != pgtree.Select {
 		return ""
 	}
 	return slice(source, p.Location, p.Length)

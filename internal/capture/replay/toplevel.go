@@ -26,6 +26,8 @@ type running struct {
 	// Planned says that a plan has shown it to have run.
 	Planned bool `json:",omitempty"`
 	undoing
+
+	reading *reading
 }
 
 func newRunning(text string, c command, transaction string) *running {
@@ -120,6 +122,7 @@ func (s *session) executed(record *serverlog.Record) {
 // interrupt handles an error. A later statement of the same query may have
 // failed before it logged a tree, in which case the running one is complete.
 func (s *session) interrupt(record *serverlog.Record) {
+	s.endRepeats(record, false)
 	s.abandonNested()
 	if run := s.Running; run != nil && !run.Bound && run.Command.Verb != verbCall &&
 		(run.Transaction != record.Transaction || run.Command.Verb == verbSavepoint) {
@@ -177,7 +180,7 @@ func (s *session) planned(record *serverlog.Record) {
 	site, _ := serverlog.SiteOf(record.Context)
 	s.beforeNestedPlan(record, site)
 	s.learnPath(record, site)
-	s.repeat(record, func(p place) bool { return p.isOnStack(record.Context) || p.isCalledIn(record.Message) })
+	s.repeatPlanned(record)
 	if !record.Modifies() {
 		return
 	}

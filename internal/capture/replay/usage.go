@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/crc32"
 	"slices"
+	"time"
 
 	"headwater/history/plan"
 	"headwater/internal/pgtree"
@@ -119,6 +120,7 @@ func (r *Replayer) noteUsage(e *effect) {
 		u.Written, u.feeds = max(u.Written, e.Event.Time.UnixMicro()), u.and(e.feeds)
 		u.Stale = slices.DeleteFunc(u.Stale, func(pair uint32) bool { return e.Returns || slices.Contains(e.Pairs, pair) })
 	case e.Suspected:
+		r.settleSuspicion(u, time.UnixMicro(u.Written))
 		u.Suspected, u.Stale = &e.Event, slices.Clone(u.Pairs)
 	case u.Emptied == nil || u.Emptied.Time.Before(e.Event.Time):
 		u.Emptied, u.feeds, u.Suspected, u.Stale = &e.Event, feeds{}, nil, nil
@@ -131,8 +133,8 @@ func (r *Replayer) noteUsage(e *effect) {
 
 // settleSuspicion ends the first transaction that writes after a suspected
 // TRUNCATE. If that gave all the earlier pairs again, the answer is the same either way.
-func (r *Replayer) settleSuspicion(u *usage, write *effect) {
-	if u.Suspected == nil || write.Event.Time.Before(u.Suspected.Time) {
+func (r *Replayer) settleSuspicion(u *usage, written time.Time) {
+	if u.Suspected == nil || written.Before(u.Suspected.Time) {
 		return
 	}
 	if len(u.Stale) > 0 {

@@ -29,6 +29,14 @@ type execution struct {
 
 func (how execution) unverified() bool { return how.Catches || how.unplanned || how.doubtfulInput }
 
+func (how execution) site() serverlog.Site {
+	if how.place.Context != "" {
+		return how.place.Site
+	}
+	site, _ := serverlog.SiteOf(how.record.Context)
+	return site
+}
+
 func (how execution) details(text string) lineage.Details {
 	details := lineage.Details{User: how.record.User, Application: how.record.Application, QueryText: text}
 	if how.unverified() {
@@ -149,6 +157,7 @@ func (s *session) record(writes []keyedWrite, text string, how execution) {
 			s.fillTemporary(w.Write, how.unverified())
 			continue
 		}
+		s.beforeRows(w.Write, how)
 		event := s.r.newEvent(o, how.details(text))
 		if event.Plan = w.Plan; t.Bytes > maxTransactionBytes && t.level().Effects[w.key] == nil {
 			var encoded []byte

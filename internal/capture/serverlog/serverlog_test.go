@@ -60,6 +60,16 @@ func TestSiteOf(t *testing.T) {
 	}
 }
 
+func TestStack(t *testing.T) {
+	context := strings.Join([]string{
+		`SQL statement "TRUNCATE t"`, `PL/pgSQL function app."A line 5"(integer) line 12 at SQL statement`,
+		`SQL function "g" statement 2`, `PL/Python function "p"`, `PL/pgSQL function f() during function entry`,
+	}, "\n")
+	if got, want := Stack(context), []Call{{"A line 5", 12}, {"g", 2}, {"f", 0}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, not %v", got, want)
+	}
+}
+
 func TestCallers(t *testing.T) {
 	stack := []string{
 		`PL/pgSQL function "a.b"."Odd ""one"""(s.t) line 1 at PERFORM`, `PL/pgSQL function app.load(s.t) line 9 at CALL`,

@@ -65,15 +65,48 @@ func (s Site) Dynamic() bool { return strings.Contains(s.Frame, " EXECUTE") }
 // DoBlock is the name that Callers gives an anonymous block.
 const DoBlock = "inline_code_block"
 
+// A Call is one frame of a call stack.
+type Call struct {
+	// Name is the function's bare name.
+	Name string
+	// Line is the statement's line in PL/pgSQL, and its number in LANGUAGE sql.
+	Line int
+}
+
+// Call returns the function that holds the statement. It is zero for another language.
+func (s Site) Call() Call {
+	if s.InSQLFunction {
+		return Call{Name: strings.TrimSuffix(strings.TrimPrefix(s.Frame, `SQL function "`), `"`), Line: s.Index}
+	}
+	match := plpgsqlName.FindStringSubmatch(s.Frame)
+	if match == nil {
+		return Call{}
+	}
+	call := Call{Name: match[1]}
+	if call.Name[0] == '"' {
+		call.Name = strings.ReplaceAll(call.Name[1:len(call.Name)-1], `""`, `"`)
+	}
+	line, _, _ := strings.Cut(strings.TrimPrefix(s.Frame[len(s.Function()):], " line "), " ")
+	call.Line, _ = strconv.Atoi(line)
+	return call
+}
+
+// Stack returns the functions of PL/pgSQL and of LANGUAGE sql in a context, innermost first.
+func Stack(context string) (stack []Call) {
+	for frame := range strings.SplitSeq(context, "\n") {
+		site, _ := SiteOf(frame)
+		if call := site.Call(); call.Name != "" {
+			stack = append(stack, call)
+		}
+	}
+	return stack
+}
+
 // Callers returns the bare names of the PL/pgSQL functions on a call stack, and
 // whether it also has functions of another procedural language.
 func Callers(context string) (names []string, otherLanguage bool) {
 	for frame := range strings.SplitSeq(context, "\n") {
-		if match := plpgsqlName.FindStringSubmatch(frame); match != nil {
-			name := match[1]
-			if name[0] == '"' {
-				name = strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
-			}
+		if name := (Site{Frame: frame}).Call().Name; name != "" {
 			names = append(names, name)
 		} else if strings.HasPrefix(frame, "PL/") && !strings.HasPrefix(frame, "PL/pgSQL") {
 			otherLanguage = true

@@ -24,7 +24,8 @@ GRANT SELECT ON ALL TABLES IN SCHEMA headwater_capture TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     headwater_capture.status, headwater_capture.log_files, headwater_capture.log_stamp,
     headwater_capture.read_log, headwater_capture.outcomes, headwater_capture.mark,
-    headwater_capture.relations, headwater_capture.describe_tables, headwater_capture.describe_functions
+    headwater_capture.relations, headwater_capture.routines,
+    headwater_capture.describe_tables, headwater_capture.describe_functions
     TO {{identifier .Reader}};
 {{- end}}
 {{range .Roles}}

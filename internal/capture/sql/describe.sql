@@ -8,6 +8,12 @@ LANGUAGE sql STABLE {{.Definer}} AS $$
       AND n.nspname NOT IN ('headwater_capture', 'information_schema', 'pg_catalog')
 $$;
 
+CREATE OR REPLACE FUNCTION headwater_capture.routines() RETURNS oid[]
+LANGUAGE sql STABLE {{.Definer}} AS $$
+    SELECT coalesce(array_agg(oid ORDER BY oid), '{}')
+    FROM pg_proc WHERE oid >= 16384 AND pronamespace <> 'headwater_capture'::regnamespace
+$$;
+
 CREATE OR REPLACE FUNCTION headwater_capture.describe_tables(oid[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
 BEGIN
@@ -23,17 +29,21 @@ BEGIN
         WHERE t.snapshot ->> 'Schema' <> 'headwater_capture');
 END $describe$;
 
--- Catches and RollsBack say whether a function could undo a write unseen.
+-- Catches and RollsBack say whether a function could undo a write unseen. Source
+-- tells of the statements in it that log nothing, or no text.
 CREATE OR REPLACE FUNCTION headwater_capture.describe_functions(oid[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
 BEGIN
     RETURN (
         SELECT jsonb_agg(f.snapshot || jsonb_build_object(
             'BareName', p.proname,
+            'Language', l.lanname,
+            'Source', CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN p.prosrc END,
             'Catches', regexp_replace(p.prosrc, '\mraise\s+exception\M', '', 'gi') ~* '\mexception\M',
             'RollsBack', p.prosrc ~* '\mrollback\M') ORDER BY p.oid)
         FROM ({{.FunctionsSQL}}) f(snapshot)
         JOIN pg_proc p ON p.oid = (f.snapshot ->> 'OID')::oid
+        JOIN pg_language l ON l.oid = p.prolang
         WHERE p.pronamespace <> 'headwater_capture'::regnamespace);
 END $describe$;
 
@@ -49,10 +59,13 @@ CREATE OR REPLACE FUNCTION headwater_capture.log_catalog() RETURNS void
 LANGUAGE plpgsql {{.Definer}} {{.Logs}} AS $$
 DECLARE
     relations oid[] := headwater_capture.relations();
+    routines oid[] := headwater_capture.routines();
     header jsonb := headwater_capture.note_header();
 BEGIN
-    RAISE LOG 'headwater' USING DETAIL =
-        header || jsonb_build_object('Functions', headwater_capture.describe_functions(NULL));
+    FOR i IN 1 .. cardinality(routines) BY 100 LOOP
+        RAISE LOG 'headwater' USING DETAIL =
+            header || jsonb_build_object('Functions', headwater_capture.describe_functions(routines[i : i + 99]));
+    END LOOP;
     FOR i IN 1 .. cardinality(relations) BY 100 LOOP
         RAISE LOG 'headwater' USING DETAIL = header || jsonb_build_object(
             'Baseline', true, 'Tables', headwater_capture.describe_tables(relations[i : i + 99]));

@@ -88,10 +88,10 @@ BEGIN
         SELECT oid FROM changed ORDER BY oid);
 
     header := headwater_capture.note_header();
-    IF functions IS NOT NULL THEN
+    FOR i IN 1 .. coalesce(cardinality(functions), 0) BY 100 LOOP
         RAISE LOG 'headwater' USING DETAIL =
-            header || jsonb_build_object('Functions', headwater_capture.describe_functions(functions));
-    END IF;
+            header || jsonb_build_object('Functions', headwater_capture.describe_functions(functions[i : i + 99]));
+    END LOOP;
     FOR i IN 1 .. cardinality(tables) BY 100 LOOP
         RAISE LOG 'headwater' USING DETAIL = header || jsonb_build_object(
             'Tag', tg_tag, 'Filled', filled::bigint, 'Tables', headwater_capture.describe_tables(tables[i : i + 99]));
