@@ -17,12 +17,14 @@ type cachedTruncation struct {
 	Table pgtree.OID
 	// Named is the bare name by which the statement reaches Table.
 	Named string `json:",omitempty"`
+	// FiredBy are the tables whose triggers may have run it.
+	FiredBy []pgtree.OID `json:",omitempty"`
 	turn
 }
 
 // A turn is what is known of a truncation during the client's present statement.
 type turn struct {
-	// Due says that its function is running, and has not come to it yet.
+	// Due says that its function has been called, and no record has shown it to be past that point.
 	Due bool `json:",omitempty"`
 	// Counted says that it has been seen or suspected.
 	Counted bool `json:",omitempty"`
@@ -38,9 +40,40 @@ func (s *session) rememberTruncation(table pgtree.OID, cause truncation) {
 	if !cause.Repeats {
 		return
 	}
-	kept := slices.DeleteFunc(s.Truncations, func(old *cachedTruncation) bool { return old.Site == cause.Place.Site && old.Table == table })
-	s.Truncations = append(kept[max(0, len(kept)+1-maxRepeatable):],
-		&cachedTruncation{place: cause.Place, Table: table, Named: cause.Table.Name.Name, turn: turn{Counted: true}})
+	cached := &cachedTruncation{place: cause.Place, Table: table, Named: cause.Table.Name.Name, turn: turn{Counted: true}}
+	if name := cached.Site.Call().Name; name != serverlog.DoBlock && s.timesCalled(name) == 0 {
+		cached.FiredBy = s.beingWritten()
+	}
+	kept := slices.DeleteFunc(s.Truncations, func(old *cachedTruncation) bool {
+		same := old.Site == cached.Site && old.Table == table
+		if same {
+			cached.FiredBy = slices.DeleteFunc(union(cached.FiredBy, old.FiredBy), func(oid pgtree.OID) bool { return s.scope().known(oid) == nil })
+		}
+		return same
+	})
+	s.Truncations = append(kept[max(0, len(kept)+1-maxRepeatable):], cached)
+}
+
+// beingWritten returns the targets of the statements that are bound and have not finished.
+func (s *session) beingWritten() (tables []pgtree.OID) {
+	if st := s.own(); st != nil && st.Result != 0 {
+		tables = append(tables, st.Result)
+	}
+	for _, st := range s.Cached {
+		if st.fresh() && st.Result != 0 {
+			tables = append(tables, st.Result)
+		}
+	}
+	return tables
+}
+
+// fireTruncations notes that a table's triggers may have run.
+func (s *session) fireTruncations(table pgtree.OID) {
+	for _, cached := range s.Truncations {
+		if !cached.Counted && slices.Contains(cached.FiredBy, table) {
+			cached.Due = true
+		}
+	}
 }
 
 // suspectTruncation records that a table may have lost its rows. That retires

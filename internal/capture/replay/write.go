@@ -127,6 +127,7 @@ func (s *session) write(st *statement, how execution) (targets []pgtree.OID, rea
 	}
 	s.record(st.lowered.writes, st.lowered.text, how)
 	s.noteDeletions(st, how)
+	s.fireTruncations(st.Result)
 	for _, w := range st.lowered.writes {
 		targets = append(targets, w.Target)
 	}
