@@ -51,13 +51,14 @@ func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
 	}
 
 	var c command
-	if tree.utility {
-		if c = readCommand(text); site.InSQLFunction {
-			c = commandOfTree(tree.Statement)
-		}
-		if site.InSQLFunction && tree.Command == pgtree.Hidden {
-			c = s.commandOfSource(site, how)
-		}
+	switch {
+	case !tree.utility:
+	case !site.InSQLFunction:
+		c = readCommand(text)
+	case tree.Command == pgtree.Hidden:
+		c = s.commandOfSource(site, how)
+	default:
+		c = commandOfTree(tree.Statement)
 	}
 	d := &deferred{Command: c, Text: text, place: place{Context: record.Context, Site: site}}
 	switch {

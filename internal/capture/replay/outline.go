@@ -60,10 +60,6 @@ func (w words) startsQuery() bool {
 	return len(w) > 0 && isAny(w[0], "select", "with", "values", "table", "insert", "update", "delete", "merge", "(")
 }
 
-func isAny(token sqltext.Token, keywords ...string) bool {
-	return slices.ContainsFunc(keywords, token.Is)
-}
-
 // read takes source a piece at a time, each up to a semicolon or the word LOOP.
 func (o *outline) read(source string, repeats bool, quoting int) {
 	tokens, loops := words(sqltext.Tokens(source)), 0
@@ -139,14 +135,6 @@ func (o *outline) readCalls(piece words, repeats bool, quoting int) {
 
 func (w words) callsAt(i int) bool {
 	return (w[i].Kind == sqltext.Word || w[i].Kind == sqltext.QuotedName) && i+1 < len(w) && w[i+1].Is("(")
-}
-
-func (w words) has(keywords ...string) bool {
-	return slices.ContainsFunc(w, func(t sqltext.Token) bool { return isAny(t, keywords...) })
-}
-
-func (w words) endsWith(keywords ...string) bool {
-	return len(w) > 0 && isAny(w[len(w)-1], keywords...)
 }
 
 // returnsRows matches the server's own functions that make a query's select list repeat.

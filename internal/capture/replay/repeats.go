@@ -3,9 +3,11 @@ package replay
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"headwater/internal/capture/serverlog"
 	"headwater/internal/pgtree"
+	"headwater/internal/sqltext"
 )
 
 // maxRepeatable bounds the COPY statements that one session remembers, and likewise its truncations.
@@ -51,7 +53,8 @@ func (s *session) repeat(record *serverlog.Record, chosen func(place) bool) {
 }
 
 func (s *session) repeatNamed(record *serverlog.Record, call string) {
-	s.repeat(record, func(p place) bool { return p.isNamedIn(call) })
+	read := sync.OnceValue(func() words { return sqltext.Tokens(call) })
+	s.repeat(record, func(p place) bool { return p.isNamedIn(read()) })
 }
 
 // repeatPlanned handles the calls that a plan shows. A query in the extended
@@ -59,22 +62,25 @@ func (s *session) repeatNamed(record *serverlog.Record, call string) {
 // ended and the truncations that its text leads to have been counted.
 func (s *session) repeatPlanned(record *serverlog.Record) {
 	called := func(p place) bool { return p.isOnStack(record.Context) || p.isCalledIn(record.Message) }
-	text, late := s.lateQuery(record)
+	text, late := s.lateQuery(record, called)
 	if !late {
 		s.repeat(record, called)
 		return
 	}
+	query := outlineOfStatement(text)
 	for _, cached := range s.Truncations {
-		if t := s.scope().known(cached.Table); t != nil && called(cached.place) && s.r.timesCalled(outlineOfStatement(text), cached.Site.Call().Name) == 0 {
+		if t := s.scope().known(cached.Table); t != nil && called(cached.place) && s.r.timesCalled(query, cached.Site.Call().Name) == 0 {
 			s.suspectTruncation(t, s.r.originOf(record))
 		}
 	}
 	s.repeatCopies(record, called)
 }
 
-// lateQuery returns the text of a plan that is not the running statement's, where that matters.
-func (s *session) lateQuery(record *serverlog.Record) (text string, late bool) {
-	if record.Context != "" || len(s.Truncations) == 0 || s.Running != nil && s.Running.Command.Verb == verbExecute {
+// lateQuery returns the text of a plan that is not the running statement's, if
+// it calls a function that truncates. No other plan is worth decoding.
+func (s *session) lateQuery(record *serverlog.Record, called func(place) bool) (text string, late bool) {
+	if record.Context != "" || s.Running != nil && s.Running.Command.Verb == verbExecute ||
+		!slices.ContainsFunc(s.Truncations, func(cached *cachedTruncation) bool { return called(cached.place) }) {
 		return "", false
 	}
 	ran, err := record.ReadPlan()
@@ -115,8 +121,8 @@ func (p place) isOnStack(context string) bool {
 	return strings.Contains(context, p.Site.Function()) || p.hasCaller(func(name string) bool { return slices.Contains(running, name) })
 }
 
-func (p place) isNamedIn(statement string) bool {
-	return p.hasCaller(func(name string) bool { return hasWord(statement, name) })
+func (p place) isNamedIn(statement words) bool {
+	return p.hasCaller(func(name string) bool { return statement.has(name) })
 }
 
 // isCalledIn reports whether a verbose plan may show a call of one of those functions.

@@ -37,7 +37,7 @@ type turn struct {
 }
 
 func (s *session) rememberTruncation(table pgtree.OID, cause truncation) {
-	if !cause.Repeats {
+	if !cause.repeats() {
 		return
 	}
 	cached := &cachedTruncation{place: cause.Place, Table: table, Named: cause.Table.Name.Name, turn: turn{Counted: true}}

@@ -92,8 +92,7 @@ func unknownFile(path, reason string) []pgtree.Write {
 
 func (s *session) truncate(c command, how execution) {
 	for _, name := range c.Tables {
-		t := truncation{Table: name, Cascade: c.Cascade, Origin: s.r.originOf(how.record), undoing: how.undoing}
-		t.Repeats, t.Place = how.nested && !how.place.Site.Dynamic(), how.place
+		t := truncation{Table: name, Cascade: c.Cascade, Origin: s.r.originOf(how.record), Place: how.place, undoing: how.undoing}
 		switch tables := s.resolve(name.Name, how); {
 		case len(tables) == 1:
 			s.empty(tables[0], t)
@@ -114,11 +113,12 @@ type truncation struct {
 	Origin  *origin
 	// Function is where it stands, and empty at top level.
 	Function string `json:",omitempty"`
-	// Repeats says that the session can run it again without logging anything.
-	Repeats bool  `json:",omitempty"`
-	Place   place `json:",omitzero"`
+	Place    place  `json:",omitzero"`
 	undoing
 }
+
+// repeats reports whether the session can run it again without logging anything.
+func (t truncation) repeats() bool { return t.Place.Context != "" && !t.Place.Site.Dynamic() }
 
 // empty records that a table, and those that go with it, lost all their rows.
 func (s *session) empty(first *Table, cause truncation) {
@@ -145,7 +145,7 @@ func (s *session) empty(first *Table, cause truncation) {
 		case t.Root != 0:
 			// One partition is not the whole of its root.
 		case t.Temporary:
-			s.emptyTemporary(t, cause.Repeats, cause.Catches)
+			s.emptyTemporary(t, cause.repeats(), cause.Catches)
 		case cause.Catches || s.r.Usage[t.OID] != nil && s.r.Usage[t.OID].Unseen || s.holdsRowsOf(t.OID):
 			// To retire true edges is worse than to keep old ones, beside a gap.
 			s.rememberTruncation(t.OID, cause)

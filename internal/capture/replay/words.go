@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"slices"
 	"strings"
 
 	"headwater/internal/capture/serverlog"
@@ -13,9 +14,16 @@ const maxNameBytes = 63
 // words are the tokens of a statement that are still to be read.
 type words []sqltext.Token
 
-func hasWord(text, keyword string) bool {
-	w := words(sqltext.Tokens(text))
-	return w.find(keyword)
+func isAny(token sqltext.Token, keywords ...string) bool {
+	return slices.ContainsFunc(keywords, token.Is)
+}
+
+func (w words) has(keywords ...string) bool {
+	return slices.ContainsFunc(w, func(t sqltext.Token) bool { return isAny(t, keywords...) })
+}
+
+func (w words) endsWith(keywords ...string) bool {
+	return len(w) > 0 && isAny(w[len(w)-1], keywords...)
 }
 
 // take consumes the given keywords or symbols, if they come next.
