@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 	"headwater/pipeline"
 )

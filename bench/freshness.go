@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 )
 
 func (r *rig) newClient(topic string, options ...kgo.Opt) *kgo.Client {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 )
 

@@ -17,10 +17,10 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
-	"headwater/internal/httpguard"
-	"headwater/internal/intake"
-	"headwater/internal/local"
-	"headwater/internal/workload"
+	"headwater/internal/platform/httpguard"
+	"headwater/internal/platform/local"
+	"headwater/internal/source/intake"
+	"headwater/internal/testing/workload"
 	"headwater/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"headwater/internal/local"
+	"headwater/internal/platform/local"
 )
 
 func benchMemory(r *rig) {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 	"headwater/pgstore"
 )
 

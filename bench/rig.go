@@ -9,7 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"headwater/internal/local"
+	"headwater/internal/dev/broker"
+	"headwater/internal/pg/pgserver"
 	"headwater/lineage"
 	"headwater/pgstore"
 	"headwater/pipeline"
@@ -18,9 +19,9 @@ import (
 // A rig is the servers that every side of every comparison shares.
 type rig struct {
 	ctx      context.Context
-	postgres *local.Postgres
+	postgres *pgserver.Postgres
 	admin    *pgx.Conn
-	broker   *local.Broker
+	broker   *broker.Broker
 	names    int
 	open     []*database
 	// topLoad is in recurring events a second, once it has been measured.
@@ -31,11 +32,11 @@ type rig struct {
 
 func newRig(ctx context.Context) *rig {
 	r := &rig{ctx: ctx}
-	r.postgres = must(local.StartPostgres(ctx, local.PostgresOptions{Settings: map[string]string{
+	r.postgres = must(pgserver.StartPostgres(ctx, pgserver.PostgresOptions{Settings: map[string]string{
 		"fsync": "on", "synchronous_commit": "on", "shared_buffers": "1GB", "min_wal_size": "2GB", "max_wal_size": "8GB",
 	}}))
 	r.admin = must(pgx.Connect(ctx, r.postgres.URL()))
-	r.broker = must(local.StartBroker(local.BrokerOptions{}))
+	r.broker = must(broker.Start(broker.Options{}))
 	return r
 }
 
@@ -45,7 +46,7 @@ func (r *rig) tidy() {
 		r.open[0].drop()
 	}
 	check(r.broker.Stop())
-	r.broker = must(local.StartBroker(local.BrokerOptions{}))
+	r.broker = must(broker.Start(broker.Options{}))
 }
 
 func (r *rig) stop() {

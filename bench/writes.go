@@ -6,7 +6,7 @@ import (
 
 	"headwater/extractor"
 	"headwater/history"
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 	"headwater/pipeline"
 )

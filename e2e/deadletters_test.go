@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 )
 
 func withFields(event []byte, fields string) []byte {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 )
 

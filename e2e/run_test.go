@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 )
 
 func must(t *testing.T, err error) {
@@ -35,7 +35,7 @@ func awaitPairs(s *stack.Stack, consumer *stack.Consumer, want int) {
 
 func TestConsumerOutlastsItsDatabase(t *testing.T) {
 	t.Parallel()
-	server := testenv.Postgres(t, local.PostgresOptions{})
+	server := testenv.Postgres(t, pgserver.PostgresOptions{})
 	s := stack.New(t)
 	s.DatabaseURL = server.URL()
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"headwater/history"
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 )
 
 // cpuTime returns the nanoseconds that this process has computed, collecting garbage included.

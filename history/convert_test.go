@@ -9,7 +9,7 @@ import (
 
 	"headwater/extractor"
 	"headwater/history"
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 )
 
 func newConverter(cacheBytes int) *history.Converter {

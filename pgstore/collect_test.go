@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 // blocksRead returns how many buffers a query touches.

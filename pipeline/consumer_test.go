@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"headwater/history"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 	"headwater/pipeline"
 )

@@ -8,7 +8,7 @@ import (
 	"headwater/extractor"
 	"headwater/history"
 	"headwater/history/plan"
-	"headwater/internal/workload"
+	"headwater/internal/testing/workload"
 	"headwater/lineage"
 )
 

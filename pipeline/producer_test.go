@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/pipeline"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/extractor"
-	"headwater/internal/capture"
-	"headwater/internal/cli"
-	"headwater/internal/local"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/platform/cli"
+	"headwater/internal/source/capture"
 )
 
 const role, password = "etl", "overhead"
@@ -38,18 +38,18 @@ func main() {
 }
 
 type rig struct {
-	server   *local.Postgres
+	server   *pgserver.Postgres
 	stateDir string
 }
 
 func run(ctx context.Context, version, rows int) (err error) {
-	scratch, err := local.NewScratch()
+	scratch, err := pgserver.NewScratch()
 	if err != nil {
 		return err
 	}
 	settings := capture.ServerSettings()
 	settings["log_rotation_size"], settings["max_wal_size"], settings["autovacuum"] = "200MB", "4GB", "off"
-	server, err := local.StartPostgres(ctx, local.PostgresOptions{Version: version, Settings: settings})
+	server, err := pgserver.StartPostgres(ctx, pgserver.PostgresOptions{Version: version, Settings: settings})
 	if err != nil {
 		return errors.Join(err, scratch.Remove())
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/capture"
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
+	"headwater/internal/source/capture"
 )
 
 func newCaptureCommand() *cobra.Command {

@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/extractor"
-	"headwater/internal/capture"
-	"headwater/internal/cli"
-	"headwater/internal/progress"
-	"headwater/internal/sqltext"
-	"headwater/internal/telemetry"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/progress"
+	"headwater/internal/platform/telemetry"
+	"headwater/internal/source/capture"
 	"headwater/lineage"
 	"headwater/pipeline"
 )

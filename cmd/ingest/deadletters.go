@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/deadletters"
-	"headwater/internal/render"
+	"headwater/internal/consumer/deadletters"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -92,7 +92,7 @@ over 1 MiB. Exit with 1 if any letter is rejected again.`,
 	_ = cmd.Flags().MarkHidden("topic") // each letter names its own
 	return onLetters(cmd, func(store *pgstore.Store, filter pgstore.DeadLetterFilter) (err error) {
 		retry := deadletters.Retry{Store: store, Failed: func(letter pgstore.KeptDeadLetter, reason string) {
-			cmd.PrintErrf("%d (%s): %s\n", letter.ID, deadletters.Position(letter), render.Safe(reason))
+			cmd.PrintErrf("%d (%s): %s\n", letter.ID, deadletters.Position(letter), terminal.Safe(reason))
 		}}
 		if retry.Override, err = decode.options(); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/history"
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
 	"headwater/lineage"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/demo"
-	"headwater/internal/stack"
+	"headwater/internal/dev/demo"
+	"headwater/internal/dev/stack"
 )
 
 func newDemoCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/stack"
+	"headwater/internal/dev/stack"
+	"headwater/internal/platform/cli"
 	"headwater/pipeline"
 )
 

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/offline"
+	"headwater/internal/platform/cli"
+	"headwater/internal/source/files"
 )
 
 func newExtractCommand() *cobra.Command {
-	var job offline.Job
+	var job files.Extraction
 	cmd := &cobra.Command{
 		Use:   "extract FILE...",
 		Short: "Print the edges in files of events, without Kafka or a database",
@@ -25,18 +25,18 @@ Gaps and bad records are reported on standard error, and the rest is still read.
   ingest bind --source "$DSN" job.sql | ingest extract - --indirect --format json`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	cmd.Flags().StringVar(&job.Format, "format", "table", "form of the output: "+strings.Join(offline.Formats, ", "))
+	cmd.Flags().StringVar(&job.Format, "format", "table", "form of the output: "+strings.Join(files.Formats, ", "))
 	cmd.Flags().BoolVar(&job.Indirect, "indirect", false, "also print the columns that decide rows: filters, joins, grouping and sorting")
 	decode := decodeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		if !slices.Contains(offline.Formats, job.Format) {
-			return cli.Usagef("--format is %q: expected one of %s", job.Format, strings.Join(offline.Formats, ", "))
+		if !slices.Contains(files.Formats, job.Format) {
+			return cli.Usagef("--format is %q: expected one of %s", job.Format, strings.Join(files.Formats, ", "))
 		}
 		if job.Decode, err = decode.options(); err != nil {
 			return err
 		}
 		job.Paths, job.Stdin, job.Stdout, job.Stderr = paths, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		if err = job.Run(cmd.Context()); errors.Is(err, offline.ErrRejected) {
+		if err = job.Run(cmd.Context()); errors.Is(err, files.ErrRejected) {
 			return cli.ErrReported
 		}
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
 	"headwater/pgstore"
 )
 

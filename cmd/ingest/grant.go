@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
 	"headwater/lineage"
 	"headwater/pgstore"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"headwater/internal/kafkaflags"
+	"headwater/internal/platform/kafkaflags"
 	"headwater/pipeline"
 )
 

@@ -4,7 +4,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
 )
 
 func main() { cli.Main(newRootCommand()) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/publish"
+	"headwater/internal/platform/cli"
+	"headwater/internal/source/files"
 	"headwater/pgstore"
 	"headwater/pipeline"
 )
@@ -58,7 +58,7 @@ exit with 1 if there is any.`,
 			return errors.Join(context.Cause(ctx), err)
 		}
 
-		job := publish.Job{Producer: producer, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(), Track: store != nil}
+		job := files.Publication{Producer: producer, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(), Track: store != nil}
 		if err := job.Send(ctx, paths); err != nil {
 			return fmt.Errorf("after %d records: %w", job.Published, err)
 		}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/httpguard"
-	"headwater/internal/intake"
-	"headwater/internal/service"
-	"headwater/internal/telemetry"
+	"headwater/internal/consumer"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/httpguard"
+	"headwater/internal/platform/telemetry"
+	"headwater/internal/source/intake"
 	"headwater/pipeline"
 )
 
@@ -27,7 +27,7 @@ the broker or the database are waited out. SIGTERM stores what has been read.`,
 		Example: "  ingest run --brokers kafka:9092 --database-url postgres://headwater@db/lineage --listen :9464",
 		Args:    cobra.NoArgs,
 	}
-	databaseURL, retention, consumer := databaseFlag(cmd), retentionFlags(cmd), consumerFlags(cmd)
+	databaseURL, retention, consumerConfig := databaseFlag(cmd), retentionFlags(cmd), consumerFlags(cmd)
 	flags := cmd.Flags()
 	collectEvery := flags.Duration("gc-interval", 10*time.Minute, "time between garbage collections; 0 turns them off")
 	var guard httpguard.Options
@@ -37,7 +37,7 @@ the broker or the database are waited out. SIGTERM stores what has been read.`,
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		config, err := consumer()
+		config, err := consumerConfig()
 		switch {
 		case err != nil:
 			return err
@@ -46,13 +46,13 @@ the broker or the database are waited out. SIGTERM stores what has been read.`,
 		case *profiles && guard.Listen == "":
 			return cli.Usagef("--pprof needs --listen")
 		}
-		service.LimitMemory(config.MaxBytesInFlight)
+		consumer.LimitMemory(config.MaxBytesInFlight)
 		store, err := openStore(ctx, *databaseURL)
 		if err != nil {
 			return err
 		}
 		defer store.Close()
-		running, err := service.New(service.Config{Consumer: config, Store: store, Retention: *retention, CollectEvery: *collectEvery})
+		running, err := consumer.New(consumer.Config{Consumer: config, Store: store, Retention: *retention, CollectEvery: *collectEvery})
 		if err != nil {
 			return err
 		}

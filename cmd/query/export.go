@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/history/openlineage"
-	"headwater/internal/cli"
+	"headwater/internal/platform/cli"
 	"headwater/lineage"
 	"headwater/pgstore"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

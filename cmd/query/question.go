@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
-	"headwater/internal/cli"
-	"headwater/internal/render"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -48,7 +48,7 @@ func ask[A any](cmd *cobra.Command, o *questionOptions, question func(context.Co
 	})
 	if read, ok := errors.AsType[*pgstore.ReadError](err); ok {
 		// Both may quote names, whose line breaks must not look like ours.
-		read.Message, read.Hint = render.Safe(read.Message), render.Safe(read.Hint)
+		read.Message, read.Hint = terminal.Safe(read.Message), terminal.Safe(read.Hint)
 	}
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/cli"
-	"headwater/internal/testenv"
+	"headwater/internal/platform/cli"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 	"headwater/pgstore"
 )

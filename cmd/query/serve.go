@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/cli"
-	"headwater/internal/httpguard"
-	"headwater/internal/server"
-	"headwater/internal/telemetry"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/httpguard"
+	"headwater/internal/platform/telemetry"
+	"headwater/internal/present/api"
 )
 
 func newServeCommand() *cobra.Command {
-	var options server.Options
+	var options api.Options
 	var tokensFile string
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -33,8 +33,8 @@ On loopback no token is needed. Any other address needs one, and each token read
 	flags.StringVar(&options.Guard.Listen, "listen", "127.0.0.1:8080", "address to serve on, as host:port")
 	flags.StringVar(&options.Guard.Token, "token", "", "bearer token that reads --tenant")
 	flags.StringVar(&tokensFile, "tokens-file", "", "file with a line for each further token: the token, a space and its tenant")
-	flags.DurationVar(&options.Timeout, "timeout", server.DefaultTimeout, "longest time for one request")
-	flags.IntVar(&options.MaxRows, "max-rows", server.DefaultMaxRows, "most edges in one walk")
+	flags.DurationVar(&options.Timeout, "timeout", api.DefaultTimeout, "longest time for one request")
+	flags.IntVar(&options.MaxRows, "max-rows", api.DefaultMaxRows, "most edges in one walk")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkServeOptions(options, tokensFile); err != nil {
@@ -45,7 +45,7 @@ On loopback no token is needed. Any other address needs one, and each token read
 			if err != nil {
 				return fmt.Errorf("read --tokens-file: %w", err)
 			}
-			if options.Tokens, err = server.ParseTokens(file); err != nil {
+			if options.Tokens, err = api.ParseTokens(file); err != nil {
 				return fmt.Errorf("%s: %w", tokensFile, err)
 			}
 			if _, twice := options.Tokens[options.Guard.Token]; twice {
@@ -62,23 +62,23 @@ On loopback no token is needed. Any other address needs one, and each token read
 			return fmt.Errorf("%w; choose another address with --listen", err)
 		}
 		options.Tenant, options.Registry = db.tenant, telemetry.NewRegistry()
-		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "The explorer is at %s\n", server.URL(listener))
-		return server.Serve(cmd.Context(), listener, store, options)
+		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "The explorer is at %s\n", api.URL(listener))
+		return api.Serve(cmd.Context(), listener, store, options)
 	}
 	return cmd
 }
 
-func checkServeOptions(options server.Options, tokensFile string) error {
+func checkServeOptions(options api.Options, tokensFile string) error {
 	_, _, malformed := net.SplitHostPort(options.Guard.Listen)
 	switch {
 	case malformed != nil:
 		return cli.Usagef("--listen is %q: expected host:port, such as 127.0.0.1:8080", options.Guard.Listen)
 	case options.Timeout <= 0:
 		return cli.Usagef("--timeout must be more than zero")
-	case options.MaxRows < 1 || options.MaxRows > server.MostMaxRows:
-		return cli.Usagef("--max-rows must be from 1 to %d", server.MostMaxRows)
+	case options.MaxRows < 1 || options.MaxRows > api.MostMaxRows:
+		return cli.Usagef("--max-rows must be from 1 to %d", api.MostMaxRows)
 	case options.Guard.Token != "":
-		if err := server.CheckToken(options.Guard.Token); err != nil {
+		if err := api.CheckToken(options.Guard.Token); err != nil {
 			return cli.Usagef("--token: %w", err)
 		}
 	case tokensFile == "" && !httpguard.Loopback(options.Guard.Listen):

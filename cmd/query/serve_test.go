@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/server/servertest"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/graphtest"
+	"headwater/internal/testing/testenv"
 )
 
 func TestServeTiesEachTokenToATenant(t *testing.T) {
@@ -16,7 +16,7 @@ func TestServeTiesEachTokenToATenant(t *testing.T) {
 	if err := os.WriteFile(file, []byte("listed default\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	serve := testenv.Start(t, []string{"HEADWATER_DATABASE_URL=" + servertest.Database(t), "HEADWATER_TOKEN=given"},
+	serve := testenv.Start(t, []string{"HEADWATER_DATABASE_URL=" + graphtest.Database(t), "HEADWATER_TOKEN=given"},
 		testenv.Binary(t, "query"), "serve", "--listen", "127.0.0.1:0", "--tenant", "acme", "--tokens-file", file)
 	serve.AwaitOutput("The explorer is at")
 	base := strings.TrimSpace(strings.TrimPrefix(serve.Stdout(), "The explorer is at"))

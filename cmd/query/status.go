@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
-	"headwater/internal/cli"
-	"headwater/internal/kafkaflags"
+	"headwater/internal/platform/cli"
+	"headwater/internal/platform/kafkaflags"
 	"headwater/pgstore"
 	"headwater/pipeline"
 )

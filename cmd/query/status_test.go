@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 	"headwater/pgstore"
 )

@@ -16,7 +16,7 @@ import (
 	"headwater/e2e/internal/stack"
 	"headwater/extractor"
 	"headwater/history"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 	"headwater/pgstore"
 )

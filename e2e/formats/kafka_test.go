@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 )
 
 func TestFormatsShareATopicWithMalformedRecords(t *testing.T) {

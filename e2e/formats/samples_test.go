@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

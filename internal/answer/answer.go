@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -70,14 +70,14 @@ func (n *Notes) has(code Code) bool {
 	return slices.ContainsFunc(*n, func(note Note) bool { return note.Code == code })
 }
 
-func (n *Notes) print(p *render.Printer) {
+func (n *Notes) print(p *terminal.Printer) {
 	for _, note := range *n {
-		tone := render.Plain
+		tone := terminal.Plain
 		switch note.Code {
 		case Dropped, PastDropped, Gaps, GapsElsewhere, ColumnsUnknown, DeadLetters, SilentSource:
-			tone = render.Yellow
+			tone = terminal.Yellow
 		case NotSeen, More:
-			tone = render.Dim
+			tone = terminal.Dim
 		}
 		p.Paragraph(tone, note.Text)
 	}
@@ -106,30 +106,30 @@ type Output struct {
 }
 
 // text writes for people.
-func (o Output) text(print func(*render.Printer)) error {
-	p := render.NewPrinter(o.Stdout)
+func (o Output) text(print func(*terminal.Printer)) error {
+	p := terminal.NewPrinter(o.Stdout)
 	print(p)
 	return p.Flush()
 }
 
 func (o Output) aside(notes Notes) error {
-	p := render.NewPrinter(o.Stderr)
+	p := terminal.NewPrinter(o.Stderr)
 	notes.print(p)
 	return p.Flush()
 }
 
 func (o Output) csv(header []string, rows [][]string, notes Notes) error {
-	if err := render.CSV(o.Stdout, header, rows); err != nil {
+	if err := terminal.CSV(o.Stdout, header, rows); err != nil {
 		return err
 	}
 	return o.aside(notes)
 }
 
-func (o Output) diagram(g *render.Graph, notes Notes) error {
-	draw := render.DOT
+func (o Output) diagram(g *terminal.Graph, notes Notes) error {
+	draw := terminal.DOT
 	if o.Format == Mermaid {
-		draw = render.Mermaid
-		if !render.FitsMermaid(g) {
+		draw = terminal.Mermaid
+		if !terminal.FitsMermaid(g) {
 			notes = append(Notes{{More, "Mermaid does not draw a diagram this large by default. Lower --distance, or use --format dot."}}, notes...)
 		}
 	}

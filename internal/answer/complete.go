@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -22,13 +22,13 @@ func Complete(ctx context.Context, r *pgstore.Reader, typed Name) ([]string, err
 	}
 	var names []string
 	for _, object := range objects {
-		tails := render.Tails(object.Object)
+		tails := terminal.Tails(object.Object)
 		first := slices.IndexFunc(tails, func(tail string) bool { return strings.HasPrefix(tail, typed.Text) })
 		if first >= 0 && (typed.Namespace == "" || typed.Namespace == object.Namespace) {
 			names = append(names, tails[first])
 		}
 	}
-	if tails := render.Tails(typed.Text); len(tails) > 1 {
+	if tails := terminal.Tails(typed.Text); len(tails) > 1 {
 		columns, err := columnsOf(ctx, r, strings.TrimSuffix(typed.Text, "."+tails[len(tails)-1]), typed.Namespace)
 		if err != nil {
 			return nil, err
@@ -43,7 +43,7 @@ func Complete(ctx context.Context, r *pgstore.Reader, typed Name) ([]string, err
 func columnsOf(ctx context.Context, r *pgstore.Reader, table, namespace string) ([]string, error) {
 	objects, err := r.ObjectsWithTail(ctx, table+".", maxCompletedObjects)
 	objects = slices.DeleteFunc(objects, func(m pgstore.Match) bool {
-		return !slices.Contains(render.Tails(m.Object), table) || namespace != "" && namespace != m.Namespace
+		return !slices.Contains(terminal.Tails(m.Object), table) || namespace != "" && namespace != m.Namespace
 	})
 	if err != nil || len(objects) != 1 {
 		return nil, err

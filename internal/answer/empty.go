@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -38,7 +38,7 @@ func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgst
 			return err
 		}
 		if older != "" {
-			l.Notes.add(OnlyOlder, "Its edges were all last seen before %s UTC. Leave --since out to see %s.", render.Time(since), older)
+			l.Notes.add(OnlyOlder, "Its edges were all last seen before %s UTC. Leave --since out to see %s.", terminal.Time(since), older)
 			return nil
 		}
 	}
@@ -127,7 +127,7 @@ func (a *Assessment) explainEmpty(ctx context.Context, r *pgstore.Reader) error 
 }
 
 func listNames(names []pgstore.Match, home string) string {
-	return render.List(each(names, func(m pgstore.Match) string { return nodeOf(m).Label(home) }))
+	return terminal.List(each(names, func(m pgstore.Match) string { return nodeOf(m).Label(home) }))
 }
 
 // neighbors lists what a walk of one hop reaches, or is empty.
@@ -136,7 +136,7 @@ func neighbors(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (strin
 	if err == nil && !fits {
 		return "very many objects", nil
 	}
-	return render.List(unique(each(edges, func(e pgstore.Edge) string {
+	return terminal.List(unique(each(edges, func(e pgstore.Edge) string {
 		_, far := ends(&e, walk.Direction)
 		return far.Whole().Label(walk.Start.Namespace)
 	}))), err

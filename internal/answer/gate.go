@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -12,7 +12,7 @@ import (
 func (a *Assessment) noteBlindSpots(ctx context.Context, r *pgstore.Reader, allGaps int64) error {
 	if len(a.Gaps) > 0 {
 		a.Notes.add(Gaps, "%s within reach: some sources of %s are unknown, so more may depend on it.",
-			render.Count(len(a.Gaps), "gap"), listGaps(a.Gaps, a.Start.Namespace))
+			terminal.Count(len(a.Gaps), "gap"), listGaps(a.Gaps, a.Start.Namespace))
 	}
 	sources, err := r.Sources(ctx)
 	if err != nil {
@@ -21,22 +21,22 @@ func (a *Assessment) noteBlindSpots(ctx context.Context, r *pgstore.Reader, allG
 	for _, source := range sources {
 		if source.Silent {
 			a.Notes.add(SilentSource, "Source %s of namespace %s has been silent since %s UTC, so newer uses may be missing.",
-				source.Name, source.Namespace, render.Time(source.LastHeartbeat))
+				source.Name, source.Namespace, terminal.Time(source.LastHeartbeat))
 			a.stale = a.stale || a.touches(source.Namespace)
 		} else if source.DueBy == nil && a.touches(source.Namespace) {
 			a.Notes.add(StoppedSource, "Source %s of namespace %s stopped at %s UTC, and has reported nothing later.",
-				source.Name, source.Namespace, render.Time(source.LastHeartbeat))
+				source.Name, source.Namespace, terminal.Time(source.LastHeartbeat))
 		}
 	}
 	if others := allGaps - int64(len(a.Gaps)); others > 0 {
-		a.Notes.add(GapsElsewhere, "%s elsewhere could hide a use. 'query status' gives the reasons.", render.Count(others, "gap"))
+		a.Notes.add(GapsElsewhere, "%s elsewhere could hide a use. 'query status' gives the reasons.", terminal.Count(others, "gap"))
 	}
 	dead, err := r.TallyDeadLetters(ctx, 0)
 	if err != nil {
 		return err
 	}
 	if dead.Total > 0 {
-		a.Notes.add(DeadLetters, "%s could hide a use. 'ingest dead-letters list' shows what was rejected.", render.Count(dead.Total, "dead letter"))
+		a.Notes.add(DeadLetters, "%s could hide a use. 'ingest dead-letters list' shows what was rejected.", terminal.Count(dead.Total, "dead letter"))
 	}
 	a.Notes.add(NotSeen, notSeen)
 	return nil
@@ -57,8 +57,8 @@ func (a *Assessment) Objections(strict bool) []string {
 			reasons = append(reasons, reason)
 		}
 	}
-	object(len(a.Dependents) > 0, render.Count(len(a.Dependents), "dependent"))
-	object(len(a.Gaps) > 0, render.Count(len(a.Gaps), "gap")+" within reach")
+	object(len(a.Dependents) > 0, terminal.Count(len(a.Dependents), "dependent"))
+	object(len(a.Gaps) > 0, terminal.Count(len(a.Gaps), "gap")+" within reach")
 	object(a.Notes.has(Dropped), "what depended on a dropped name cannot be told")
 	object(a.Notes.has(PastDropped), "it is used by way of something since dropped")
 	object(a.stale || strict && a.Notes.has(SilentSource), "a silent source")

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -26,7 +26,7 @@ type Assessment struct {
 	Notes Notes         `json:"notes"`
 
 	edges []pgstore.Edge
-	more  map[render.Node]bool
+	more  map[terminal.Node]bool
 	// stale says that a source is silent in a namespace that the answer draws on.
 	stale bool
 }
@@ -45,11 +45,11 @@ type Dependent struct {
 	// Process is the newest statement among all the edges that reach it.
 	Process pgstore.Process `json:"process"`
 
-	firstVia render.Node
+	firstVia terminal.Node
 }
 
-func (d *Dependent) node() render.Node {
-	return render.Node{Namespace: d.Namespace, Object: d.Object, Column: d.Column}
+func (d *Dependent) node() terminal.Node {
+	return terminal.Node{Namespace: d.Namespace, Object: d.Object, Column: d.Column}
 }
 
 // Impact answers q. Indirect uses always count.
@@ -99,11 +99,11 @@ func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessme
 // addDependents lists the targets of edges, which are nearest first, unless
 // they are listed already.
 func (a *Assessment) addDependents(edges []pgstore.Edge, possible bool) {
-	listed := map[render.Node]bool{nodeOf(a.Start): true}
+	listed := map[terminal.Node]bool{nodeOf(a.Start): true}
 	for i := range a.Dependents {
 		listed[a.Dependents[i].node()] = true
 	}
-	index := map[render.Node]int{}
+	index := map[terminal.Node]int{}
 	for i := range edges {
 		e, n := &edges[i], targetOf(&edges[i])
 		if listed[n] {
@@ -138,13 +138,13 @@ var flowOrder = []lineage.Flow{lineage.Identity, lineage.Transformation, lineage
 // addPossible lists the targets of the edges without columns that a column's
 // walk passed by, and all that depends on those, as far as limit.
 func (a *Assessment) addPossible(objectOnly []pgstore.Edge, table *Lineage, limit int) {
-	reached := map[render.Node]int{nodeOf(a.Start).Whole(): 0}
+	reached := map[terminal.Node]int{nodeOf(a.Start).Whole(): 0}
 	for _, d := range a.Dependents {
 		if _, nearer := reached[d.node().Whole()]; !nearer {
 			reached[d.node().Whole()] = d.Distance
 		}
 	}
-	pending, bySource := map[int][]pgstore.Edge{}, map[render.Node][]pgstore.Edge{}
+	pending, bySource := map[int][]pgstore.Edge{}, map[terminal.Node][]pgstore.Edge{}
 	for _, e := range objectOnly {
 		distance := reached[sourceOf(&e)] + 1
 		pending[distance] = append(pending[distance], e)

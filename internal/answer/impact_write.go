@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -15,16 +15,16 @@ import (
 func (a *Assessment) Write(o Output) error {
 	switch o.Format {
 	case JSON:
-		return render.JSON(o.Stdout, a)
+		return terminal.JSON(o.Stdout, a)
 	case CSV:
 		return o.csv(dependentHeader, each(a.Dependents, dependentRecord), a.Notes)
 	case DOT, Mermaid:
 		return o.diagram(a.graph(), a.Notes)
 	}
-	return o.text(func(p *render.Printer) {
-		p.Paragraph(render.Bold, a.headline())
+	return o.text(func(p *terminal.Printer) {
+		p.Paragraph(terminal.Bold, a.headline())
 		if len(a.Dependents) > 0 {
-			p.Line(render.Plain, "")
+			p.Line(terminal.Plain, "")
 			if o.Format == Tree {
 				p.Tree(a.graph())
 			} else {
@@ -33,17 +33,17 @@ func (a *Assessment) Write(o Output) error {
 			printStatements(p, a.edges, a.Start.Namespace)
 		}
 		if len(a.Gaps) > 0 {
-			p.Line(render.Plain, "")
+			p.Line(terminal.Plain, "")
 			p.Table([]string{"GAP", "REASON", "QUERY"}, each(a.Gaps, func(g pgstore.Gap) []string {
 				return []string{gapNode(g).Label(a.Start.Namespace), g.Reason, g.QueryID}
 			}))
 		}
-		p.Line(render.Plain, "")
+		p.Line(terminal.Plain, "")
 		a.Notes.print(p)
 	})
 }
 
-func (a *Assessment) graph() *render.Graph {
+func (a *Assessment) graph() *terminal.Graph {
 	g := graphOf(a.Start, a.edges, a.Gaps)
 	g.More = a.more
 	return g
@@ -57,7 +57,7 @@ func (a *Assessment) headline() string {
 		if !slices.ContainsFunc(a.Dependents, func(d Dependent) bool { return !d.Possible }) {
 			verb = " may affect "
 		}
-		return "A change to " + name + verb + countNodes(each(a.Dependents, func(d Dependent) render.Node { return d.node() })) + "."
+		return "A change to " + name + verb + countNodes(each(a.Dependents, func(d Dependent) terminal.Node { return d.node() })) + "."
 	case len(a.Objections(false)) > 0:
 		return "What depends on " + name + " cannot be told."
 	default:
@@ -78,7 +78,7 @@ func (a *Assessment) rows() [][]string {
 		if alike < 0 {
 			alike = len(rest)
 		}
-		if alike > render.FoldAbove {
+		if alike > terminal.FoldAbove {
 			rows = append(rows, a.foldedRow(rest[:alike], short))
 			rest = rest[alike:]
 			continue
@@ -93,13 +93,13 @@ func (a *Assessment) rows() [][]string {
 func shortNames(objects []pgstore.Match) map[string]string {
 	names, holders := unique(each(objects, func(m pgstore.Match) string { return m.Object })), map[string]int{}
 	for _, name := range names {
-		for _, tail := range render.Tails(name) {
+		for _, tail := range terminal.Tails(name) {
 			holders[tail]++
 		}
 	}
 	short := map[string]string{}
 	for _, name := range names {
-		for i, tail := range render.Tails(name) {
+		for i, tail := range terminal.Tails(name) {
 			if i == 0 || holders[tail] == 1 {
 				short[name] = tail
 			}
@@ -118,7 +118,7 @@ func (a *Assessment) foldedRow(columns []Dependent, short map[string]string) []s
 		}
 	}
 	all.Flows, all.Via = unique(all.Flows), unique(all.Via)
-	return a.row(all, all.node().Whole().Label(a.Start.Namespace)+", "+render.Count(len(columns), "column"), short)
+	return a.row(all, all.node().Whole().Label(a.Start.Namespace)+", "+terminal.Count(len(columns), "column"), short)
 }
 
 func (a *Assessment) row(d Dependent, name string, short map[string]string) []string {
@@ -127,7 +127,7 @@ func (a *Assessment) row(d Dependent, name string, short map[string]string) []st
 	via.Object = short[via.Object]
 	sources := via.Label(a.Start.Namespace)
 	if len(d.Via) > 1 {
-		sources += " +" + render.Number(len(d.Via)-1)
+		sources += " +" + terminal.Number(len(d.Via)-1)
 	}
 	how := cmp.Or(joinFlows(d.Flows, ", "), "-")
 	if d.Possible {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 	"headwater/pipeline"
@@ -26,7 +26,7 @@ func (h *Health) MeasureLag(ctx context.Context, kafka pipeline.Kafka, topics []
 		h.whyNoLag, h.Problems = "cannot "+err.Error(), append(h.Problems, "Kafka does not answer")
 		return
 	}
-	h.whyNoLag = "this role sees no partition of " + render.List(topics)
+	h.whyNoLag = "this role sees no partition of " + terminal.List(topics)
 	for _, topic := range topics {
 		if !slices.ContainsFunc(ranges, func(r pipeline.Range) bool { return r.Topic == topic }) {
 			h.whyNoLag = "Kafka has no topic " + topic
@@ -50,7 +50,7 @@ func (h *Health) MeasureLag(ctx context.Context, kafka pipeline.Kafka, topics []
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
 	if h.Lag != nil && *h.Lag > maxLag {
-		h.Problems = append(h.Problems, "a lag of "+render.Count(*h.Lag, "record"))
+		h.Problems = append(h.Problems, "a lag of "+terminal.Count(*h.Lag, "record"))
 	}
 	h.Problems = unique(h.Problems)
 }

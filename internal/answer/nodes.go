@@ -3,7 +3,7 @@ package answer
 import (
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -15,31 +15,31 @@ const (
 	statusReplaced = "REPLACED"
 )
 
-func nodeOf(m pgstore.Match) render.Node {
-	return render.Node{Namespace: m.Namespace, Object: m.Object, Column: m.Column}
+func nodeOf(m pgstore.Match) terminal.Node {
+	return terminal.Node{Namespace: m.Namespace, Object: m.Object, Column: m.Column}
 }
 
 // objectOf returns n's object as the start of a walk.
-func objectOf(n render.Node) pgstore.Match {
+func objectOf(n terminal.Node) pgstore.Match {
 	return pgstore.Match{Namespace: n.Namespace, Object: n.Object}
 }
 
 func label(m pgstore.Match) string { return nodeOf(m).Label(lineage.Default) }
 
-func sourceOf(e *pgstore.Edge) render.Node {
-	return render.Node{Namespace: e.SourceNamespace, Object: e.Source, Column: e.SourceColumn}
+func sourceOf(e *pgstore.Edge) terminal.Node {
+	return terminal.Node{Namespace: e.SourceNamespace, Object: e.Source, Column: e.SourceColumn}
 }
 
-func targetOf(e *pgstore.Edge) render.Node {
-	return render.Node{Namespace: e.TargetNamespace, Object: e.Target, Column: e.TargetColumn}
+func targetOf(e *pgstore.Edge) terminal.Node {
+	return terminal.Node{Namespace: e.TargetNamespace, Object: e.Target, Column: e.TargetColumn}
 }
 
-func gapNode(g pgstore.Gap) render.Node {
-	return render.Node{Namespace: g.TargetNamespace, Object: g.Target, Column: g.TargetColumn}
+func gapNode(g pgstore.Gap) terminal.Node {
+	return terminal.Node{Namespace: g.TargetNamespace, Object: g.Target, Column: g.TargetColumn}
 }
 
 // ends returns first the end of e that a walk meets first.
-func ends(e *pgstore.Edge, direction pgstore.Direction) (near, far render.Node) {
+func ends(e *pgstore.Edge, direction pgstore.Direction) (near, far terminal.Node) {
 	if direction == pgstore.Upstream {
 		return targetOf(e), sourceOf(e)
 	}
@@ -47,28 +47,28 @@ func ends(e *pgstore.Edge, direction pgstore.Direction) (near, far render.Node) 
 }
 
 // nodesOf returns start and both ends of every edge.
-func nodesOf(start pgstore.Match, edges []pgstore.Edge) []render.Node {
-	nodes := []render.Node{nodeOf(start)}
+func nodesOf(start pgstore.Match, edges []pgstore.Edge) []terminal.Node {
+	nodes := []terminal.Node{nodeOf(start)}
 	for i := range edges {
 		nodes = append(nodes, sourceOf(&edges[i]), targetOf(&edges[i]))
 	}
 	return unique(nodes)
 }
 
-func objectsOf(nodes []render.Node) []pgstore.Match {
+func objectsOf(nodes []terminal.Node) []pgstore.Match {
 	return unique(each(nodes, objectOf))
 }
 
 // gapsAt returns the gaps that concern the nodes: those of a column and of its
 // whole object, and for an object, all of its gaps.
-func gapsAt(nodes []render.Node, gaps []pgstore.Gap) map[render.Node][]pgstore.Gap {
-	byNode, byObject := map[render.Node][]pgstore.Gap{}, map[render.Node][]pgstore.Gap{}
+func gapsAt(nodes []terminal.Node, gaps []pgstore.Gap) map[terminal.Node][]pgstore.Gap {
+	byNode, byObject := map[terminal.Node][]pgstore.Gap{}, map[terminal.Node][]pgstore.Gap{}
 	for _, gap := range gaps {
 		n := gapNode(gap)
 		byNode[n] = append(byNode[n], gap)
 		byObject[n.Whole()] = append(byObject[n.Whole()], gap)
 	}
-	at := map[render.Node][]pgstore.Gap{}
+	at := map[terminal.Node][]pgstore.Gap{}
 	for _, n := range nodes {
 		if at[n] = byObject[n]; n.Column != "" {
 			at[n] = slices.Concat(byNode[n], byNode[n.Whole()])
@@ -78,13 +78,13 @@ func gapsAt(nodes []render.Node, gaps []pgstore.Gap) map[render.Node][]pgstore.G
 }
 
 // graphOf draws edges, with their statuses and the gaps that concern them.
-func graphOf(start pgstore.Match, edges []pgstore.Edge, gaps []pgstore.Gap) *render.Graph {
-	g := &render.Graph{Start: nodeOf(start), Gaps: map[render.Node][]string{}, Masked: map[render.Node]bool{}}
+func graphOf(start pgstore.Match, edges []pgstore.Edge, gaps []pgstore.Gap) *terminal.Graph {
+	g := &terminal.Graph{Start: nodeOf(start), Gaps: map[terminal.Node][]string{}, Masked: map[terminal.Node]bool{}}
 	g.Masked[g.Start] = start.Status == statusMasked
 	for i := range edges {
 		e := &edges[i]
 		source, target := sourceOf(e), targetOf(e)
-		g.Edges = append(g.Edges, render.Edge{Source: source, Target: target, Flow: e.Flow, Replaced: e.SourceStatus == statusReplaced})
+		g.Edges = append(g.Edges, terminal.Edge{Source: source, Target: target, Flow: e.Flow, Replaced: e.SourceStatus == statusReplaced})
 		g.Masked[source] = g.Masked[source] || e.SourceStatus == statusMasked
 		g.Masked[target] = g.Masked[target] || e.TargetStatus == statusMasked
 	}

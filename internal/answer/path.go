@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -48,7 +48,7 @@ func Path(ctx context.Context, r *pgstore.Reader, q PathQuestion) (*Lineage, err
 	if l.Edges = shortest; q.All {
 		l.Edges = all
 	} else if longer := len(all) - len(shortest); longer > 0 {
-		l.Notes.add(More, "Longer routes add %s. Add --all to see them.", render.Count(longer, "edge"))
+		l.Notes.add(More, "Longer routes add %s. Add --all to see them.", terminal.Count(longer, "edge"))
 	}
 	if q.All {
 		l.Notes = append(l.Notes, searched.Notes...)
@@ -121,17 +121,17 @@ func (l *Lineage) pathLength() int {
 }
 
 // overlap reports whether a and b are one node, or an object and its column.
-func overlap(a, b render.Node) bool { return a == b || a == b.Whole() || a.Whole() == b }
+func overlap(a, b terminal.Node) bool { return a == b || a == b.Whole() || a.Whole() == b }
 
 // routes returns the edges that lie on a shortest route between two nodes, and
 // those that lie on any, in order of their distance from the first.
-func routes(edges []pgstore.Edge, from, to render.Node) (shortest, all []pgstore.Edge) {
+func routes(edges []pgstore.Edge, from, to terminal.Node) (shortest, all []pgstore.Edge) {
 	forward := hops(edges, sourceOf, targetOf,
-		func(source render.Node) bool { return source == from || source.Whole() == from },
-		func(target, source render.Node) bool { return target == source || target.Column == "" })
+		func(source terminal.Node) bool { return source == from || source.Whole() == from },
+		func(target, source terminal.Node) bool { return target == source || target.Column == "" })
 	backward := hops(edges, targetOf, sourceOf,
-		func(target render.Node) bool { return overlap(target, to) },
-		func(source, target render.Node) bool { return target == source || target.Column == "" })
+		func(target terminal.Node) bool { return overlap(target, to) },
+		func(source, target terminal.Node) bool { return target == source || target.Column == "" })
 	least := len(edges) + 1
 	for i := range edges {
 		if forward[i] > 0 && backward[i] > 0 {
@@ -155,10 +155,10 @@ func routes(edges []pgstore.Edge, from, to render.Node) (shortest, all []pgstore
 // hops searches breadth first, and returns each edge's distance, or 0 if it is
 // not reached. The search begins with the edges whose near end starts accepts.
 // It goes on from a far end to those near ends in the same object that joins accepts.
-func hops(edges []pgstore.Edge, near, far func(*pgstore.Edge) render.Node,
-	starts func(near render.Node) bool, joins func(far, near render.Node) bool,
+func hops(edges []pgstore.Edge, near, far func(*pgstore.Edge) terminal.Node,
+	starts func(near terminal.Node) bool, joins func(far, near terminal.Node) bool,
 ) []int {
-	distance, byObject := make([]int, len(edges)), map[render.Node][]int{}
+	distance, byObject := make([]int, len(edges)), map[terminal.Node][]int{}
 	var queue []int
 	for i := range edges {
 		n := near(&edges[i])
@@ -167,7 +167,7 @@ func hops(edges []pgstore.Edge, near, far func(*pgstore.Edge) render.Node,
 			distance[i], queue = 1, append(queue, i)
 		}
 	}
-	for left := map[render.Node]bool{}; len(queue) > 0; queue = queue[1:] {
+	for left := map[terminal.Node]bool{}; len(queue) > 0; queue = queue[1:] {
 		n := far(&edges[queue[0]])
 		if left[n] {
 			continue

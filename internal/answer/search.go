@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -28,7 +28,7 @@ func Search(ctx context.Context, r *pgstore.Reader, text string, limit, skip int
 		m.Notes.add(More, "There are more. Raise --limit, or add --skip %d.", skip+limit)
 	case len(found) > 0:
 	case skip > 0:
-		m.Notes.add(NoMatch, "No match is left after the first %s.", render.Number(skip))
+		m.Notes.add(NoMatch, "No match is left after the first %s.", terminal.Number(skip))
 	default:
 		live, err := r.ObjectsWithTail(ctx, "", 1)
 		if err != nil {
@@ -47,12 +47,12 @@ func Search(ctx context.Context, r *pgstore.Reader, text string, limit, skip int
 func (m *Matches) Write(o Output) error {
 	switch o.Format {
 	case JSON:
-		return render.JSON(o.Stdout, m)
+		return terminal.JSON(o.Stdout, m)
 	case CSV:
 		return o.csv([]string{"object", "column_name", "domain", "namespace"},
 			each(m.Matches, func(m pgstore.Match) []string { return []string{m.Object, m.Column, m.Domain, m.Namespace} }), m.Notes)
 	}
-	return o.text(func(p *render.Printer) {
+	return o.text(func(p *terminal.Printer) {
 		shown := 2
 		if slices.ContainsFunc(m.Matches, func(m pgstore.Match) bool { return m.Namespace != lineage.Default }) {
 			shown = 3
@@ -62,7 +62,7 @@ func (m *Matches) Write(o Output) error {
 				return []string{m.Name(), strings.ToLower(m.Domain), m.Namespace}[:shown]
 			}))
 			if len(m.Notes) > 0 {
-				p.Line(render.Plain, "")
+				p.Line(terminal.Plain, "")
 			}
 		}
 		m.Notes.print(p)

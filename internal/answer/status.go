@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -82,10 +82,10 @@ func Status(ctx context.Context, r *pgstore.Reader, countBudget time.Duration) (
 		h.NewestEvent, h.LastStored = later(h.NewestEvent, p.LastEventTime), later(h.LastStored, p.UpdatedAt)
 	}
 	if silent := h.silentSources(); silent > 0 {
-		h.Problems = append(h.Problems, render.Count(silent, "silent source"))
+		h.Problems = append(h.Problems, terminal.Count(silent, "silent source"))
 	}
 	if h.DeadLetters.Total > 0 {
-		h.Problems = append(h.Problems, render.Count(h.DeadLetters.Total, "dead letter"))
+		h.Problems = append(h.Problems, terminal.Count(h.DeadLetters.Total, "dead letter"))
 	}
 	return h, nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -15,20 +15,20 @@ const maxReason = 200
 // Write writes h as JSON, or else as one screen.
 func (h *Health) Write(o Output) error {
 	if o.Format == JSON {
-		return render.JSON(o.Stdout, h)
+		return terminal.JSON(o.Stdout, h)
 	}
-	return o.text(func(p *render.Printer) {
+	return o.text(func(p *terminal.Printer) {
 		switch {
 		case len(h.Problems) > 0:
-			p.Paragraph(render.Red, "Needs attention: "+strings.Join(h.Problems, ", ")+".")
+			p.Paragraph(terminal.Red, "Needs attention: "+strings.Join(h.Problems, ", ")+".")
 		case h.NewestEvent == nil && h.Objects == pgstore.ObjectCounts{}:
-			p.Paragraph(render.Yellow, "Nothing is stored for this tenant yet. Check --tenant, and that 'ingest run' and a producer are running.")
+			p.Paragraph(terminal.Yellow, "Nothing is stored for this tenant yet. Check --tenant, and that 'ingest run' and a producer are running.")
 		default:
-			p.Paragraph(render.Green, "No problem found.")
+			p.Paragraph(terminal.Green, "No problem found.")
 		}
 		section := func(header []string, rows [][]string) {
 			if len(rows) > 0 {
-				p.Line(render.Plain, "")
+				p.Line(terminal.Plain, "")
 				p.Table(header, rows)
 			}
 		}
@@ -44,20 +44,20 @@ func (h *Health) summary() [][]string {
 	c := h.Objects
 	lag := "unknown: " + h.whyNoLag
 	if h.Lag != nil {
-		lag = render.Count(*h.Lag, "record")
+		lag = terminal.Count(*h.Lag, "record")
 	}
-	objects := render.Count(c.Tables, "table") + ", " + render.Count(c.Views, "view") + ", " + render.Count(c.Stages, "stage") +
-		", with " + render.Count(c.Columns, "column")
+	objects := terminal.Count(c.Tables, "table") + ", " + terminal.Count(c.Views, "view") + ", " + terminal.Count(c.Stages, "stage") +
+		", with " + terminal.Count(c.Columns, "column")
 	if c.Dropped > 0 {
-		objects += "; " + render.Number(c.Dropped) + " dropped"
+		objects += "; " + terminal.Number(c.Dropped) + " dropped"
 	}
 	edges := "too many to count within --count-timeout"
 	if e := h.Edges; e != nil {
-		edges = render.Number(e.Objects) + " between objects, " + render.Number(e.Columns) + " between columns, " + render.Number(e.Indirect) + " indirect"
+		edges = terminal.Number(e.Objects) + " between objects, " + terminal.Number(e.Columns) + " between columns, " + terminal.Number(e.Indirect) + " indirect"
 	}
 	sources := "none sends heartbeats"
 	if len(h.Sources) > 0 {
-		sources = render.Number(len(h.Sources)) + ", " + render.Number(h.silentSources()) + " silent"
+		sources = terminal.Number(len(h.Sources)) + ", " + terminal.Number(h.silentSources()) + " silent"
 	}
 	return [][]string{
 		{"Tenant", h.Tenant},
@@ -66,8 +66,8 @@ func (h *Health) summary() [][]string {
 		{"Last stored", h.moment(h.LastStored)},
 		{"Objects", objects},
 		{"Edges", edges},
-		{"Gaps", render.Number(h.Gaps.Total)},
-		{"Dead letters", render.Number(h.DeadLetters.Total)},
+		{"Gaps", terminal.Number(h.Gaps.Total)},
+		{"Dead letters", terminal.Number(h.DeadLetters.Total)},
 		{"Sources", sources},
 	}
 }
@@ -76,14 +76,14 @@ func (h *Health) moment(t *time.Time) string {
 	if t == nil {
 		return "-"
 	}
-	return h.age(t) + " (" + render.Time(*t) + " UTC)"
+	return h.age(t) + " (" + terminal.Time(*t) + " UTC)"
 }
 
 func (h *Health) age(t *time.Time) string {
 	if t == nil {
 		return "-"
 	}
-	return render.Age(*t, h.Now)
+	return terminal.Age(*t, h.Now)
 }
 
 // topicRows sums up each topic's partitions, and names the one furthest behind.
@@ -102,13 +102,13 @@ func (h *Health) topicRows() [][]string {
 				worst = &p
 			}
 		}
-		lag := render.Number(total)
+		lag := terminal.Number(total)
 		if worst == nil {
 			lag = "-"
 		} else if total > 0 && len(partitions) > 1 {
-			lag += " (" + render.Number(*worst.Lag) + " in partition " + render.Number(int(worst.Partition)) + ")"
+			lag += " (" + terminal.Number(*worst.Lag) + " in partition " + terminal.Number(int(worst.Partition)) + ")"
 		}
-		return []string{topic, render.Number(len(partitions)), lag, h.age(newest), h.age(stored)}
+		return []string{topic, terminal.Number(len(partitions)), lag, h.age(newest), h.age(stored)}
 	})
 }
 
@@ -126,10 +126,10 @@ func reasonRows(t pgstore.Tally) [][]string {
 	others := t.Total
 	rows := each(t.Reasons, func(r pgstore.ReasonCount) []string {
 		others -= r.Count
-		return []string{render.Number(r.Count), r.Example, render.Clip(r.Reason, maxReason)}
+		return []string{terminal.Number(r.Count), r.Example, terminal.Clip(r.Reason, maxReason)}
 	})
 	if others > 0 {
-		rows = append(rows, []string{render.Number(others), "", "(other reasons)"})
+		rows = append(rows, []string{terminal.Number(others), "", "(other reasons)"})
 	}
 	return rows
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -45,7 +45,7 @@ type Lineage struct {
 	Notes Notes         `json:"notes"`
 
 	// more holds the nodes from which the walk could have gone on.
-	more map[render.Node]bool
+	more map[terminal.Node]bool
 	// objectOnly holds the edges without columns that a walk from a column passed by.
 	objectOnly []pgstore.Edge
 }
@@ -115,7 +115,7 @@ func (l *Lineage) readEdges(ctx context.Context, r *pgstore.Reader, walk pgstore
 		return err
 	}
 	if !fits {
-		l.Notes.add(More, "The walk stopped after %s, and more edges lie beyond.", render.Count(walk.Distance, "hop"))
+		l.Notes.add(More, "The walk stopped after %s, and more edges lie beyond.", terminal.Count(walk.Distance, "hop"))
 		l.Edges, err = r.Trace(ctx, walk)
 		return err
 	}
@@ -131,17 +131,17 @@ func (l *Lineage) readEdges(ctx context.Context, r *pgstore.Reader, walk pgstore
 }
 
 func (n *Notes) addStopped(distance int) {
-	n.add(More, "The walk stopped after %s. Raise --distance to see more.", render.Count(distance, "hop"))
+	n.add(More, "The walk stopped after %s. Raise --distance to see more.", terminal.Count(distance, "hop"))
 }
 
 // markMore marks the nodes of the last hop from which the edges beyond lead on.
 func (l *Lineage) markMore(beyond []pgstore.Edge) {
-	leads, objects := map[render.Node]bool{}, map[render.Node]bool{}
+	leads, objects := map[terminal.Node]bool{}, map[terminal.Node]bool{}
 	for i := range beyond {
 		near, _ := ends(&beyond[i], l.Direction)
 		leads[near], objects[near.Whole()] = true, true
 	}
-	l.more = map[render.Node]bool{}
+	l.more = map[terminal.Node]bool{}
 	for i := range l.Edges {
 		if _, far := ends(&l.Edges[i], l.Direction); l.Edges[i].Distance == beyond[0].Distance-1 {
 			l.more[far] = leads[far] || leads[far.Whole()] || objects[far]
@@ -167,7 +167,7 @@ func (l *Lineage) noteGaps() {
 	if len(l.Gaps) == 0 {
 		return
 	}
-	l.Notes.add(Gaps, "%s: some sources of %s are unknown.", render.Count(len(l.Gaps), "gap"), listGaps(l.Gaps, l.Start.Namespace))
+	l.Notes.add(Gaps, "%s: some sources of %s are unknown.", terminal.Count(len(l.Gaps), "gap"), listGaps(l.Gaps, l.Start.Namespace))
 }
 
 // noteGapsOfReaders adds the gaps that lie off the walk, in what reads the start's object.
@@ -179,13 +179,13 @@ func (l *Lineage) noteGapsOfReaders(ctx context.Context, r *pgstore.Reader) erro
 	met := len(l.Gaps)
 	if l.Gaps = unique(append(l.Gaps, gaps...)); len(l.Gaps) > met {
 		l.Notes.add(Gaps, "%s in what reads %s: some sources of %s are unknown, so its values may go there too.",
-			render.Count(len(l.Gaps)-met, "gap"), l.near(objectOf(nodeOf(l.Start))), listGaps(l.Gaps[met:], l.Start.Namespace))
+			terminal.Count(len(l.Gaps)-met, "gap"), l.near(objectOf(nodeOf(l.Start))), listGaps(l.Gaps[met:], l.Start.Namespace))
 	}
 	return nil
 }
 
 func listGaps(gaps []pgstore.Gap, home string) string {
-	return render.List(unique(each(gaps, func(g pgstore.Gap) string { return gapNode(g).Label(home) })))
+	return terminal.List(unique(each(gaps, func(g pgstore.Gap) string { return gapNode(g).Label(home) })))
 }
 
 func (l *Lineage) noteObjectOnly() {
@@ -196,5 +196,5 @@ func (l *Lineage) noteObjectOnly() {
 		return sourceOf(&e).Label(l.Start.Namespace) + " → " + targetOf(&e).Label(l.Start.Namespace)
 	})
 	l.Notes.add(ColumnsUnknown, "No columns are recorded for %s, so values may also flow that way. Ask about the table to follow it.",
-		render.List(pairs))
+		terminal.List(pairs))
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"headwater/internal/render"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -16,28 +16,28 @@ import (
 func (l *Lineage) Write(o Output) error {
 	switch o.Format {
 	case JSON:
-		return render.JSON(o.Stdout, l)
+		return terminal.JSON(o.Stdout, l)
 	case CSV:
 		return o.csv(edgeHeader, each(l.Edges, edgeRecord), l.Notes)
 	case DOT, Mermaid:
 		return o.diagram(l.graph(), l.Notes)
 	}
-	return o.text(func(p *render.Printer) {
+	return o.text(func(p *terminal.Printer) {
 		if o.Format == Table && len(l.Edges) > 0 {
 			p.Table([]string{"HOPS", "SOURCE", "TARGET", "FLOW", "KIND", "LAST SEEN (UTC)", "BY"}, each(l.Edges, l.row))
 		} else {
 			p.Tree(l.graph())
 		}
 		printStatements(p, l.Edges, l.Start.Namespace)
-		p.Line(render.Plain, "")
+		p.Line(terminal.Plain, "")
 		if len(l.Edges) > 0 {
-			p.Paragraph(render.Dim, l.summary())
+			p.Paragraph(terminal.Dim, l.summary())
 		}
 		l.Notes.print(p)
 	})
 }
 
-func (l *Lineage) graph() *render.Graph {
+func (l *Lineage) graph() *terminal.Graph {
 	g := graphOf(l.Start, l.Edges, l.Gaps)
 	g.Upstream, g.More = l.Direction == pgstore.Upstream, l.more
 	return g
@@ -47,11 +47,11 @@ func (l *Lineage) graph() *render.Graph {
 func (l *Lineage) near(m pgstore.Match) string { return nodeOf(m).Label(l.Start.Namespace) }
 
 func (l *Lineage) summary() string {
-	hops := render.Count(l.Edges[len(l.Edges)-1].Distance, "hop")
+	hops := terminal.Count(l.Edges[len(l.Edges)-1].Distance, "hop")
 	if l.End != nil {
-		return l.near(l.Start) + " reaches " + l.near(*l.End) + " in " + render.Count(l.pathLength(), "hop") + "."
+		return l.near(l.Start) + " reaches " + l.near(*l.End) + " in " + terminal.Count(l.pathLength(), "hop") + "."
 	}
-	var reached []render.Node
+	var reached []terminal.Node
 	for i := range l.Edges {
 		if _, far := ends(&l.Edges[i], l.Direction); far != nodeOf(l.Start) {
 			reached = append(reached, far)
@@ -61,13 +61,13 @@ func (l *Lineage) summary() string {
 }
 
 // countNodes words how many objects, and how many of their columns, nodes are.
-func countNodes(nodes []render.Node) string {
-	objects := render.Count(len(objectsOf(nodes)), "object")
-	columns := len(slices.DeleteFunc(slices.Clone(nodes), func(n render.Node) bool { return n.Column == "" }))
+func countNodes(nodes []terminal.Node) string {
+	objects := terminal.Count(len(objectsOf(nodes)), "object")
+	columns := len(slices.DeleteFunc(slices.Clone(nodes), func(n terminal.Node) bool { return n.Column == "" }))
 	if columns == 0 {
 		return objects
 	}
-	return objects + " (" + render.Count(columns, "column") + ")"
+	return objects + " (" + terminal.Count(columns, "column") + ")"
 }
 
 func (l *Lineage) row(e pgstore.Edge) []string {
@@ -85,9 +85,9 @@ func statusMark(status string) string {
 
 func when(p pgstore.Process) string {
 	if p.Evidence == lineage.Unexecuted || p.Evidence == lineage.Unverified {
-		return render.Time(p.UpdatedOn) + " (" + string(p.Evidence) + ")"
+		return terminal.Time(p.UpdatedOn) + " (" + string(p.Evidence) + ")"
 	}
-	return render.Time(p.UpdatedOn)
+	return terminal.Time(p.UpdatedOn)
 }
 
 func who(p pgstore.Process) string {
@@ -98,7 +98,7 @@ func who(p pgstore.Process) string {
 }
 
 // printStatements shows each statement whose text was asked for, once.
-func printStatements(p *render.Printer, edges []pgstore.Edge, home string) {
+func printStatements(p *terminal.Printer, edges []pgstore.Edge, home string) {
 	shown := map[[2]string]bool{}
 	for _, e := range edges {
 		key := [2]string{e.Process.QueryID, e.Process.QueryText}
@@ -106,12 +106,12 @@ func printStatements(p *render.Printer, edges []pgstore.Edge, home string) {
 			continue
 		}
 		shown[key] = true
-		p.Line(render.Plain, "")
+		p.Line(terminal.Plain, "")
 		heading := targetOf(&e).Whole().Label(home) + ", " + when(e.Process)
 		if writer := who(e.Process); writer != "-" {
 			heading += ", by " + writer
 		}
-		p.Line(render.Bold, heading+", query "+e.Process.QueryID)
+		p.Line(terminal.Bold, heading+", query "+e.Process.QueryID)
 		p.Quote(e.Process.QueryText)
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"headwater/internal/local"
+	"headwater/internal/pg/pgserver"
 )
 
 func main() {
-	found, err := local.FindPostgres(0)
+	found, err := pgserver.FindPostgres(0)
 	if err != nil {
 		os.Exit(1)
 	}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"headwater/internal/local"
+	"headwater/internal/pg/pgserver"
 )
 
 // leastAgreement is the share of Headwater's pairs that sqlglot must find for
@@ -45,7 +45,7 @@ func (s *Suite) pairs() (count int) {
 
 func (s *Suite) runSqlglot(build Build) (rate float64, differences []string, err error) {
 	here := filepath.Join(s.root, "bench", "internal", "lowering")
-	folder := filepath.Join(cmp.Or(local.ToolsDir(), filepath.Join(s.root, ".tools")), build.folder)
+	folder := filepath.Join(cmp.Or(pgserver.ToolsDir(), filepath.Join(s.root, ".tools")), build.folder)
 	if out, err := exec.Command("bash", filepath.Join(here, "sqlglot.sh"), folder, build.requirement).CombinedOutput(); err != nil {
 		return 0, nil, fmt.Errorf("install sqlglot: %w\n%s", err, out)
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"headwater/extractor"
-	"headwater/internal/pgbind"
-	"headwater/internal/pgtree"
+	"headwater/internal/pg/binder"
+	"headwater/internal/pg/pgtree"
 	"headwater/lineage"
 )
 
@@ -58,16 +58,16 @@ func Prepare(ctx context.Context, databaseURL string) (_ *Suite, err error) {
 	if err := s.load(ctx, conn); err != nil {
 		return nil, err
 	}
-	binder, err := pgbind.Connect(ctx, databaseURL)
+	session, err := binder.Connect(ctx, databaseURL)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, binder.Close(ctx)) }()
-	if s.catalog, err = pgbind.LoadCatalog(ctx, conn, binder.Identity); err != nil {
+	defer func() { err = errors.Join(err, session.Close(ctx)) }()
+	if s.catalog, err = binder.LoadCatalog(ctx, conn, session.Identity); err != nil {
 		return nil, err
 	}
 	for i := range s.queries {
-		if err := s.bind(ctx, conn, binder, &s.queries[i]); err != nil {
+		if err := s.bind(ctx, conn, session, &s.queries[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.queries[i].name, err)
 		}
 	}
@@ -120,7 +120,7 @@ JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d
 JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
 WHERE r.ev_class = $1::text::regclass GROUP BY r.ev_class`
 
-func (s *Suite) bind(ctx context.Context, conn *pgx.Conn, binder *pgbind.Binder, q *query) error {
+func (s *Suite) bind(ctx context.Context, conn *pgx.Conn, binder *binder.Binder, q *query) error {
 	var want, got []string
 	if err := conn.QueryRow(ctx, dependenciesSQL, q.name).Scan(&q.view, &want); err != nil {
 		return err

@@ -4,8 +4,8 @@ import (
 	"flag"
 	"testing"
 
-	"headwater/internal/pgtree"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/testing/testenv"
 )
 
 var peer = flag.Bool("sqlglot", false, "also run sqlglot, and list the pairs on which it differs")

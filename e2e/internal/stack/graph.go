@@ -3,7 +3,7 @@ package stack
 import (
 	"strings"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 // Graph returns every live edge and gap, one a line, sorted.

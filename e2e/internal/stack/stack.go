@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 // A Stack is a topic and a lineage database.

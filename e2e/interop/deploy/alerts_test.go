@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func promtool(t *testing.T, args ...string) *exec.Cmd {

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/capture"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/source/capture"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 )
 
 // A pipeline is Compose's ingest and query, run as plain processes, and a capture.
@@ -29,7 +29,7 @@ type pipeline struct {
 
 func startPipeline(t *testing.T, project project) *pipeline {
 	t.Helper()
-	server := testenv.Postgres(t, local.PostgresOptions{Settings: capture.ServerSettings()})
+	server := testenv.Postgres(t, pgserver.PostgresOptions{Settings: capture.ServerSettings()})
 	testenv.Rows(t, server.URL(), "CREATE ROLE etl LOGIN PASSWORD 'etl'")
 	testenv.Rows(t, server.URL(), "CREATE DATABASE shop OWNER etl")
 	p := &pipeline{

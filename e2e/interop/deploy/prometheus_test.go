@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 // startPrometheus runs deploy/prometheus with the pipeline's addresses, and

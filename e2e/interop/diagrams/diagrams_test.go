@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/render"
-	"headwater/internal/testenv"
+	"headwater/internal/platform/terminal"
+	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 )
 
@@ -27,18 +27,18 @@ var awkwardNames = []string{
 
 // awkwardGraph uses each name for a table, a column and a stage. It also returns
 // every label that a drawing of it must show.
-func awkwardGraph() (*render.Graph, []string) {
-	start := render.Node{Namespace: lineage.Default, Object: "shop.orders", Column: "total"}
-	g := &render.Graph{Start: start, Gaps: map[render.Node][]string{start: {"unknown"}}}
+func awkwardGraph() (*terminal.Graph, []string) {
+	start := terminal.Node{Namespace: lineage.Default, Object: "shop.orders", Column: "total"}
+	g := &terminal.Graph{Start: start, Gaps: map[terminal.Node][]string{start: {"unknown"}}}
 	labels := []string{"shop.orders", "total (gap)"}
 	for _, name := range awkwardNames {
-		column := render.Node{Namespace: lineage.Default, Object: "shop." + lineage.QuoteName(name), Column: name}
-		stage := render.Node{Namespace: name, Object: "@" + name}
+		column := terminal.Node{Namespace: lineage.Default, Object: "shop." + lineage.QuoteName(name), Column: name}
+		stage := terminal.Node{Namespace: name, Object: "@" + name}
 		g.Edges = append(g.Edges,
-			render.Edge{Source: start, Target: column, Flow: lineage.Identity},
-			render.Edge{Source: column, Target: stage, Flow: lineage.GroupBy})
-		labels = append(labels, render.Safe(column.Object), render.Safe(lineage.QuoteName(name)),
-			render.Safe(fmt.Sprintf("@%s [%s]", name, name)), "IDENTITY", "GROUP_BY")
+			terminal.Edge{Source: start, Target: column, Flow: lineage.Identity},
+			terminal.Edge{Source: column, Target: stage, Flow: lineage.GroupBy})
+		labels = append(labels, terminal.Safe(column.Object), terminal.Safe(lineage.QuoteName(name)),
+			terminal.Safe(fmt.Sprintf("@%s [%s]", name, name)), "IDENTITY", "GROUP_BY")
 	}
 	return g, labels
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/render"
-	"headwater/internal/testenv"
+	"headwater/internal/platform/terminal"
+	"headwater/internal/testing/testenv"
 )
 
 // mermaidPage draws a diagram, and replaces itself by a report of the result.
@@ -34,7 +34,7 @@ mermaid.render("diagram", %s).then(({svg}) => {
 func TestMermaidShowsNamesAsText(t *testing.T) {
 	g, labels := awkwardGraph()
 	var source strings.Builder
-	if err := render.Mermaid(&source, g); err != nil {
+	if err := terminal.Mermaid(&source, g); err != nil {
 		t.Fatal(err)
 	}
 	quoted, err := json.Marshal(source.String())

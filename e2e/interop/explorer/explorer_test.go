@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/server/servertest"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/graphtest"
+	"headwater/internal/testing/testenv"
 )
 
 var serveOnly = flag.Bool("serve", false, "print the variables for `npm test`, and serve the sample graphs until interrupted")
@@ -20,7 +20,7 @@ var serveOnly = flag.Bool("serve", false, "print the variables for `npm test`, a
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestInChromium(t *testing.T) {
-	database := servertest.Database(t)
+	database := graphtest.Database(t)
 	serve := func(args ...string) (url string, process *testenv.Process) {
 		address := testenv.FreeAddress(t)
 		process = testenv.Start(t, []string{"HEADWATER_DATABASE_URL=" + database}, testenv.Binary(t, "query"),

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/testenv"
 )
 
 const sessionTimeout = 2 * time.Second
@@ -22,7 +22,7 @@ type cluster struct {
 	*stack.Stack
 	random    *rand.Rand
 	kafka     *testenv.Kafka
-	postgres  *local.Postgres
+	postgres  *pgserver.Postgres
 	proxy     *stack.Proxy
 	consumers [3]*stack.Consumer
 }
@@ -30,7 +30,7 @@ type cluster struct {
 func startCluster(t *testing.T, seed uint64) *cluster {
 	c := &cluster{
 		random: rand.New(rand.NewPCG(seed, 1)),
-		kafka:  testenv.StartKafka(t, testenv.KafkaOptions{}), postgres: testenv.Postgres(t, local.PostgresOptions{}),
+		kafka:  testenv.StartKafka(t, testenv.KafkaOptions{}), postgres: testenv.Postgres(t, pgserver.PostgresOptions{}),
 	}
 	c.proxy = stack.StartProxy(t, c.postgres.URL())
 	c.Stack = &stack.Stack{T: t, Brokers: c.kafka.Brokers(), Topic: c.kafka.Topic(t, 6), DatabaseURL: c.postgres.URL()}

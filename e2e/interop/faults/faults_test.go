@@ -10,8 +10,8 @@ import (
 
 	"headwater/e2e/internal/stack"
 	"headwater/history"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 	"headwater/pgstore"
 	"headwater/pipeline"
 )

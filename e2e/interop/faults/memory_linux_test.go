@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 	"headwater/pipeline"
 )
 
@@ -25,7 +25,7 @@ var backlog = flag.Int("backlog", 10*pipeline.DefaultMaxBytesInFlight/len(worklo
 	"events that pile up in the memory test; the default is ten times the bytes in flight")
 
 func TestMemoryIsBoundedWhileTheDatabaseIsDown(t *testing.T) {
-	server := testenv.Postgres(t, local.PostgresOptions{})
+	server := testenv.Postgres(t, pgserver.PostgresOptions{})
 	s := &stack.Stack{T: t, Brokers: testenv.Brokers(t), Topic: testenv.Topic(t, 6), DatabaseURL: server.URL()}
 	consumer := s.StartConsumer()
 	consumer.AwaitStatus("/readyz", http.StatusOK)

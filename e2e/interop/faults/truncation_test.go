@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 )
 
 // A broker that loses the end of its log gives those offsets to new records.

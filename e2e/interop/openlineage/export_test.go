@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestExportIsValidAgainstTheOfficialSchema(t *testing.T) {

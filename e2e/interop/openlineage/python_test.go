@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/testenv"
 )
 
 const (
@@ -33,7 +33,7 @@ const (
 func TestOneTraceCrossesPostgreSQLAndSpark(t *testing.T) {
 	const namespace = "postgres://shop-db:5432"
 	s := stack.New(t)
-	source := testenv.Postgres(t, local.PostgresOptions{Settings: map[string]string{"logging_collector": "on", "log_destination": "jsonlog"}})
+	source := testenv.Postgres(t, pgserver.PostgresOptions{Settings: map[string]string{"logging_collector": "on", "log_destination": "jsonlog"}})
 	execute(t, source.URL(), `CREATE ROLE etl LOGIN PASSWORD '`+password+`'`)
 	execute(t, source.URL(), `CREATE DATABASE shop OWNER etl`)
 	s.MustIngest("capture", "install", "--source", source.DatabaseURL("shop"), "--role", "etl")

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"testing"
 
-	"headwater/internal/pgbind"
-	"headwater/internal/pgtree/pgtreetest"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/binder"
+	"headwater/internal/testing/pgtreetest"
+	"headwater/internal/testing/testenv"
 )
 
 var randomQueries = flag.Int("queries", 300, "how many random queries to hold against each server")
@@ -17,7 +17,7 @@ var randomQueries = flag.Int("queries", 300, "how many random queries to hold ag
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestEveryVersion(t *testing.T) {
-	for version := pgbind.OldestVersion; version <= pgbind.NewestVersion; version++ {
+	for version := binder.OldestVersion; version <= binder.NewestVersion; version++ {
 		t.Run(strconv.Itoa(version), func(t *testing.T) { pgtreetest.Run(t, version, *randomQueries) })
 	}
 }

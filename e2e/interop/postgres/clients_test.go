@@ -15,10 +15,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"headwater/internal/capture/capturetest"
-	"headwater/internal/local"
-	"headwater/internal/sqltext"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/testenv"
 )
 
 const (
@@ -121,7 +121,7 @@ func psycopg(protocol string) client {
 
 func TestEveryClientGivesTheSameLineage(t *testing.T) {
 	t.Parallel()
-	server, store := capturetest.StartServer(t, local.PostgresOptions{Version: 18}), capturetest.NewStore(t)
+	server, store := capturetest.StartServer(t, pgserver.PostgresOptions{Version: 18}), capturetest.NewStore(t)
 	for name, send := range map[string]client{
 		"psql simple": psql(";\n"), "psql extended": psql(" \\bind \\g\n"),
 		"pgx simple": goClient(pgx.QueryExecModeSimpleProtocol), "pgx extended": goClient(pgx.QueryExecModeCacheStatement),

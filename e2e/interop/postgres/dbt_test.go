@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/capture/capturetest"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/testenv"
 )
 
 // The pairs of testdata/shop, worked out from its models and from dbt's macros.
@@ -59,7 +59,7 @@ func replaced(pairs ...[]string) []string {
 
 func TestDbtProject(t *testing.T) {
 	t.Parallel()
-	source := capturetest.Installed(t, capturetest.StartServer(t, local.PostgresOptions{Version: 17}), capturetest.NewStore(t))
+	source := capturetest.Installed(t, capturetest.StartServer(t, pgserver.PostgresOptions{Version: 17}), capturetest.NewStore(t))
 	source.Write(`CREATE SCHEMA raw;
 		CREATE TABLE raw.customers (id int, email text, changed_at timestamp);
 		CREATE TABLE raw.orders (id int, customer_id int, amount numeric, discount numeric, placed_at timestamp);

@@ -16,9 +16,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/capture/capturetest"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/testenv"
 )
 
 var (
@@ -31,7 +31,7 @@ func TestKillAndRotation(t *testing.T) {
 	t.Parallel()
 	pipeline := stack.New(t)
 	pipeline.StartConsumer()
-	source := capturetest.NewSource(t, capturetest.StartServer(t, local.PostgresOptions{Version: 16}), capturetest.NewStore(t))
+	source := capturetest.NewSource(t, capturetest.StartServer(t, pgserver.PostgresOptions{Version: 16}), capturetest.NewStore(t))
 	pipeline.MustIngest("capture", "install", "--source", source.AdminURL(), "--role", capturetest.Writer, "--reader", capturetest.Reader)
 	source.Write(sharedSQL, "CREATE TABLE s (a int)")
 	source.Write(capturetest.MarkedStatements...)
@@ -136,7 +136,7 @@ func TestFollowingBusySessions(t *testing.T) {
 	pipeline := stack.New(t)
 	pipeline.StartConsumer()
 	store := capturetest.OpenStore(t, pipeline.DatabaseURL)
-	source := capturetest.Installed(t, capturetest.StartServer(t, local.PostgresOptions{Version: 18}), store)
+	source := capturetest.Installed(t, capturetest.StartServer(t, pgserver.PostgresOptions{Version: 18}), store)
 	source.Write(sharedSQL)
 	address := testenv.FreeAddress(t)
 	follower := testenv.Start(t, pipeline.Env(), testenv.Binary(t, "ingest"), "capture", "run", "--source", source.ReaderURL(),

@@ -8,7 +8,7 @@ import (
 	"log/slog"
 	"testing"
 
-	"headwater/internal/testenv"
+	"headwater/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -12,14 +12,14 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/capture"
-	"headwater/internal/capture/capturetest"
-	"headwater/internal/local"
-	"headwater/internal/testenv"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/source/capture"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/testenv"
 )
 
 // withHistory returns a source whose column numbers have a hole, which a dump closes.
-func withHistory(t *testing.T, options local.PostgresOptions) *capturetest.Source {
+func withHistory(t *testing.T, options pgserver.PostgresOptions) *capturetest.Source {
 	source := capturetest.Installed(t, capturetest.StartServer(t, options), capturetest.NewStore(t))
 	source.Write("CREATE TABLE s (gone int, a int, b int); ALTER TABLE s DROP gone; CREATE TABLE t (v int, w int)",
 		"INSERT INTO t SELECT a, b FROM s", "CREATE VIEW v AS SELECT w FROM t")
@@ -39,9 +39,9 @@ func must(t *testing.T, err error) {
 
 func TestRestoreFromADumpIntoANewerVersion(t *testing.T) {
 	t.Parallel()
-	source := withHistory(t, local.PostgresOptions{Version: 16})
+	source := withHistory(t, pgserver.PostgresOptions{Version: 16})
 	oldURL := source.AdminURL()
-	source.Server = capturetest.StartServer(t, local.PostgresOptions{Version: 18})
+	source.Server = capturetest.StartServer(t, pgserver.PostgresOptions{Version: 18})
 	dump, err := source.Tool("pg_dump", "--create", oldURL).Output()
 	must(t, err)
 	restore := source.Tool("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", source.Server.URL())
@@ -70,7 +70,7 @@ func TestRestoreFromADumpIntoANewerVersion(t *testing.T) {
 
 func TestPromotedStandby(t *testing.T) {
 	t.Parallel()
-	source := withHistory(t, local.PostgresOptions{Version: 17})
+	source := withHistory(t, pgserver.PostgresOptions{Version: 17})
 	primary, dir := source.Server, testenv.SharedDir(t)
 	must(t, output(source.Tool("pg_basebackup", "--dbname", primary.URL(), "--pgdata", filepath.Join(dir, "data"), "--checkpoint=fast", "--no-sync")))
 	must(t, os.WriteFile(filepath.Join(dir, "data", "standby.signal"), nil, 0o600))
@@ -80,7 +80,7 @@ func TestPromotedStandby(t *testing.T) {
 	source.Expect(append(history, "s.a -> lost.a", "s.a -> t.lost")...)
 	must(t, primary.Stop())
 
-	source.Server = testenv.Postgres(t, local.PostgresOptions{Dir: dir, Settings: capturetest.Settings()})
+	source.Server = testenv.Postgres(t, pgserver.PostgresOptions{Dir: dir, Settings: capturetest.Settings()})
 	if err := capture.Run(t.Context(), source.Config()); err == nil || !strings.Contains(err.Error(), "standby") {
 		t.Fatalf("capture did not refuse a standby: %v", err)
 	}
@@ -98,9 +98,9 @@ func TestPromotedStandby(t *testing.T) {
 func TestRestoreFromACopyOfTheFiles(t *testing.T) {
 	t.Parallel()
 	dir, backup := testenv.SharedDir(t), testenv.SharedDir(t)
-	source := withHistory(t, local.PostgresOptions{Version: 18, Dir: dir})
+	source := withHistory(t, pgserver.PostgresOptions{Version: 18, Dir: dir})
 	start := func(dir string) {
-		source.Server = testenv.Postgres(t, local.PostgresOptions{Dir: dir, Settings: capturetest.Settings()})
+		source.Server = testenv.Postgres(t, pgserver.PostgresOptions{Dir: dir, Settings: capturetest.Settings()})
 	}
 	oidOf := func(table string) string {
 		return capturetest.Connect(t, source.AdminURL()).Strings("SELECT $1::text::regclass::oid::text", table)[0]

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/capture"
-	"headwater/internal/capture/capturetest"
-	"headwater/internal/local"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/source/capture"
+	"headwater/internal/testing/capturetest"
 )
 
 func TestCasesOnEveryVersion(t *testing.T) {
@@ -32,7 +32,7 @@ func TestCasesOnEveryVersion(t *testing.T) {
 		for _, mode := range modes {
 			t.Run(fmt.Sprintf("%d/%s", version, mode.name), func(t *testing.T) {
 				t.Parallel()
-				server := capturetest.StartServer(t, local.PostgresOptions{Version: version, Settings: mode.settings})
+				server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: version, Settings: mode.settings})
 				source := capturetest.NewSource(t, server, store)
 				source.Install(capture.InstallOptions{TopLevelOnly: mode.topLevelOnly})
 				for _, c := range capturetest.Cases(t) {
@@ -48,7 +48,7 @@ func TestCasesOnEveryVersion(t *testing.T) {
 
 func TestCreateTableAsOn15IsAGapThatSaysWhy(t *testing.T) {
 	t.Parallel()
-	server := capturetest.StartServer(t, local.PostgresOptions{Version: 15})
+	server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: 15})
 	source := capturetest.Installed(t, server, capturetest.NewStore(t))
 	source.Write("CREATE TABLE s (a int)", "CREATE TABLE t AS SELECT a FROM s", "DO $$ BEGIN CREATE TABLE u AS SELECT a FROM s; END $$")
 	source.Capture()
@@ -61,7 +61,7 @@ func TestCreateTableAsOn15IsAGapThatSaysWhy(t *testing.T) {
 
 func TestNamesakeSQLFunctionsOn15GiveGaps(t *testing.T) {
 	t.Parallel()
-	server := capturetest.StartServer(t, local.PostgresOptions{Version: 15})
+	server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: 15})
 	source := capturetest.Installed(t, server, capturetest.NewStore(t))
 	source.Write("CREATE SCHEMA other; CREATE TABLE s (a int, b int); CREATE TABLE t (v int); CREATE TABLE u (v int)",
 		"CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'TRUNCATE t'",

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"headwater/e2e/internal/stack"
-	"headwater/internal/testenv"
-	"headwater/internal/workload"
+	"headwater/internal/testing/testenv"
+	"headwater/internal/testing/workload"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

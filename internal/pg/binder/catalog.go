@@ -1,0 +1,170 @@
+package binder
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+
+	"headwater/internal/pg/pgtree"
+	"headwater/lineage"
+)
+
+// TablesSQL selects a Snapshot, as jsonb, of each relation whose OID is in $1.
+// Null selects all of the users' relations, but for other sessions' temporary
+// ones. It reads only catalogs that every role may read, and takes no lock on
+// the relations.
+const TablesSQL = `
+SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
+  'OID', c.oid::int8,
+  'Schema', n.nspname,
+  'Name', c.relname,
+  'Kind', c.relkind,
+  'Temporary', c.relpersistence = 't',
+  'Columns', (
+    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
+             'Attnum', a.attnum, 'Name', a.attname, 'Generated', d.adbin::text) ORDER BY a.attnum)
+    FROM pg_catalog.pg_attribute a
+    LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum AND a.attgenerated <> ''
+    WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped),
+  'Root', CASE WHEN c.relispartition THEN pg_catalog.pg_partition_root(c.oid)::oid::int8 END,
+  'Children', CASE WHEN c.relhassubclass AND c.relkind <> 'p' THEN (
+    WITH RECURSIVE heir(oid) AS (
+      SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = c.oid
+      UNION
+      SELECT inhrelid FROM pg_catalog.pg_inherits JOIN heir ON inhparent = heir.oid)
+    SELECT pg_catalog.jsonb_agg(h.oid::int8 ORDER BY h.oid)
+    FROM heir JOIN pg_catalog.pg_class h ON h.oid = heir.oid WHERE h.relpersistence <> 't' OR c.relpersistence = 't') END,
+  'Definition', rules.definition,
+  'InsertDiverted', rules.diverts_insert OR triggers.diverts_insert,
+  'UpdateDiverted', rules.diverts_update OR triggers.diverts_update,
+  'AlsoRules', rules.also,
+  'Defaults', (
+    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object('Attnum', adnum, 'Calls', refobjid::int8) ORDER BY adnum, refobjid)
+    FROM (SELECT adnum, d.tableoid AS class, d.oid AS object FROM pg_catalog.pg_attrdef d
+          JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated = ''
+          WHERE adrelid = c.oid
+          UNION ALL
+          SELECT attnum, t.tableoid, t.oid FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
+          WHERE attrelid = c.oid AND atttypid >= 16384 AND NOT atthasdef AND typdefaultbin IS NOT NULL) d
+    JOIN pg_catalog.pg_depend ON classid = d.class AND objid = d.object AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass),
+  -- The bits of tgtype: 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT, 16 is UPDATE.
+  'Triggers', CASE WHEN c.relhastriggers OR c.relkind = 'p' THEN (
+    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
+             'Function', tgfoid::int8, 'Insert', tgtype::int & 4 <> 0, 'Update', tgtype::int & 16 <> 0,
+             'Column', (SELECT pg_catalog.min(attname::text) FROM pg_catalog.pg_attribute
+                        WHERE attrelid = c.oid AND attnum > 0
+                          AND pg_catalog.position(tgargs, pg_catalog.convert_to(attname, pg_catalog.getdatabaseencoding())
+                                                          || pg_catalog.decode('00', 'hex')) = 1)) ORDER BY tgname, tgrelid)
+    FROM (SELECT * FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid
+          UNION ALL
+          SELECT * FROM pg_catalog.pg_trigger
+          WHERE c.relkind = 'p' AND tgrelid <> c.oid AND tgparentid = 0 AND pg_catalog.pg_partition_root(tgrelid) = c.oid) t
+    WHERE tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
+FROM pg_catalog.pg_class c
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+CROSS JOIN LATERAL (
+  SELECT pg_catalog.min(ev_action::text COLLATE "C") FILTER (WHERE ev_type = '1') AS definition,
+         pg_catalog.bool_or(is_instead AND ev_type = '3') AS diverts_insert,
+         pg_catalog.bool_or(is_instead AND ev_type = '2') AS diverts_update,
+         pg_catalog.bool_or(NOT is_instead AND ev_type IN ('2', '3')) AS also
+  FROM pg_catalog.pg_rewrite WHERE ev_class = c.oid AND ev_enabled <> 'D') rules
+CROSS JOIN LATERAL (
+  -- The bits of tgtype: 64 is INSTEAD OF, 4 is INSERT, 16 is UPDATE.
+  SELECT pg_catalog.bool_or(tgtype::int & 68 = 68) AS diverts_insert,
+         pg_catalog.bool_or(tgtype::int & 80 = 80) AS diverts_update
+  FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND c.relkind = 'v') triggers
+WHERE c.oid = ANY (COALESCE($1::oid[], ARRAY(
+        SELECT oid FROM pg_catalog.pg_class
+        WHERE oid >= 16384 AND NOT pg_catalog.pg_is_other_temp_schema(relnamespace))))
+  AND c.relkind IN ('r', 'p', 'f', 'v', 'm')
+ORDER BY c.oid`
+
+// A Snapshot is what the catalog said of one relation.
+type Snapshot struct {
+	OID          pgtree.OID
+	Schema, Name string
+	// Kind is pg_class.relkind.
+	Kind      string
+	Temporary bool `json:",omitempty"`
+	Columns   []SnapshotColumn
+	// The rest are explained on pgtree.Table.
+	Root           pgtree.OID       `json:",omitempty"`
+	Children       []pgtree.OID     `json:",omitempty"`
+	Definition     string           `json:",omitempty"`
+	InsertDiverted bool             `json:",omitempty"`
+	UpdateDiverted bool             `json:",omitempty"`
+	AlsoRules      bool             `json:",omitempty"`
+	Triggers       []pgtree.Trigger `json:",omitempty"`
+	Defaults       []pgtree.Default `json:",omitempty"`
+}
+
+// A SnapshotColumn is one live column.
+type SnapshotColumn struct {
+	Attnum int
+	Name   string
+	// Generated is the tree of a generated column's expression.
+	Generated string `json:",omitempty"`
+}
+
+// Table returns a snapshot in the form that lowering takes. Its namespace is
+// left to the event.
+func (i Identity) Table(s *Snapshot) *pgtree.Table {
+	table := &pgtree.Table{
+		Relation: lineage.Relation{
+			Catalog: i.Database, Database: s.Schema, Name: s.Name, ID: i.ID(s.OID),
+			Kind: lineage.Table, Temporary: s.Temporary, Columns: make([]lineage.Column, len(s.Columns)),
+		},
+		Root: s.Root, Children: s.Children, Definition: s.Definition, Triggers: s.Triggers, Defaults: s.Defaults,
+		InsertDiverted: s.InsertDiverted, UpdateDiverted: s.UpdateDiverted, AlsoRules: s.AlsoRules,
+	}
+	if s.Kind == "v" || s.Kind == "m" {
+		table.Relation.Kind = lineage.View
+	}
+	for position, column := range s.Columns {
+		table.Relation.Columns[position] = lineage.Column{Name: column.Name, ID: lineage.ID(strconv.Itoa(column.Attnum))}
+		if column.Generated != "" {
+			if table.Generated == nil {
+				table.Generated = map[int]string{}
+			}
+			table.Generated[column.Attnum] = column.Generated
+		}
+	}
+	return table
+}
+
+func load[T any](ctx context.Context, q Querier, sql string, oids []pgtree.OID) ([]T, error) {
+	var numbers []uint32
+	if oids != nil {
+		numbers = make([]uint32, len(oids))
+	}
+	for i, oid := range oids {
+		numbers[i] = uint32(oid)
+	}
+	rows, _ := q.Query(ctx, sql, numbers) // CollectRows reports the error
+	loaded, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	if err != nil {
+		return nil, fmt.Errorf("read the source's catalog: %w", err)
+	}
+	return loaded, nil
+}
+
+// LoadSnapshots runs TablesSQL. A nil oids means all.
+func LoadSnapshots(ctx context.Context, q Querier, oids []pgtree.OID) ([]Snapshot, error) {
+	return load[Snapshot](ctx, q, TablesSQL, oids)
+}
+
+// LoadCatalog loads all the relations and functions of q's database.
+func LoadCatalog(ctx context.Context, q Querier, identity Identity) (*pgtree.MapCatalog, error) {
+	snapshots, err := LoadSnapshots(ctx, q, nil)
+	if err != nil {
+		return nil, err
+	}
+	catalog := &pgtree.MapCatalog{Tables: make(map[pgtree.OID]*pgtree.Table, len(snapshots))}
+	for i := range snapshots {
+		catalog.Tables[snapshots[i].OID] = identity.Table(&snapshots[i])
+	}
+	catalog.Functions, err = LoadFunctions(ctx, q, nil)
+	return catalog, err
+}

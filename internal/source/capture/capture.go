@@ -1,0 +1,149 @@
+// Package capture follows a PostgreSQL server's log and emits a history event
+// for each statement that ran and committed. docs/postgres.md is its manual.
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/jackc/pgx/v5"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/replay"
+)
+
+// Defaults of Config.
+const (
+	DefaultReconcileEvery = 10 * time.Minute
+	DefaultHeartbeatEvery = 30 * time.Second
+)
+
+// A Sink takes encoded events. It returns once they are safe, but for those
+// whose indexes are in tooLarge. Any error ends the run.
+type Sink interface {
+	Publish(ctx context.Context, key []byte, events [][]byte) (tooLarge []int, err error)
+}
+
+// SinkFunc makes a function a Sink.
+type SinkFunc func(ctx context.Context, key []byte, events [][]byte) (tooLarge []int, err error)
+
+// Publish calls f.
+func (f SinkFunc) Publish(ctx context.Context, key []byte, events [][]byte) ([]int, error) {
+	return f(ctx, key, events)
+}
+
+// Config says what to follow and where to publish. Source, StateDir, Sink and
+// Extract are required.
+type Config struct {
+	// Source is the connection string of a superuser, or of the installation's reader.
+	Source   string
+	StateDir string
+	Sink     Sink
+	// Extract is extractor.Extract. It carries flow through temporary tables.
+	Extract replay.Extractor
+
+	// Namespace defaults to the state folder's, and in a new one to postgres://host:port.
+	Namespace string
+	Tenant    string
+	QueryText sqltext.Disclosure
+	// Once stops when all that had committed at the start is published.
+	Once bool
+	// CarryOver accepts a source that was restored from a dump or upgraded. It
+	// also takes any restart since the last run for a restore.
+	CarryOver      bool
+	ReconcileEvery time.Duration
+	// HeartbeatEvery is negative for no heartbeats.
+	HeartbeatEvery time.Duration
+
+	Metrics prometheus.Registerer
+	// Progress gets the backfill's progress bar, if it is a terminal.
+	Progress io.Writer
+	// Ready is told nil when the source is being followed, and an error when it no longer is.
+	Ready func(error)
+}
+
+// A fatalError is one that trying again cannot mend.
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+func fatalf(format string, args ...any) error { return fatalError{fmt.Errorf(format, args...)} }
+
+var errSourceDown = errors.New("the source cannot be followed")
+
+// Run follows the source until ctx ends, or with Once until it has caught up.
+// It waits for a source that is down, unless Once is set. Events may be
+// published again after a crash, which changes no answer.
+func Run(ctx context.Context, config Config) error {
+	if config.Sink == nil || config.Extract == nil {
+		return errors.New("capture needs a Sink and an Extract function")
+	}
+	connection, err := parseSource(config.Source)
+	if err != nil {
+		return err
+	}
+	config.ReconcileEvery = cmp.Or(config.ReconcileEvery, DefaultReconcileEvery)
+	config.HeartbeatEvery = cmp.Or(config.HeartbeatEvery, DefaultHeartbeatEvery)
+	if config.Progress == nil {
+		config.Progress = io.Discard
+	}
+	if config.Ready == nil {
+		config.Ready = func(error) {}
+	}
+	folder, err := openStateFolder(config.StateDir)
+	if err != nil {
+		return err
+	}
+	defer folder.close()
+
+	metrics := newMetrics(config.Metrics)
+	waits := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0))
+	for {
+		f := &follower{Config: config, folder: folder, metrics: metrics}
+		err := f.run(ctx, connection)
+		metrics.sourceUp.Set(0)
+		config.Ready(errSourceDown)
+		switch {
+		case ctx.Err() != nil && !config.Once:
+			return nil
+		case config.Once || errors.As(err, new(fatalError)) || isRefusal(err):
+			return err
+		case f.whole:
+			config.CarryOver = false // it speaks of what happened before this run
+			waits.Reset()
+		}
+		slog.Warn("cannot follow the source; trying again", "error", err)
+		if pause(ctx, waits.NextBackOff()) != nil {
+			return nil
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func parseSource(dsn string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		// The parser's error may quote a password.
+		return nil, errors.New("the source is not a valid connection string: expected postgres://user@host:port/database")
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.RuntimeParams["standard_conforming_strings"] = "on"
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "headwater capture")
+	return config, nil
+}

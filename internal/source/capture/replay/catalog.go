@@ -1,0 +1,132 @@
+package replay
+
+import (
+	"maps"
+	"slices"
+
+	"headwater/internal/pg/binder"
+	"headwater/internal/pg/pgtree"
+)
+
+// maxAbsent bounds the memory of OIDs that the server did not know.
+const maxAbsent = 10_000
+
+// A Table is one state of a relation. It does not change once it is in a catalog.
+type Table struct {
+	binder.Snapshot
+	// Attributes counts its columns, dropped ones included.
+	Attributes int
+	// Parents are the tables that it inherits from directly, other than as a partition.
+	Parents []pgtree.OID `json:",omitempty"`
+	// References are the tables that its foreign keys point to.
+	References []pgtree.OID `json:",omitempty"`
+
+	// Announced says that the store has been sent a put for it.
+	Announced bool `json:",omitempty"`
+	// Scratch belongs to a temporary table.
+	Scratch scratch `json:",omitzero"`
+
+	lowerable *pgtree.Table
+}
+
+func (t *Table) isView() bool { return t.Kind == "v" || t.Kind == "m" }
+
+// changes are new states by OID. A nil one is a drop.
+type changes struct {
+	Tables    map[pgtree.OID]*Table    `json:",omitempty"`
+	Functions map[pgtree.OID]*Function `json:",omitempty"`
+}
+
+func newChanges() changes {
+	return changes{Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{}}
+}
+
+// index holds what can be derived from a State.
+type index struct {
+	byName map[string][]pgtree.OID
+	// uncommitted is each session's pending DDL, which only it can see.
+	uncommitted map[string]changes
+	// functionsByName is nil while it is out of date.
+	functionsByName map[string][]*Function
+	absent          map[pgtree.OID]bool
+}
+
+func (r *Replayer) buildIndex() {
+	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
+	for oid, t := range r.Tables {
+		r.byName[t.Name] = append(r.byName[t.Name], oid)
+	}
+	for id, s := range r.Sessions {
+		s.r, s.id = r, id
+	}
+	r.indexPending()
+}
+
+func (r *Replayer) indexPending() {
+	r.uncommitted, r.functionsByName = map[string]changes{}, nil
+	for _, d := range r.Pending {
+		r.overlay(d)
+	}
+	r.epoch++
+}
+
+func (r *Replayer) overlay(d *definition) {
+	own, ok := r.uncommitted[d.Session]
+	if !ok {
+		own = newChanges()
+		r.uncommitted[d.Session] = own
+	}
+	maps.Copy(own.Tables, d.Tables)
+	maps.Copy(own.Functions, d.Functions)
+	if len(d.Functions) > 0 {
+		r.functionsByName = nil
+	}
+	r.epoch++
+}
+
+// commit makes changes visible to every session.
+func (r *Replayer) commit(c changes) {
+	for oid, t := range c.Tables {
+		if old := r.Tables[oid]; old != nil {
+			r.byName[old.Name] = slices.DeleteFunc(r.byName[old.Name], func(o pgtree.OID) bool { return o == oid })
+			if len(r.byName[old.Name]) == 0 {
+				delete(r.byName, old.Name)
+			}
+		}
+		if t == nil {
+			delete(r.Tables, oid)
+			delete(r.Usage, oid)
+			continue
+		}
+		r.Tables[oid] = t
+		r.byName[t.Name] = append(r.byName[t.Name], oid)
+		r.IDs.Highest = max(r.IDs.Highest, oid)
+	}
+	for oid, f := range c.Functions {
+		if r.Functions[oid], r.functionsByName = f, nil; f == nil {
+			delete(r.Functions, oid)
+		}
+	}
+	r.epoch++
+}
+
+func (r *Replayer) lowerable(t *Table) *pgtree.Table {
+	if t.lowerable == nil {
+		t.lowerable = r.Identity.Table(&t.Snapshot)
+		t.lowerable.Relation.ID = r.IDs.relation(r.Identity, t.OID)
+		t.lowerable.Contents = t.Scratch.Contents
+	}
+	return t.lowerable
+}
+
+// mayAsk reports whether to ask the server about an OID, which is done once.
+func (r *Replayer) mayAsk(oid pgtree.OID) bool {
+	if oid < pgtree.FirstUserOID || r.absent[oid] || r.err != nil {
+		return false
+	}
+	if len(r.absent) >= maxAbsent {
+		clear(r.absent)
+	}
+	r.absent[oid] = true
+	return true
+}

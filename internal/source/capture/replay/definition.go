@@ -1,0 +1,137 @@
+package replay
+
+import (
+	"slices"
+
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/source/capture/serverlog"
+	"headwater/lineage"
+)
+
+// A note is what one of capture's own functions logged.
+type note struct {
+	Database pgtree.OID
+	// XID is the subtransaction of a DDL statement, which changed the rest.
+	XID              uint32
+	Tables           []*Table
+	Functions        []*Function
+	Dropped          []pgtree.OID
+	DroppedFunctions []pgtree.OID
+	// Tag is the statement's command tag.
+	Tag string
+	// Filled is the table that a CREATE TABLE AS made.
+	Filled pgtree.OID
+	// Baseline says that the tables were there before capture was installed.
+	Baseline bool
+
+	// Token and the ended sessions and transactions belong to a mark.
+	Token                            string
+	EndedSessions, EndedTransactions []string
+
+	Fault string
+}
+
+// A definition is the effect of one DDL statement on lasting objects. Its own
+// subtransaction ID says whether it holds, so it needs no other evidence.
+//
+// Committed DDL is applied at its place in the log, a little before its commit.
+// Its locks keep other sessions from using the objects in between.
+type definition struct {
+	Session string
+	XID     uint32
+	changes
+	Events []savedEvent `json:",omitempty"`
+}
+
+func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session) {
+	if r.outcomes[n.XID] == Aborted {
+		return
+	}
+	c := scope{r: r, id: record.Session, s: s}
+	d := &definition{Session: record.Session, XID: n.XID, changes: n.lasting(c)}
+	r.reconciliation.exclude(d.changes)
+	var details lineage.Details
+	var text string
+	var texts []string
+	if s != nil {
+		if texts = s.textsAt(record.Caller()); len(texts) == 1 {
+			text = texts[0]
+		}
+	}
+	computations := c.computations(n, texts)
+	if s != nil && !n.Baseline {
+		details = lineage.Details{User: record.User, Application: record.Application, QueryText: r.options.QueryText(text)}
+		s.defineTemporary(n, text)
+	}
+
+	pending := r.outcomes[n.XID] == InProgress
+	o := r.originOf(record)
+	events := r.announce(c, d.changes, o, details, func() {
+		if pending {
+			r.Pending = append(r.Pending, d)
+			r.overlay(d)
+		} else {
+			r.commit(d.changes)
+		}
+	})
+	for _, computed := range computations {
+		for _, w := range computed.gaps(c) {
+			if w.Temporary {
+				s.fillTemporary(w, false)
+			}
+			events = append(events, r.eventsOf([]pgtree.Write{w}, o, details)...)
+		}
+	}
+	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
+		events = append(events, s.fill(record, n.Filled, o, details)...)
+	}
+	if s != nil && n.Tag == "CREATE TABLE" {
+		s.repeatCopies(record, func(p place) bool { return p.isOnStack(record.Caller()) })
+	}
+	for _, event := range events {
+		if pending {
+			d.Events = append(d.Events, savedEvent{event})
+		} else {
+			r.publish(event)
+		}
+	}
+}
+
+// lasting returns a note's changes, but for those to temporary tables.
+func (n *note) lasting(c scope) changes {
+	lasting := newChanges()
+	for _, t := range n.Tables {
+		if !t.Temporary {
+			lasting.Tables[t.OID] = t
+		}
+	}
+	for _, oid := range n.Dropped {
+		if t := c.known(oid); t == nil || !t.Temporary {
+			lasting.Tables[oid] = nil
+		}
+	}
+	for _, f := range n.Functions {
+		lasting.Functions[f.OID] = f
+	}
+	for _, oid := range n.DroppedFunctions {
+		lasting.Functions[oid] = nil
+	}
+	return lasting
+}
+
+func (r *Replayer) settleDefinitions() {
+	before := len(r.Pending)
+	r.Pending = slices.DeleteFunc(r.Pending, func(d *definition) bool {
+		outcome := r.outcomes[d.XID]
+		if outcome != InProgress && outcome != Aborted {
+			r.commit(d.changes)
+			for _, event := range d.Events {
+				r.publish(event.Event)
+			}
+		}
+		return outcome != InProgress
+	})
+	if len(r.Pending) != before {
+		r.indexPending()
+	}
+}

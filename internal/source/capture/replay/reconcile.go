@@ -1,0 +1,104 @@
+package replay
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"headwater/history/plan"
+	"headwater/internal/pg/pgtree"
+	"headwater/lineage"
+)
+
+// A Reconciliation compares the catalog that the log gave with the server's.
+//
+// The server's must be read between two marks. DDL logged before the first has
+// been applied or is pending, and DDL logged after the second commits after the
+// reading. The objects of pending DDL, and of DDL in between, are left alone.
+type Reconciliation struct {
+	r        *Replayer
+	excluded map[pgtree.OID]bool
+	seen     map[pgtree.OID]bool
+	found    changes
+}
+
+// Reconcile starts a Reconciliation. Call it once the first mark is passed.
+func (r *Replayer) Reconcile() *Reconciliation {
+	r.reconciliation = &Reconciliation{r: r, excluded: map[pgtree.OID]bool{}, seen: map[pgtree.OID]bool{}, found: newChanges()}
+	for _, d := range r.Pending {
+		r.reconciliation.exclude(d.changes)
+	}
+	return r.reconciliation
+}
+
+func (c *Reconciliation) exclude(changed changes) {
+	if c == nil {
+		return
+	}
+	for oid := range changed.Tables {
+		c.excluded[oid] = true
+	}
+	for oid := range changed.Functions {
+		c.excluded[oid] = true
+	}
+}
+
+// Compare takes a part of the server's catalog.
+func (c *Reconciliation) Compare(tables []*Table, functions []*Function) {
+	for _, t := range tables {
+		c.seen[t.OID] = true
+		if old := c.r.Tables[t.OID]; old == nil || !old.Announced && t.Root == 0 || !sameDescription(old, t) {
+			c.found.Tables[t.OID] = t
+		}
+	}
+	for _, f := range functions {
+		c.seen[f.OID] = true
+		if old := c.r.Functions[f.OID]; old == nil || !reflect.DeepEqual(old, f) {
+			c.found.Functions[f.OID] = f
+		}
+	}
+}
+
+func sameDescription(a, b *Table) bool {
+	return reflect.DeepEqual(a.Snapshot, b.Snapshot) && a.Attributes == b.Attributes &&
+		slices.Equal(a.Parents, b.Parents) && slices.Equal(a.References, b.References)
+}
+
+// Finish applies the differences, and returns how many events they gave. Call
+// it once the second mark is passed.
+func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error) {
+	r := c.r
+	r.ctx, r.reconciliation = ctx, nil
+	clear(r.absent)
+	dropUnseen(c, r.Tables, c.found.Tables)
+	dropUnseen(c, r.Functions, c.found.Functions)
+	for oid := range c.excluded {
+		delete(c.found.Tables, oid)
+		delete(c.found.Functions, oid)
+	}
+	o, catalog := &origin{Time: r.Clock, QueryID: queryID, next: afterRecord}, scope{r: r}
+	events := r.announce(catalog, c.found, o, lineage.Details{}, func() { r.commit(c.found) })
+	for oid, t := range c.found.Tables {
+		if t != nil && slices.Contains(r.Unannounced, t.Name) {
+			// Not as a CTAS, which would retire the edges of the writes since.
+			events = append(events, r.eventsOf(catalog.unknown(oid, plan.Other, reasonExplained), o, lineage.Details{})...)
+			r.Unannounced = slices.DeleteFunc(r.Unannounced, func(name string) bool { return name == t.Name })
+		}
+	}
+	for _, event := range events {
+		r.publish(event)
+	}
+	r.pruneUsage(c.excluded)
+	return len(events), r.err
+}
+
+// afterRecord is a sequence number above those of the last record's own events.
+const afterRecord = 1 << 30
+
+func dropUnseen[T any](c *Reconciliation, known, found map[pgtree.OID]*T) {
+	for oid := range known {
+		if !c.seen[oid] {
+			found[oid] = nil
+		}
+	}
+}

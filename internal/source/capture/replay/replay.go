@@ -1,0 +1,216 @@
+// Package replay turns the records of a PostgreSQL log into history events. It
+// keeps what the server knew at each record: the catalog, and every session's
+// statements, temporary tables and open transaction.
+//
+// Given the same State and the same records it gives the same events, so
+// whatever follows a saved State can be replayed after a crash.
+package replay
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+
+	"headwater/history"
+	"headwater/history/plan"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/source/capture/serverlog"
+	"headwater/lineage"
+)
+
+// An Outcome is what became of a transaction or a subtransaction.
+type Outcome string
+
+// The outcomes, as pg_xact_status spells them. Any other value means unknown.
+const (
+	Committed  Outcome = "committed"
+	Aborted    Outcome = "aborted"
+	InProgress Outcome = "in progress"
+)
+
+// A Server answers what the log leaves open.
+type Server interface {
+	// Outcomes must ask in the order given.
+	Outcomes(ctx context.Context, xids []uint32) (map[uint32]Outcome, error)
+	Tables(ctx context.Context, oids []pgtree.OID) ([]*Table, error)
+	Functions(ctx context.Context, oids []pgtree.OID) ([]*Function, error)
+}
+
+// An Extractor finds the lineage of a plan.
+type Extractor func(*plan.Plan) (*lineage.QueryLineage, error)
+
+// Options configure a Replayer.
+type Options struct {
+	Server    Server
+	Namespace string
+	Extract   Extractor
+	// QueryText returns what may be published of a statement's text.
+	QueryText func(string) string
+	// Decode converts text from the database's encoding. It is nil for UTF-8.
+	Decode func(string) string
+	// Missed is told of records that the log should have had.
+	Missed func(why string)
+}
+
+// A Replayer applies records to a State. After an error the State is half
+// changed, and must be discarded.
+type Replayer struct {
+	*State
+	options Options
+	// Nested says of each captured role whether its sessions log plans.
+	Nested map[string]bool
+
+	index
+	outcomes map[uint32]Outcome
+	events   []*history.Event
+	tokens   []string
+	// epoch changes whenever a statement might be lowered differently.
+	epoch          int64
+	reconciliation *Reconciliation
+
+	// ctx and err belong to the call in progress. Lowering looks tables up
+	// through an interface that has room for neither.
+	ctx context.Context
+	err error
+}
+
+// New returns a Replayer that goes on from state.
+func New(state *State, options Options) *Replayer {
+	r := &Replayer{State: state, options: options, epoch: 1}
+	r.buildIndex()
+	return r
+}
+
+// Apply replays records, which the server wrote before the call. With none, it
+// still notices transactions that have ended.
+func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error {
+	r.ctx = ctx
+	notes := map[*serverlog.Record]*note{}
+	for _, record := range records {
+		r.decode(record)
+		if record.Kind() == serverlog.Note {
+			notes[record] = r.readNote(record)
+		}
+	}
+	if err := r.loadOutcomes(records, notes); err != nil {
+		return err
+	}
+	r.settleDefinitions()
+	r.Prepared = slices.DeleteFunc(r.Prepared, r.settlePrepared)
+	for _, record := range records {
+		r.Clock = max(r.Clock+1, record.Time.UnixMicro())
+		switch kind := record.Kind(); kind {
+		case serverlog.Startup:
+			r.endSessions(!record.CleanStart())
+		case serverlog.Disconnected:
+			r.endSession(record.Session)
+		case serverlog.Note:
+			r.applyNote(record, notes[record])
+		default:
+			r.sessionOf(record).apply(record, kind)
+		}
+		if r.err != nil {
+			return r.err
+		}
+	}
+	r.enforceBounds()
+	return nil
+}
+
+// TakeEvents returns the events that are ready to publish, and forgets them.
+func (r *Replayer) TakeEvents() []*history.Event {
+	events := r.events
+	r.events = nil
+	return events
+}
+
+// TakeTokens returns the tokens of the marks that Apply has passed, and forgets them.
+func (r *Replayer) TakeTokens() []string {
+	tokens := r.tokens
+	r.tokens = nil
+	return tokens
+}
+
+// loadOutcomes asks about every transaction that matters. Whatever ended before
+// one of the records was written has its final outcome by now.
+func (r *Replayer) loadOutcomes(records []*serverlog.Record, notes map[*serverlog.Record]*note) (err error) {
+	var xids []uint32
+	seen := map[uint32]bool{0: true}
+	add := func(xid uint32) {
+		if !seen[xid] {
+			seen[xid], xids = true, append(xids, xid)
+		}
+	}
+	for _, t := range r.Prepared {
+		add(t.XID)
+	}
+	for _, d := range r.Pending {
+		add(d.XID)
+	}
+	for _, s := range r.Sessions {
+		if s.Transaction != nil && len(records) > 0 {
+			add(s.Transaction.XID)
+		}
+	}
+	for _, record := range records {
+		add(record.XID)
+		if n := notes[record]; n != nil {
+			add(n.XID)
+		}
+	}
+	if r.outcomes = nil; len(xids) > 0 {
+		// Newest first: should a transaction commit meanwhile, its later DDL
+		// must not be seen to commit before its earlier DDL.
+		slices.Reverse(xids)
+		r.outcomes, err = r.options.Server.Outcomes(r.ctx, xids)
+	}
+	return err
+}
+
+func (r *Replayer) decode(record *serverlog.Record) {
+	decode := r.options.Decode
+	if decode == nil {
+		return
+	}
+	// A tree's line breaks and locations count the server's bytes, so Detail
+	// and Statement are decoded only once they have been used.
+	for _, text := range []*string{&record.User, &record.Application, &record.Message, &record.Context} {
+		*text = decode(*text)
+	}
+}
+
+func (r *Replayer) text(raw string) string {
+	if r.options.Decode == nil {
+		return raw
+	}
+	return r.options.Decode(raw)
+}
+
+func (r *Replayer) readNote(record *serverlog.Record) *note {
+	var n note
+	if err := json.Unmarshal([]byte(r.text(record.Detail)), &n); err != nil {
+		n = note{Fault: err.Error()}
+	}
+	if n.Database != 0 && n.Database != r.Identity.DatabaseOID {
+		return &note{} // an earlier database of the same name
+	}
+	return &n
+}
+
+func (r *Replayer) applyNote(record *serverlog.Record, n *note) {
+	var s *session
+	if _, captured := r.Nested[record.User]; captured || r.Sessions[record.Session] != nil {
+		s = r.sessionOf(record)
+		s.apply(record, serverlog.Note)
+	}
+	switch {
+	case n.Fault != "":
+		slog.Warn("an event trigger of capture failed; the next reconciliation will make up for it", "error", n.Fault)
+		r.options.Missed("the definitions of one DDL statement were not logged")
+	case n.XID != 0:
+		r.applyDefinition(record, n, s)
+	default:
+		r.applyMark(n)
+	}
+}
