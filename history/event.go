@@ -28,8 +28,12 @@ type Event struct {
 	Failed  bool
 	Plan    *plan.Plan
 	Catalog []lineage.CatalogChange
-	// Heartbeat takes its tenant, namespace and time from the event.
-	Heartbeat *lineage.Heartbeat
+	// The fields below take their namespace from the event, and the heartbeat
+	// also its tenant, origin and time.
+	Heartbeat  *lineage.Heartbeat
+	Dependents []lineage.Dependent
+	BlindSpots []lineage.BlindSpot
+	Snapshot   *lineage.Snapshot
 }
 
 // A Record is one decoded record of any format. A record that holds nothing of

@@ -77,15 +77,3 @@ type RunPiece struct {
 	// payloads are stored once, with the latest of their times.
 	Payload []byte
 }
-
-// A Heartbeat says that a producer is alive, though it may have nothing to report.
-type Heartbeat struct {
-	Tenant    string
-	Namespace string
-	// Source names the producer within its namespace.
-	Source string
-	Time   time.Time
-	// Interval is how soon the next heartbeat is due. Zero says that the
-	// producer stopped on purpose, and that none is due.
-	Interval time.Duration
-}

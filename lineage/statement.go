@@ -44,6 +44,17 @@ type Details struct {
 	DurationMS  *float64
 	WrittenRows *int64
 	ScanRows    *int64
+
+	Origin Origin
+	// Job names the producer's job, where a rebuild may retire only that job's edges.
+	Job string
+	// Routine names the routine whose statement wrote.
+	Routine string
+	// Named are the tables that a statement with a gap names in its text or its
+	// arguments, by the last part of their names. The gap holds for them too.
+	Named []string
+	// FollowValues asks that values be followed through work tables and within one table.
+	FollowValues bool
 }
 
 // A CatalogOp is one way in which an object can change.
@@ -79,4 +90,8 @@ type Statement struct {
 	// Withdrawn lists the handles of edges that no longer hold, unless a
 	// strictly newer statement gives them again.
 	Withdrawn []string
+	// Dependents and BlindSpots are stored whether or not the statement has lineage.
+	Dependents []Dependent
+	BlindSpots []BlindSpot
+	Snapshot   *Snapshot
 }
