@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/platform/cli"
+	"headwater/internal/source/bind"
 )
 
 func newBindCommand() *cobra.Command {
-	printer := binder.Printer{QueryText: sqltext.Redacted}
+	printer := bind.Printer{QueryText: sqltext.Redacted}
 	cmd := &cobra.Command{
 		Use:   "bind --source DSN FILE.sql...",
 		Short: "Have PostgreSQL bind SQL without running it, and print events",

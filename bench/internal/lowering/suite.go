@@ -17,6 +17,7 @@ import (
 
 	"headwater/extractor"
 	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/lineage"
 )
@@ -63,7 +64,7 @@ func Prepare(ctx context.Context, databaseURL string) (_ *Suite, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close(ctx)) }()
-	if s.catalog, err = binder.LoadCatalog(ctx, conn, session.Identity); err != nil {
+	if s.catalog, err = catalog.Load(ctx, conn, session.Identity); err != nil {
 		return nil, err
 	}
 	for i := range s.queries {

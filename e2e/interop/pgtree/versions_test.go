@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/testing/pgtreetest"
 	"headwater/internal/testing/testenv"
 )
@@ -17,7 +17,7 @@ var randomQueries = flag.Int("queries", 300, "how many random queries to hold ag
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestEveryVersion(t *testing.T) {
-	for version := binder.OldestVersion; version <= binder.NewestVersion; version++ {
+	for version := catalog.OldestVersion; version <= catalog.NewestVersion; version++ {
 		t.Run(strconv.Itoa(version), func(t *testing.T) { pgtreetest.Run(t, version, *randomQueries) })
 	}
 }

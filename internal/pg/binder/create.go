@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
@@ -20,8 +21,8 @@ FROM COALESCE(NULLIF($1::text, '')::name, pg_catalog.current_schema(), '') AS s(
 LEFT JOIN pg_catalog.pg_namespace n ON n.nspname = s.name
 LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = $2::text::name`
 
-func (b *Binder) lowerCreation(ctx context.Context, made creation, catalog *liveCatalog) ([]pgtree.Write, error) {
-	snapshot := Snapshot{OID: unborn, Name: made.name[len(made.name)-1], Kind: "r"}
+func (b *Binder) lowerCreation(ctx context.Context, made creation, live *catalog.Live) ([]pgtree.Write, error) {
+	snapshot := catalog.Snapshot{OID: unborn, Name: made.name[len(made.name)-1], Kind: "r"}
 	if len(made.name) > 1 {
 		snapshot.Schema = made.name[len(made.name)-2]
 	}
@@ -35,7 +36,7 @@ func (b *Binder) lowerCreation(ctx context.Context, made creation, catalog *live
 	columns := made.columns
 	if made.query != "" {
 		var err error
-		if tree, err = b.probeAndLoad(ctx, made.query, catalog); err != nil {
+		if tree, err = b.probeAndLoad(ctx, made.query, live); err != nil {
 			return nil, err
 		}
 		if columns = tree.Statement().Columns; len(made.columns) > len(columns) {
@@ -71,15 +72,15 @@ func (b *Binder) lowerCreation(ctx context.Context, made creation, catalog *live
 			return nil, fmt.Errorf("column %s is named more than once", strconv.Quote(name))
 		}
 		seen[name] = true
-		snapshot.Columns = append(snapshot.Columns, SnapshotColumn{Attnum: i + 1, Name: name})
+		snapshot.Columns = append(snapshot.Columns, catalog.SnapshotColumn{Attnum: i + 1, Name: name})
 	}
 	target := b.Identity.Table(&snapshot)
 	// A replaced view keeps its OID. Anything else has none yet, and goes by name.
 	if target.Relation.ID = ""; made.view && isView {
 		target.Relation.ID = b.Identity.ID(pgtree.OID(holder))
 	}
-	catalog.known.Tables[unborn] = target
-	writes, err := pgtree.Lower(tree, catalog, pgtree.Options{Into: unborn})
+	live.Assume(unborn, target)
+	writes, err := pgtree.Lower(tree, live, pgtree.Options{Into: unborn})
 	for i := range target.Relation.Columns { // the plan shares them
 		target.Relation.Columns[i].ID = ""
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/lineage"
 )
@@ -51,17 +52,17 @@ func (m made) noteRemovals(c *cursor) {
 }
 
 // mayBeGone reports whether a relation of the database may no longer hold its name.
-func (m made) mayBeGone(s *Snapshot) bool {
+func (m made) mayBeGone(s *catalog.Snapshot) bool {
 	return m.gone[s.Name] || m.gone[s.Schema] || s.Kind == "v" && m.gone["cascade"]
 }
 
 // checkNotRedefined refuses a write through a view that the script defines anew,
 // since it would land on the table behind the old definition.
-func (m made) checkNotRedefined(catalog pgtree.Catalog, target pgtree.OID) error {
+func (m made) checkNotRedefined(tables pgtree.Catalog, target pgtree.OID) error {
 	if target < pgtree.FirstUserOID {
 		return nil
 	}
-	if view := catalog.Table(target); view != nil && view.Relation.Kind == lineage.View {
+	if view := tables.Table(target); view != nil && view.Relation.Kind == lineage.View {
 		if _, redefined := m.lasting[view.Relation.Name][view.Relation.Database]; redefined {
 			return fmt.Errorf("%s is a view that an earlier statement would replace, and bind replaces nothing", lineage.QuoteName(view.Relation.Name))
 		}

@@ -1,3 +1,4 @@
+// Package binder has a live PostgreSQL server bind statements without running them.
 package binder
 
 import (
@@ -8,13 +9,14 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
 // A Binder has a server bind statements without running them. It holds one
 // connection, and is not for concurrent use.
 type Binder struct {
-	Identity  Identity
+	Identity  catalog.Identity
 	Namespace string
 
 	conn *pgx.Conn
@@ -30,7 +32,7 @@ func Connect(ctx context.Context, dsn string) (*Binder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the source's address: %w", err)
 	}
-	b := &Binder{Namespace: Namespace(&config.Config), made: newMade()}
+	b := &Binder{Namespace: catalog.Namespace(&config.Config), made: newMade()}
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if notice.Routine == "elog_node_display" {
 			b.trees = append(b.trees, notice.Detail)
@@ -40,11 +42,14 @@ func Connect(ctx context.Context, dsn string) (*Binder, error) {
 	if b.conn, err = pgx.ConnectConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
-	if b.Identity, err = Identify(ctx, b.conn); err != nil {
+	if b.Identity, err = catalog.Identify(ctx, b.conn); err != nil {
 		return nil, errors.Join(err, b.Close(ctx))
 	}
 	return b, nil
 }
+
+// User returns the role that the binder connected as.
+func (b *Binder) User() string { return b.conn.Config().User }
 
 // Close closes the connection.
 func (b *Binder) Close(ctx context.Context) error { return b.conn.Close(ctx) }

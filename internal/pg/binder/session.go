@@ -10,8 +10,8 @@ import (
 	"headwater/lineage"
 )
 
-// errNamesUnknown ends a script, since its later names could bind to the wrong tables.
-var errNamesUnknown = errors.New("no later name of the file can be trusted")
+// ErrNamesUnknown ends a script, since its later names could bind to the wrong tables.
+var ErrNamesUnknown = errors.New("no later name of the file can be trusted")
 
 // nameSettings decide what names mean: the search path, and the role that
 // "$user" in it stands for. They are restored in this order, as the first resets the second.
@@ -93,7 +93,7 @@ func (b *Binder) applySetConfig(ctx context.Context, c *cursor) (applied bool, e
 			continue
 		}
 		if !alone || len(rest) != 5 || rest[1].Kind != sqltext.String || !rest[3].Is("true") && !rest[3].Is("false") {
-			return true, fmt.Errorf("only running it shows what %s becomes, so %w", name.Value(), errNamesUnknown)
+			return true, fmt.Errorf("only running it shows what %s becomes, so %w", name.Value(), ErrNamesUnknown)
 		}
 		sql := "SELECT pg_catalog.set_config(" + name.Text + ", " + rest[1].Text + ", false)"
 		return true, b.set(ctx, name.Value(), rest[3].Is("true"), sql, rest[1].Value())
@@ -116,7 +116,7 @@ func (b *Binder) set(ctx context.Context, name string, local bool, sql, value st
 	if err := b.conn.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil).Read().Err; err != nil {
 		matters := name == "search_path"
 		if !matters && b.conn.QueryRow(ctx, roleMattersSQL, value).Scan(&matters) != nil || matters {
-			return fmt.Errorf("%s, so %w", err.Error(), errNamesUnknown)
+			return fmt.Errorf("%s, so %w", err.Error(), ErrNamesUnknown)
 		}
 		return err
 	}
@@ -153,7 +153,7 @@ func (b *Binder) checkPath(ctx context.Context) error {
 	}
 	err := b.conn.QueryRow(ctx, unusableSchemaSQL, schemas, b.conn.Config().User).Scan(&unusable)
 	if err == nil && unusable != "" {
-		err = fmt.Errorf("bind's role lacks USAGE on schema %s, so %w", lineage.QuoteName(unusable), errNamesUnknown)
+		err = fmt.Errorf("bind's role lacks USAGE on schema %s, so %w", lineage.QuoteName(unusable), ErrNamesUnknown)
 	}
 	return err
 }

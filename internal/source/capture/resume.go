@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
 )
@@ -58,7 +58,7 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 func (f *follower) begin(ctx context.Context, now *status) error {
 	f.state = &state{
 		Version:      stateVersion,
-		Namespace:    cmp.Or(f.Namespace, binder.Namespace(&f.source.conn.Config().Config)),
+		Namespace:    cmp.Or(f.Namespace, catalog.Namespace(&f.source.conn.Config().Config)),
 		Installation: now.Token, Server: now.incarnation,
 		Cursor: serverlog.NewCursor(now.InstalledAt), Replay: replay.NewState(f.source.identity),
 	}

@@ -12,13 +12,14 @@ import (
 	"headwater/extractor"
 	"headwater/history/plan"
 	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
 // A session runs statements for real, and lowers the trees that they print.
 type session struct {
 	conn     *pgx.Conn
-	identity binder.Identity
+	identity catalog.Identity
 	trees    []string
 	contents map[pgtree.OID]*pgtree.Contents
 }
@@ -76,12 +77,12 @@ func (s *session) treesOf(t *testing.T, sql string) []*pgtree.Tree {
 
 func (s *session) catalog(t *testing.T) *pgtree.MapCatalog {
 	t.Helper()
-	catalog, err := binder.LoadCatalog(t.Context(), s.conn, s.identity)
+	loaded, err := catalog.Load(t.Context(), s.conn, s.identity)
 	must(t, err)
-	for oid, table := range catalog.Tables {
+	for oid, table := range loaded.Tables {
 		table.Contents = s.contents[oid]
 	}
-	return catalog
+	return loaded
 }
 
 func (s *session) oid(t *testing.T, name string) pgtree.OID {

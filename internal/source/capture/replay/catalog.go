@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
@@ -13,7 +13,7 @@ const maxAbsent = 10_000
 
 // A Table is one state of a relation. It does not change once it is in a catalog.
 type Table struct {
-	binder.Snapshot
+	catalog.Snapshot
 	// Attributes counts its columns, dropped ones included.
 	Attributes int
 	// Parents are the tables that it inherits from directly, other than as a partition.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"headwater/history/plan"
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 )
@@ -37,7 +37,7 @@ func (c scope) computations(n *note, texts []string) []computation {
 		fed := t.Temporary || c.r.isFed(t.OID)
 		for _, column := range t.Columns {
 			names := conversions[column.Name]
-			isOther := func(other binder.SnapshotColumn) bool {
+			isOther := func(other catalog.SnapshotColumn) bool {
 				return other.Attnum != column.Attnum && slices.Contains(names, other.Name)
 			}
 			mixes := slices.ContainsFunc(old.Columns, isOther) || slices.Contains(names, t.Name) || isNewlyGenerated(old, column)
@@ -62,8 +62,8 @@ func (computed computation) gaps(c scope) []pgtree.Write {
 	return writes
 }
 
-func isNewlyGenerated(old *Table, column binder.SnapshotColumn) bool {
-	return strings.Contains(column.Generated, "{VAR ") && !slices.ContainsFunc(old.Columns, func(was binder.SnapshotColumn) bool {
+func isNewlyGenerated(old *Table, column catalog.SnapshotColumn) bool {
+	return strings.Contains(column.Generated, "{VAR ") && !slices.ContainsFunc(old.Columns, func(was catalog.SnapshotColumn) bool {
 		return was.Attnum == column.Attnum && was.Generated == column.Generated
 	})
 }

@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"slices"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/source/capture/serverlog"
 )
 
 // A Function is one state of a function or a procedure.
 type Function struct {
-	binder.FunctionSnapshot
+	catalog.FunctionSnapshot
 	BareName string
 	undoing
 	outline

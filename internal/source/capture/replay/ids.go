@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"headwater/history"
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
@@ -34,7 +34,7 @@ type keptColumns struct {
 	Reused int
 }
 
-func (d *ids) relation(identity binder.Identity, oid pgtree.OID) lineage.ID {
+func (d *ids) relation(identity catalog.Identity, oid pgtree.OID) lineage.ID {
 	if id, kept := d.Kept[oid]; kept {
 		return id
 	}
@@ -92,7 +92,7 @@ func (d *ids) translate(event *history.Event) *history.Event {
 // CarryOver moves to a source whose OIDs may mean other things than before.
 // Each of its tables takes over the ID, and so the lineage, of the one that had
 // its name; likewise their columns. Objects that it lacks are dropped.
-func (r *Replayer) CarryOver(ctx context.Context, identity binder.Identity, now time.Time, tables []*Table, functions []*Function) error {
+func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now time.Time, tables []*Table, functions []*Function) error {
 	// The new server knows nothing of what the old one left open.
 	r.ctx, r.outcomes = ctx, nil
 	r.endSessions(true)

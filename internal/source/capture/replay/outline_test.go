@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
@@ -58,7 +58,7 @@ func TestOutlineFindsLoopsAndBranches(t *testing.T) {
 }
 
 func TestTimesCalled(t *testing.T) {
-	state := NewState(binder.Identity{})
+	state := NewState(catalog.Identity{})
 	for name, source := range map[string]string{
 		"wipe": "TRUNCATE t", "left": "CALL wipe()", "right": "CALL wipe()", "both": "CALL left(); CALL right()",
 		"ping": "CALL pong()", "pong": "CALL wipe(); CALL ping()", "spin": "CALL spin()",

@@ -1,14 +1,14 @@
 package replay
 
 import (
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 )
 
 // State is all that must survive a restart. Its JSON is part of the state
 // folder's format.
 type State struct {
-	Identity binder.Identity
+	Identity catalog.Identity
 	// Clock is the time of the last record, in microseconds. It is moved on
 	// where the log's would repeat or go back, so log order is event order.
 	Clock     int64
@@ -26,7 +26,7 @@ type State struct {
 }
 
 // NewState returns the state before any record.
-func NewState(identity binder.Identity) *State {
+func NewState(identity catalog.Identity) *State {
 	return &State{
 		Identity: identity, Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{},
 		Usage: map[pgtree.OID]*usage{}, Sessions: map[string]*session{},

@@ -1,4 +1,4 @@
-package binder_test
+package bind_test
 
 import (
 	"bytes"
@@ -11,8 +11,9 @@ import (
 
 	"headwater/extractor"
 	"headwater/history"
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/bind"
 	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 )
@@ -48,7 +49,7 @@ type outcome struct {
 	refused  int
 }
 
-func bind(t *testing.T, printer binder.Printer, script string) outcome {
+func run(t *testing.T, printer bind.Printer, script string) outcome {
 	t.Helper()
 	var events, messages bytes.Buffer
 	printer.Events, printer.Messages = &events, &messages
@@ -79,7 +80,7 @@ func (o outcome) expect(t *testing.T, refused int, pairs ...string) {
 
 func TestBindRunsNothing(t *testing.T) {
 	dsn, conn := source(t)
-	got := bind(t, binder.Printer{Source: dsn, Tenant: "acme"}, `
+	got := run(t, bind.Printer{Source: dsn, Tenant: "acme"}, `
 		INSERT INTO t SELECT p, 'secret' FROM a WHERE p > $1; -- secret
 		CREATE TABLE "Made" AS SELECT q FROM a;
 		CREATE OR REPLACE VIEW v AS SELECT x AS p FROM t;
@@ -96,7 +97,7 @@ func TestBindRunsNothing(t *testing.T) {
 	}
 	first := got.events[0]
 	if first.Evidence != lineage.Unexecuted || first.QueryID != "bind:job.sql:2" || first.Tenant != "acme" ||
-		first.Namespace != binder.Namespace(&conn.Config().Config) || strings.Contains(got.output, "secret") {
+		first.Namespace != catalog.Namespace(&conn.Config().Config) || strings.Contains(got.output, "secret") {
 		t.Errorf("got %s", got.output)
 	}
 	target := func(e *history.Event) lineage.Relation { return e.Plan.Relations[e.Plan.Writes[0].Relation] }
@@ -110,7 +111,7 @@ func TestQueryText(t *testing.T) {
 	for level, want := range map[sqltext.Disclosure]string{
 		sqltext.Redacted: "UPDATE t SET y = ?", sqltext.Full: "UPDATE t SET y = 'z'", sqltext.None: "",
 	} {
-		if got := bind(t, binder.Printer{Source: dsn, QueryText: level}, "UPDATE t SET y = 'z'").events[0].QueryText; got != want {
+		if got := run(t, bind.Printer{Source: dsn, QueryText: level}, "UPDATE t SET y = 'z'").events[0].QueryText; got != want {
 			t.Errorf("%s: got %q", level, got)
 		}
 	}
@@ -119,14 +120,14 @@ func TestQueryText(t *testing.T) {
 func TestSearchPathIsFollowed(t *testing.T) {
 	dsn, _ := source(t)
 	const insert = "INSERT INTO t SELECT p FROM a;"
-	bind(t, binder.Printer{Source: dsn}, "SET search_path = other, public;"+insert+"CREATE VIEW w AS TABLE a; RESET search_path;"+insert+
+	run(t, bind.Printer{Source: dsn}, "SET search_path = other, public;"+insert+"CREATE VIEW w AS TABLE a; RESET search_path;"+insert+
 		"BEGIN; SET LOCAL search_path TO other, public;"+insert+"COMMIT;"+insert).
 		expect(t, 0, "other.a.p -> public.t.x", "other.a.p -> other.w.p", "public.a.p -> public.t.x", "other.a.p -> public.t.x", "public.a.p -> public.t.x")
 }
 
 func TestRefusalsNameTheLineAndTheRestGoesOn(t *testing.T) {
 	dsn, _ := source(t)
-	got := bind(t, binder.Printer{Source: dsn}, `CREATE VIEW "é" AS
+	got := run(t, bind.Printer{Source: dsn}, `CREATE VIEW "é" AS
 SELECT p,
 nothing FROM a;
 INSERT INTO missing VALUES (1);
@@ -153,7 +154,7 @@ INSERT INTO t SELECT p FROM v`)
 
 func TestNoBreakSpaceIsNamed(t *testing.T) {
 	dsn, _ := source(t)
-	if got := bind(t, binder.Printer{Source: dsn}, "UPDATE\u00a0t SET x = 1"); !strings.Contains(got.messages, "no-break") {
+	if got := run(t, bind.Printer{Source: dsn}, "UPDATE\u00a0t SET x = 1"); !strings.Contains(got.messages, "no-break") {
 		t.Errorf("got %s", got.messages)
 	}
 }
@@ -162,11 +163,11 @@ func TestNoPrivilegeOnTablesIsNeeded(t *testing.T) {
 	dsn, conn := source(t)
 	_, err := conn.Exec(t.Context(), "CREATE ROLE onlooker LOGIN PASSWORD 'x'")
 	must(t, err)
-	printer := binder.Printer{Source: withParameter(dsn, "user=onlooker&password=x")}
-	bind(t, printer, "INSERT INTO t SELECT p FROM v").expect(t, 0, "public.v.p -> public.t.x")
+	printer := bind.Printer{Source: withParameter(dsn, "user=onlooker&password=x")}
+	run(t, printer, "INSERT INTO t SELECT p FROM v").expect(t, 0, "public.v.p -> public.t.x")
 
 	// The server would pass over the schema, and bind to public.a.
-	got := bind(t, printer, "SET search_path = other, public; INSERT INTO t SELECT p FROM a")
+	got := run(t, printer, "SET search_path = other, public; INSERT INTO t SELECT p FROM a")
 	if got.expect(t, 1); !strings.Contains(got.messages, "lacks USAGE on schema other") {
 		t.Errorf("got messages %q", got.messages)
 	}
@@ -183,7 +184,7 @@ func TestLockedTableIsGivenUp(t *testing.T) {
 	dsn, conn := source(t)
 	_, err := conn.Exec(t.Context(), "BEGIN; LOCK other.a")
 	must(t, err)
-	got := bind(t, binder.Printer{Source: withParameter(dsn, "lock_timeout=200")}, "INSERT INTO t SELECT p FROM other.a; INSERT INTO t SELECT p FROM a")
+	got := run(t, bind.Printer{Source: withParameter(dsn, "lock_timeout=200")}, "INSERT INTO t SELECT p FROM other.a; INSERT INTO t SELECT p FROM a")
 	got.expect(t, 1, "public.a.p -> public.t.x")
 	if !strings.Contains(got.messages, "Another session holds a lock") {
 		t.Errorf("got %s", got.messages)
@@ -194,7 +195,7 @@ func TestIDsDifferBetweenDatabases(t *testing.T) {
 	var ids []lineage.ID
 	for range 2 {
 		_, conn := source(t)
-		identity, err := binder.Identify(t.Context(), conn)
+		identity, err := catalog.Identify(t.Context(), conn)
 		must(t, err)
 		var want lineage.ID
 		must(t, conn.QueryRow(t.Context(), `SELECT system_identifier || '/' || oid || '/20000'
@@ -216,7 +217,7 @@ func TestNamespace(t *testing.T) {
 	} {
 		config, err := pgconn.ParseConfig(dsn)
 		must(t, err)
-		if got := binder.Namespace(config); got != want {
+		if got := catalog.Namespace(config); got != want {
 			t.Errorf("%s: got %s", dsn, got)
 		}
 	}

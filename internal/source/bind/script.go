@@ -1,4 +1,4 @@
-package binder
+package bind
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 )
 
@@ -27,9 +28,9 @@ type Bound struct {
 	ErrLine int
 }
 
-// BindScript binds each statement in turn. It goes on after one that fails,
+// bindScript binds each statement in turn. It goes on after one that fails,
 // unless no later one could be trusted.
-func (b *Binder) BindScript(ctx context.Context, statements []sqltext.Statement) iter.Seq[Bound] {
+func bindScript(ctx context.Context, b *binder.Binder, statements []sqltext.Statement) iter.Seq[Bound] {
 	return func(yield func(Bound) bool) {
 		for _, statement := range statements {
 			bound, last := Bound{Statement: statement, ErrLine: statement.Line}, false
@@ -37,11 +38,11 @@ func (b *Binder) BindScript(ctx context.Context, statements []sqltext.Statement)
 			case command == `\c` || command == `\connect`:
 				bound.Err, last = errors.New(`\connect changes the database: bind each database's statements apart`), true
 			case command == `\i` || command == `\ir` || strings.HasPrefix(command, `\include`) || command == `\copy` || command == `\gexec`:
-				bound.Err = fmt.Errorf("%s: %w", command, ErrOnlyWhenRun)
+				bound.Err = fmt.Errorf("%s: %w", command, binder.ErrOnlyWhenRun)
 			case command[0] == '\\':
 			default:
-				bound.Plans, bound.Unseen, bound.Err = b.bind(ctx, statement.Text)
-				last = errors.Is(bound.Err, errNamesUnknown)
+				bound.Plans, bound.Unseen, bound.Err = b.BindWithUnseen(ctx, statement.Text)
+				last = errors.Is(bound.Err, binder.ErrNamesUnknown)
 				bound.explain()
 			}
 			if !yield(bound) || last || b.Closed() || ctx.Err() != nil {

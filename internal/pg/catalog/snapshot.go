@@ -1,4 +1,4 @@
-package binder
+package catalog
 
 import (
 	"context"
@@ -155,8 +155,8 @@ func LoadSnapshots(ctx context.Context, q Querier, oids []pgtree.OID) ([]Snapsho
 	return load[Snapshot](ctx, q, TablesSQL, oids)
 }
 
-// LoadCatalog loads all the relations and functions of q's database.
-func LoadCatalog(ctx context.Context, q Querier, identity Identity) (*pgtree.MapCatalog, error) {
+// Load loads all the relations and functions of q's database.
+func Load(ctx context.Context, q Querier, identity Identity) (*pgtree.MapCatalog, error) {
 	snapshots, err := LoadSnapshots(ctx, q, nil)
 	if err != nil {
 		return nil, err

@@ -1,10 +1,10 @@
-package binder_test
+package bind_test
 
 import (
 	"strings"
 	"testing"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/source/bind"
 )
 
 // Each script is held against what it would write if psql ran it.
@@ -83,7 +83,7 @@ func TestScripts(t *testing.T) {
 		"query after psql's separator": {script: `SELECT 1 \; ` + insert, pairs: []string{fromPublic}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := bind(t, binder.Printer{Source: dsn}, c.script)
+			got := run(t, bind.Printer{Source: dsn}, c.script)
 			got.expect(t, c.refused, c.pairs...)
 			if !strings.Contains(got.messages, c.message) || c.message == "" && got.messages != "" {
 				t.Errorf("got messages %q, want %q", got.messages, c.message)

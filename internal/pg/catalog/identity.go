@@ -1,6 +1,6 @@
-// Package binder asks a live PostgreSQL server what pgtree needs: who it is,
-// what its catalog holds, and how it binds a statement.
-package binder
+// Package catalog reads who a PostgreSQL database is and what its catalog holds.
+// It needs no privilege, and locks no user's table.
+package catalog
 
 import (
 	"context"

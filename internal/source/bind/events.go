@@ -1,4 +1,5 @@
-package binder
+// Package bind is the source that reads SQL files. A server binds each statement, and nothing runs.
+package bind
 
 import (
 	"context"
@@ -13,6 +14,7 @@ import (
 	"unicode"
 
 	"headwater/history"
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/platform/progress"
 	"headwater/lineage"
@@ -38,11 +40,11 @@ type Printer struct {
 // Print binds one script, in a session of its own. Its error is one of the
 // source or of the output: a statement's is reported and counted.
 func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
-	binder, err := Connect(ctx, p.Source)
+	session, err := binder.Connect(ctx, p.Source)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, binder.Close(context.WithoutCancel(ctx))) }()
+	defer func() { err = errors.Join(err, session.Close(context.WithoutCancel(ctx))) }()
 	if p.started.IsZero() {
 		p.started = time.Now()
 	}
@@ -52,23 +54,23 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 		bar = progress.New(p.Messages, "Binding", int64(len(statements)))
 	}
 	defer bar.Close()
-	for bound := range binder.BindScript(ctx, statements) {
+	for bound := range bindScript(ctx, session, statements) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		var lines []byte
 		if bound.Err == nil {
-			lines, bound.Err = p.encode(binder, name, &bound)
+			lines, bound.Err = p.encode(session, name, &bound)
 		}
 		if _, err := p.Events.Write(lines); err != nil {
 			return err
 		}
-		if binder.Closed() {
+		if session.Closed() {
 			return fmt.Errorf("%s:%d: lost the source: %w", name, bound.Line, bound.Err)
 		}
 		if bound.Err != nil {
 			bar.Printf("%s", strings.Map(printable, fmt.Sprintf("%s:%d: %s", name, bound.ErrLine, bound.Err)))
-			if !errors.Is(bound.Err, ErrOnlyWhenRun) {
+			if !errors.Is(bound.Err, binder.ErrOnlyWhenRun) {
 				p.Refused++
 			}
 		}
@@ -80,7 +82,7 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 	return ctx.Err()
 }
 
-func (p *Printer) encode(binder *Binder, name string, bound *Bound) ([]byte, error) {
+func (p *Printer) encode(session *binder.Binder, name string, bound *Bound) ([]byte, error) {
 	if len(bound.Plans) == 0 {
 		return nil, nil
 	}
@@ -88,13 +90,13 @@ func (p *Printer) encode(binder *Binder, name string, bound *Bound) ([]byte, err
 	event := history.Event{
 		Order: lineage.Order{Time: p.started, QueryID: fmt.Sprintf("bind:%s:%d", lineage.CleanText(filepath.Base(name), 255), bound.Line)},
 		Details: lineage.Details{
-			Evidence: lineage.Unexecuted, User: binder.conn.Config().User, Application: "ingest bind",
+			Evidence: lineage.Unexecuted, User: session.User(), Application: "ingest bind",
 			QueryText: p.QueryText.Apply(bound.Text), QueryHash: hex.EncodeToString(hash[:16]),
 		},
 		Tenant: p.Tenant, Namespace: p.Namespace,
 	}
 	if event.Namespace == "" {
-		event.Namespace = binder.Namespace
+		event.Namespace = session.Namespace
 	}
 	var lines []byte
 	for _, event.Plan = range bound.Plans {

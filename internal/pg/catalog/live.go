@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+
+	"headwater/internal/pg/pgtree"
+)
+
+// Live is a pgtree.Catalog that loads each object when lowering first asks for
+// it, and remembers the answer. Use one for as long as no DDL matters.
+type Live struct {
+	ctx      context.Context
+	querier  Querier
+	identity Identity
+	known    pgtree.MapCatalog
+	err      error
+}
+
+// NewLive returns a catalog that reads through q, until ctx ends.
+func NewLive(ctx context.Context, q Querier, identity Identity) *Live {
+	return &Live{ctx: ctx, querier: q, identity: identity, known: pgtree.MapCatalog{
+		Tables: map[pgtree.OID]*pgtree.Table{}, Functions: map[pgtree.OID]*pgtree.Function{},
+	}}
+}
+
+// Err returns the first failure to load. It voids whatever was lowered with c.
+func (c *Live) Err() error { return c.err }
+
+// LoadTables loads several relations in one round trip.
+func (c *Live) LoadTables(oids []pgtree.OID) {
+	if len(oids) == 0 {
+		return
+	}
+	for _, oid := range oids {
+		c.known.Tables[oid] = nil
+	}
+	snapshots, err := LoadSnapshots(c.ctx, c.querier, oids)
+	for i := range snapshots {
+		c.known.Tables[snapshots[i].OID] = c.identity.Table(&snapshots[i])
+	}
+	c.err = cmp.Or(c.err, err)
+}
+
+// Assume adds a relation that the server does not have.
+func (c *Live) Assume(oid pgtree.OID, table *pgtree.Table) { c.known.Tables[oid] = table }
+
+// Table returns a relation, or nil if there is none.
+func (c *Live) Table(oid pgtree.OID) *pgtree.Table {
+	if _, asked := c.known.Tables[oid]; !asked {
+		c.LoadTables([]pgtree.OID{oid})
+	}
+	return c.known.Tables[oid]
+}
+
+// Function returns a function, or nil if there is none.
+func (c *Live) Function(oid pgtree.OID) *pgtree.Function {
+	if _, asked := c.known.Functions[oid]; !asked {
+		functions, err := LoadFunctions(c.ctx, c.querier, []pgtree.OID{oid})
+		c.known.Functions[oid] = functions[oid]
+		c.err = cmp.Or(c.err, err)
+	}
+	return c.known.Functions[oid]
+}
