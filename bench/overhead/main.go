@@ -18,6 +18,7 @@ import (
 	"headwater/extractor"
 	"headwater/internal/pg/pgserver"
 	"headwater/internal/platform/cli"
+	sources "headwater/internal/source"
 	"headwater/internal/source/capture"
 )
 
@@ -150,7 +151,7 @@ func (r rig) read(ctx context.Context) error {
 	events, start, own, server := 0, time.Now(), ownCPU(), r.serverCPU()
 	err = capture.Run(ctx, capture.Config{
 		Source: r.server.DatabaseURL("nested"), StateDir: r.stateDir, Extract: extractor.Extract, Once: true,
-		Sink: capture.SinkFunc(func(_ context.Context, _ []byte, batch [][]byte) ([]int, error) {
+		Sink: sources.SinkFunc(func(_ context.Context, _ []byte, batch [][]byte) ([]int, error) {
 			events += len(batch)
 			return nil, nil
 		}),

@@ -19,8 +19,6 @@ func newCaptureCommand() *cobra.Command {
 	return cmd
 }
 
-var errNoSource = cli.Usagef("no source database is named: give --source or set HEADWATER_SOURCE")
-
 func newCaptureInstallCommand() *cobra.Command {
 	var (
 		source           string

@@ -13,6 +13,7 @@ import (
 	"headwater/extractor"
 	"headwater/internal/dev/stack"
 	"headwater/internal/pg/pgserver"
+	sources "headwater/internal/source"
 	"headwater/internal/source/capture"
 	"headwater/pipeline"
 )
@@ -71,7 +72,7 @@ func (d demo) run(ctx context.Context, s *stack.Stack) (err error) {
 	config := capture.Config{
 		Source: source.adminURL, StateDir: state.Dir, Namespace: "example", Extract: extractor.Extract,
 		Once: true, HeartbeatEvery: -1, // or else every answer would say that the source has stopped
-		Sink: capture.SinkFunc(func(ctx context.Context, key []byte, events [][]byte) ([]int, error) {
+		Sink: sources.SinkFunc(func(ctx context.Context, key []byte, events [][]byte) ([]int, error) {
 			messages := make([]pipeline.Message, len(events))
 			for i, event := range events {
 				messages[i] = pipeline.Message{Key: key, Value: event}

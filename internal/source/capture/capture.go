@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 )
 
@@ -25,27 +26,13 @@ const (
 	DefaultHeartbeatEvery = 30 * time.Second
 )
 
-// A Sink takes encoded events. It returns once they are safe, but for those
-// whose indexes are in tooLarge. Any error ends the run.
-type Sink interface {
-	Publish(ctx context.Context, key []byte, events [][]byte) (tooLarge []int, err error)
-}
-
-// SinkFunc makes a function a Sink.
-type SinkFunc func(ctx context.Context, key []byte, events [][]byte) (tooLarge []int, err error)
-
-// Publish calls f.
-func (f SinkFunc) Publish(ctx context.Context, key []byte, events [][]byte) ([]int, error) {
-	return f(ctx, key, events)
-}
-
 // Config says what to follow and where to publish. Source, StateDir, Sink and
 // Extract are required.
 type Config struct {
 	// Source is the connection string of a superuser, or of the installation's reader.
 	Source   string
 	StateDir string
-	Sink     Sink
+	Sink     source.Sink
 	// Extract is extractor.Extract. It carries flow through temporary tables.
 	Extract replay.Extractor
 
@@ -97,11 +84,11 @@ func Run(ctx context.Context, config Config) error {
 	if config.Ready == nil {
 		config.Ready = func(error) {}
 	}
-	folder, err := openStateFolder(config.StateDir)
+	folder, err := source.OpenStateFolder(config.StateDir)
 	if err != nil {
 		return err
 	}
-	defer folder.close()
+	defer folder.Close()
 
 	metrics := newMetrics(config.Metrics)
 	waits := backoff.NewExponentialBackOff(
@@ -121,18 +108,10 @@ func Run(ctx context.Context, config Config) error {
 			waits.Reset()
 		}
 		slog.Warn("cannot follow the source; trying again", "error", err)
-		if pause(ctx, waits.NextBackOff()) != nil {
+		if source.Pause(ctx, waits.NextBackOff()) != nil {
 			return nil
 		}
 	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 func parseSource(dsn string) (*pgx.ConnConfig, error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"headwater/internal/pg/sqltext"
+	sources "headwater/internal/source"
 	"headwater/internal/source/capture"
 	"headwater/internal/testing/capturetest"
 )
@@ -62,7 +63,7 @@ func tooLarge(t *testing.T, w world) {
 	}
 	source.Write("CREATE TABLE wide ("+strings.Join(columns, ", ")+")", "INSERT INTO t SELECT column_7 FROM wide", "INSERT INTO t SELECT a FROM s")
 	config := source.Config()
-	config.Sink = capture.SinkFunc(func(ctx context.Context, key []byte, events [][]byte) (refused []int, err error) {
+	config.Sink = sources.SinkFunc(func(ctx context.Context, key []byte, events [][]byte) (refused []int, err error) {
 		var taken [][]byte
 		for i, event := range events {
 			if len(event) > 2000 {
@@ -124,7 +125,7 @@ func hugeTransaction(t *testing.T, w world) {
 		}
 	}()
 	config, metric := metered(t, source)
-	config.Sink = capture.SinkFunc(func(_ context.Context, _ []byte, events [][]byte) ([]int, error) {
+	config.Sink = sources.SinkFunc(func(_ context.Context, _ []byte, events [][]byte) ([]int, error) {
 		for name := range peaks {
 			peaks[name] = max(peaks[name], metric(name))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
 )
@@ -27,10 +28,10 @@ const (
 // again from the saved state.
 type follower struct {
 	Config
-	folder  *stateFolder
+	folder  *source.StateFolder
 	metrics *metrics
 
-	source   *source
+	source   *database
 	state    *state
 	replayer *replay.Replayer
 	zone     *serverlog.Zone
@@ -43,11 +44,11 @@ type follower struct {
 }
 
 func (f *follower) run(ctx context.Context, connection *pgx.ConnConfig) error {
-	saved, err := f.folder.load()
+	saved, err := loadState(f.folder)
 	if err != nil {
 		return err
 	}
-	if f.source, err = openSource(ctx, connection); err != nil {
+	if f.source, err = openDatabase(ctx, connection); err != nil {
 		return err
 	}
 	defer f.source.close()
@@ -81,7 +82,7 @@ func (f *follower) follow(ctx context.Context) error {
 		for due := time.Now().Add(f.ReconcileEvery); time.Now().Before(due); {
 			read, err := f.step(ctx)
 			if err == nil && read < nearEnd {
-				err = pause(ctx, pollEvery)
+				err = source.Pause(ctx, pollEvery)
 			}
 			if err != nil {
 				return err
@@ -160,8 +161,8 @@ func (f *follower) doChores(ctx context.Context) error {
 // save takes at most a tenth of the time, however large the catalog is.
 func (f *follower) save() error {
 	start := time.Now()
-	if err := f.folder.save(f.state); err != nil {
-		return err
+	if err := f.folder.Save(stateFile, f.state); err != nil {
+		return fatalError{err}
 	}
 	f.whole, f.unsaved, f.nextSave = true, false, time.Now().Add(max(saveEvery, 9*time.Since(start)))
 	return nil

@@ -156,7 +156,7 @@ func Uninstall(ctx context.Context, dsn string) error {
 	return s.runScript(ctx, "uninstall", UninstallSQL())
 }
 
-func openForSetup(ctx context.Context, dsn string) (*source, error) {
+func openForSetup(ctx context.Context, dsn string) (*database, error) {
 	config, err := parseSource(dsn)
 	if err != nil {
 		return nil, err
@@ -165,10 +165,10 @@ func openForSetup(ctx context.Context, dsn string) (*source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
-	return &source{conn: conn}, nil
+	return &database{conn: conn}, nil
 }
 
-func (s *source) runScript(ctx context.Context, name, script string) error {
+func (s *database) runScript(ctx context.Context, name, script string) error {
 	_, err := s.conn.Exec(ctx, script)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return errors.New(strings.TrimSuffix("cannot "+name+": "+refusal.Message+". "+refusal.Hint, ". "))

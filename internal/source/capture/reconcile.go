@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"headwater/internal/platform/progress"
+	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 )
 
@@ -71,7 +72,7 @@ func (f *follower) catchUp(ctx context.Context, out io.Writer) (string, error) {
 			sessions, transactions := f.replayer.Open()
 			err = f.source.mark(ctx, &token, sessions, transactions)
 		} else if read == 0 {
-			err = pause(ctx, 10*time.Millisecond)
+			err = source.Pause(ctx, 10*time.Millisecond)
 		}
 		if err == nil {
 			read, err = f.step(ctx)

@@ -36,7 +36,7 @@ type logSettings struct {
 	destination          string
 }
 
-func (s *source) logSettings(ctx context.Context) (logSettings, error) {
+func (s *database) logSettings(ctx context.Context) (logSettings, error) {
 	var l logSettings
 	err := s.get(ctx, `SELECT current_setting('logging_collector')::boolean, current_setting('log_truncate_on_rotation')::boolean,
 		current_setting('log_destination')`, nil, &l.collector, &l.truncates, &l.destination)

@@ -3,12 +3,8 @@ package capture
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"syscall"
 
+	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
 )
@@ -34,42 +30,14 @@ type state struct {
 	Replay     *replay.State
 }
 
-// A stateFolder belongs to one process at a time. It is private to its owner,
-// because the trees of prepared statements hold literals.
-type stateFolder struct {
-	path string
-	dir  *os.File
-}
-
-func openStateFolder(path string) (*stateFolder, error) {
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return nil, fmt.Errorf("create the state folder: %w", err)
-	}
-	dir, err := os.Open(path)
+// loadState returns nil if nothing has been saved.
+func loadState(folder *source.StateFolder) (*state, error) {
+	path := folder.Path(stateFile)
+	data, err := folder.Read(stateFile)
 	if err != nil {
-		return nil, fmt.Errorf("open the state folder: %w", err)
-	}
-	folder := &stateFolder{path: path, dir: dir}
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		folder.close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, fmt.Errorf("state folder %s is in use by another capture process", path)
-		}
-		return nil, fmt.Errorf("lock the state folder: %w", err)
-	}
-	return folder, nil
-}
-
-func (f *stateFolder) close() { _ = f.dir.Close() }
-
-// load returns nil if nothing has been saved.
-func (f *stateFolder) load() (*state, error) {
-	path := filepath.Join(f.path, stateFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fatalError{err}
+	} else if data == nil {
 		return nil, nil
-	} else if err != nil {
-		return nil, fatalf("read the state: %w", err)
 	}
 	var header struct{ Version int }
 	if err = json.Unmarshal(data, &header); err == nil && header.Version > stateVersion {
@@ -86,20 +54,4 @@ func (f *stateFolder) load() (*state, error) {
 		return nil, fatalf("cannot read %s: %w; remove it to start again from the log that the server still has", path, err)
 	}
 	return &s, nil
-}
-
-// save replaces the state at once, or not at all.
-func (f *stateFolder) save(s *state) error {
-	path := filepath.Join(f.path, stateFile)
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err == nil {
-		err = errors.Join(json.NewEncoder(file).Encode(s), file.Sync(), file.Close())
-	}
-	if err == nil {
-		err = errors.Join(os.Rename(path+".new", path), f.dir.Sync())
-	}
-	if err != nil {
-		return fatalf("save the state: %w", err)
-	}
-	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"reflect"
 	"testing"
+
+	"headwater/internal/source"
 )
 
 // testdata/state-1 was saved with sessions in mid-transaction. Whatever it holds
@@ -25,14 +27,14 @@ func TestStateOfFormat1IsStillRead(t *testing.T) {
 		return content
 	}
 	before := read()
-	folder, err := openStateFolder(dir)
+	folder, err := source.OpenStateFolder(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer folder.close()
-	loaded, err := folder.load()
+	defer folder.Close()
+	loaded, err := loadState(folder)
 	if err == nil {
-		err = folder.save(loaded)
+		err = folder.Save(stateFile, loaded)
 	}
 	if err != nil {
 		t.Fatal(err)

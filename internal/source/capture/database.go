@@ -18,9 +18,9 @@ import (
 // queryTimeout ends the wait for a server that has gone without closing the connection.
 const queryTimeout = 2 * time.Minute
 
-// A source is the connection to the followed database. It is the replayer's
+// A database is the connection to the followed database. It is the replayer's
 // Server and the cursor's Folder.
-type source struct {
+type database struct {
 	conn     *pgx.Conn
 	identity binder.Identity
 }
@@ -61,12 +61,12 @@ SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.to_regnamespace('headwater_cap
 // quietSQL keeps a captured superuser's own polling out of the log.
 const quietSQL = `SET debug_print_parse = off; SET log_min_duration_statement = -1; SET auto_explain.log_min_duration = -1`
 
-func openSource(ctx context.Context, config *pgx.ConnConfig) (_ *source, err error) {
+func openDatabase(ctx context.Context, config *pgx.ConnConfig) (_ *database, err error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
-	s := &source{conn: conn}
+	s := &database{conn: conn}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -99,7 +99,7 @@ func openSource(ctx context.Context, config *pgx.ConnConfig) (_ *source, err err
 	return s, err
 }
 
-func (s *source) close() {
+func (s *database) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = s.conn.Close(ctx) // nothing was written on it
@@ -118,7 +118,7 @@ func isRefusal(err error) bool {
 }
 
 // get runs a query that returns one row.
-func (s *source) get(ctx context.Context, sql string, args []any, into ...any) error {
+func (s *database) get(ctx context.Context, sql string, args []any, into ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	err := s.conn.QueryRow(ctx, sql, args...).Scan(into...)
@@ -131,7 +131,7 @@ func (s *source) get(ctx context.Context, sql string, args []any, into ...any) e
 	return fmt.Errorf("query the source: %w", err)
 }
 
-func (s *source) status(ctx context.Context) (*status, error) {
+func (s *database) status(ctx context.Context) (*status, error) {
 	var st *status
 	if err := s.get(ctx, "SELECT headwater_capture.status()", nil, &st); err != nil {
 		return nil, err
@@ -147,48 +147,48 @@ func (s *source) status(ctx context.Context) (*status, error) {
 	return st, nil
 }
 
-func (s *source) Files(ctx context.Context) ([]serverlog.File, error) {
+func (s *database) Files(ctx context.Context) ([]serverlog.File, error) {
 	return value[[]serverlog.File](ctx, s, "SELECT jsonb_agg(f) FROM headwater_capture.log_files() f")
 }
 
-func (s *source) Read(ctx context.Context, name string, offset, length int64) (serverlog.Chunk, error) {
+func (s *database) Read(ctx context.Context, name string, offset, length int64) (serverlog.Chunk, error) {
 	var c serverlog.Chunk
 	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3)", []any{name, offset, length},
 		&c.Lines, &c.Read, &c.End, &c.Last.Offset, &c.Last.Stamp)
 	return c, err
 }
 
-func (s *source) Stamp(ctx context.Context, name string, offset int64) (string, error) {
+func (s *database) Stamp(ctx context.Context, name string, offset int64) (string, error) {
 	return value[string](ctx, s, "SELECT headwater_capture.log_stamp($1, $2)", name, offset)
 }
 
-func (s *source) Outcomes(ctx context.Context, xids []uint32) (map[uint32]replay.Outcome, error) {
+func (s *database) Outcomes(ctx context.Context, xids []uint32) (map[uint32]replay.Outcome, error) {
 	return value[map[uint32]replay.Outcome](ctx, s, "SELECT jsonb_object_agg(xid, outcome) FROM headwater_capture.outcomes($1)", xids)
 }
 
-func (s *source) relations(ctx context.Context) ([]pgtree.OID, error) {
+func (s *database) relations(ctx context.Context) ([]pgtree.OID, error) {
 	return value[[]pgtree.OID](ctx, s, "SELECT to_jsonb(headwater_capture.relations()::bigint[])")
 }
 
-func (s *source) routines(ctx context.Context) ([]pgtree.OID, error) {
+func (s *database) routines(ctx context.Context) ([]pgtree.OID, error) {
 	return value[[]pgtree.OID](ctx, s, "SELECT to_jsonb(headwater_capture.routines()::bigint[])")
 }
 
-func (s *source) Tables(ctx context.Context, oids []pgtree.OID) ([]*replay.Table, error) {
+func (s *database) Tables(ctx context.Context, oids []pgtree.OID) ([]*replay.Table, error) {
 	return value[[]*replay.Table](ctx, s, "SELECT headwater_capture.describe_tables($1::bigint[]::oid[])", oids)
 }
 
-func (s *source) Functions(ctx context.Context, oids []pgtree.OID) ([]*replay.Function, error) {
+func (s *database) Functions(ctx context.Context, oids []pgtree.OID) ([]*replay.Function, error) {
 	return value[[]*replay.Function](ctx, s, "SELECT headwater_capture.describe_functions($1::bigint[]::oid[])", oids)
 }
 
 // mark has the server log which sessions and transactions are over. With a
 // token it logs even if none is.
-func (s *source) mark(ctx context.Context, token *string, sessions, transactions []string) error {
+func (s *database) mark(ctx context.Context, token *string, sessions, transactions []string) error {
 	return s.get(ctx, "SELECT headwater_capture.mark($1, $2, $3)", []any{token, sessions, transactions}, nil)
 }
 
-func value[T any](ctx context.Context, s *source, sql string, args ...any) (T, error) {
+func value[T any](ctx context.Context, s *database, sql string, args ...any) (T, error) {
 	var v T
 	err := s.get(ctx, sql, args, &v)
 	return v, err
