@@ -47,7 +47,14 @@ linters:
           deny:
             - { pkg: headwater/, desc: imports go one way; see docs/architecture.md }
             - { pkg: github.com/twmb/franz-go, desc: this layer knows no Kafka }
-          allow: [headwater/internal/pg, headwater/internal/platform/local, headwater/lineage, headwater/history, headwater/extractor]
+          allow:
+            - headwater/internal/pg
+            - headwater/internal/platform/local
+            - headwater/internal/platform/terminal
+            - headwater/internal/platform/textfile
+            - headwater/lineage
+            - headwater/history
+            - headwater/extractor
         answer:
           files: ["**/internal/answer/**", "!$test"]
           list-mode: lax

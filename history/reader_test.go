@@ -54,7 +54,6 @@ var savings = map[string]func(string) string{
 	"BOM":                 func(text string) string { return "\uFEFF" + text },
 	"UTF-16LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
 	"UTF-16BE":            utf16(unicode.BigEndian, unicode.UseBOM),
-	"UTF-16LE, no BOM":    utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 	"gzip":                gzipped,
 	"gzip of UTF-16":      func(text string) string { return gzipped(utf16(unicode.LittleEndian, unicode.UseBOM)(text)) },
 	"gzip in two members": func(text string) string { return gzipped(text[:len(text)/2]) + gzipped(text[len(text)/2:]) },
@@ -80,8 +79,8 @@ func TestLayouts(t *testing.T) {
 		"cut after a value":             {`{"n":"x"` + "\n" + a + "\n" + c, "1:bad 2:a 3:c"},
 		"cut where a value may follow":  {`{"x":[` + "\n" + a + "\n" + c, "1:bad 2:a 3:c"},
 		"cut just before the last":      {`{"x":` + "\n" + a + "\n", "1:bad 2:a"},
-		"cut, and later a stray brace":  {`{"x":` + "\n" + a + "\n" + c + "}\n" + b, "1:bad 2:a 3:bad 4:é"},
-		"stray brace":                   {`{"x":1},"n":"x"}` + "\n" + a, "1:bad 2:a"},
+		"cut, and later a stray brace":  {`{"x":` + "\n" + a + "\n" + c + "}\n" + b, "1:bad 2:a 3:c 3:bad 4:é"},
+		"stray brace":                   {`{"x":1},"n":"x"}` + "\n" + a, "1: 1:bad 2:a"},
 		"indented, with a lost quote":   {strings.Replace(indented("x"), `"n"`, `"n`, 1) + "\n" + indented("b"), "1:bad 7:b"},
 		"indented, with a lost brace":   {strings.TrimSuffix(indented("x"), "}") + indented("b"), "1:bad 6:b"},
 		"array with a broken element":   {"[\n  " + a + ",\n  {\"n\":\"x,\n  " + c + "\n]", "2:a 3:bad 4:c"},
@@ -103,10 +102,12 @@ func TestLayouts(t *testing.T) {
 func TestUnreadableFiles(t *testing.T) {
 	whole := gzipped(`{"n":"a"}` + "\n")
 	for text, want := range map[string]string{
-		whole[:len(whole)-4]:          "1:a f:2: the file is cut short: unexpected EOF",
-		whole[:len(whole)-1] + "\x01": "1:a f:2: gzip: invalid checksum",
-		whole[:5]:                     "f: read gzip: unexpected EOF",
-		"PK\x03\x04…":                 "f: the file is a zip archive: expected JSON in UTF-8 or UTF-16, plain or gzipped",
+		whole[:len(whole)-4]:                "1:a f:2: the file is cut short: unexpected EOF",
+		whole[:len(whole)-1] + "\x01":       "1:a f:2: gzip: invalid checksum",
+		whole[:5]:                           "f: read gzip: unexpected EOF",
+		"PK\x03\x04…":                       "f: the file is a zip archive: expected text, plain or gzipped",
+		"{\x00}\x00\n\x00{\x00}\x00":        "f: line 1 is not UTF-8; save it as UTF-8",
+		"{\n\"n\":\"\xe9\"}\n{\"n\":\"a\"}": "f:1: line 2 is not UTF-8; save it as UTF-8 3:a",
 	} {
 		if got := split(strings.NewReader(text)); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -122,7 +123,7 @@ func TestAnOversizedRecordLosesNoOther(t *testing.T) {
 	for _, test := range [][2]string{
 		{sized(limit) + "\n" + `{"n":"a"}`, "1:big 2:a"},
 		{sized(limit+1) + "\n" + `{"n":"a"}`, fmt.Sprintf(tooLarge, limit+1) + "2:a"},
-		{"[" + sized(limit+1<<20) + ",\n\n" + `{"n":"a"}]`, fmt.Sprintf(tooLarge, limit+1<<20) + "3:a"},
+		{"[" + sized(limit+1<<20) + ",\n\n" + `{"n":"a"}]`, fmt.Sprintf(tooLarge, limit+1<<20+2) + "3:a"},
 		{`{"x":[` + "\n" + sized(limit+1<<20) + "\n" + `{"n":"a"}`, "1:bad f:2" + fmt.Sprintf(tooLarge[3:], limit+1<<20) + "3:a"},
 	} {
 		if got := split(strings.NewReader(test[0])); got != test[1] {

@@ -116,6 +116,7 @@ over 1 MiB. Exit with 1 if any letter is rejected again.`,
 func newDiscardLettersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "discard [ID...]", Short: "Delete dead letters for good"}
 	all := cmd.Flags().Bool("all", false, "every letter that the other flags select")
+	cli.Deletes(cmd.Flags(), "all")
 	return onLetters(cmd, func(store *pgstore.Store, filter pgstore.DeadLetterFilter) error {
 		if *all == (len(filter.IDs) > 0) {
 			return cli.Usagef("give either IDs or --all")

@@ -91,20 +91,19 @@ func TestReadScript(t *testing.T) {
 		little, big = append(little, byte(unit), byte(unit>>8)), append(big, byte(unit>>8), byte(unit))
 	}
 	for name, saved := range map[string]string{
-		"plain":              script,
-		"BOM and CRLF":       "\uFEFF" + strings.ReplaceAll(script, "\n", "\r\n"),
-		"CR":                 strings.ReplaceAll(script, "\n", "\r"),
-		"Windows-1252":       "SELECT \"\xe9\x80\";\nSELECT 2;\n\x1a",
-		"UTF-16":             "\xff\xfe" + string(little),
-		"UTF-16, big":        "\xfe\xff" + string(big),
-		"UTF-16 with no BOM": string(little),
-		"gzip":               zipped.String(),
+		"plain":         script,
+		"BOM and CRLF":  "\uFEFF" + strings.ReplaceAll(script, "\n", "\r\n"),
+		"CR":            strings.ReplaceAll(script, "\n", "\r"),
+		"joined by DOS": script + "\x1a",
+		"UTF-16":        "\xff\xfe" + string(little),
+		"UTF-16, big":   "\xfe\xff" + string(big),
+		"gzip":          zipped.String(),
 	} {
 		if got, err := ReadScript(strings.NewReader(saved)); got != script || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
-	for _, bad := range []string{"PGDMP\x01\x0e\x00", zipped.String()[:20]} {
+	for _, bad := range []string{"SELECT \"\xe9\"", string(little), "PGDMP\x01\x0e\x00", zipped.String()[:20]} {
 		if got, err := ReadScript(strings.NewReader(bad)); err == nil {
 			t.Errorf("read %q as %q", bad, got)
 		}

@@ -77,10 +77,11 @@ func Run(ctx context.Context, root *cobra.Command, args []string) int {
 	}
 }
 
-// prepare names each flag's variable in the help, and notes when a command
+// prepare gives flags what they all have in common, and notes when a command
 // starts: any error before that is one of usage.
 func prepare(cmd *cobra.Command, started *bool) {
 	documentVariables(cmd.LocalFlags())
+	acceptDays(cmd.LocalFlags())
 	run := cmd.RunE
 	if run == nil {
 		run = requireSubcommand

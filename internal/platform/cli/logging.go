@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"headwater/internal/platform/terminal"
 )
 
 type logFlags struct{ level, format string }
@@ -38,15 +38,11 @@ func (f *logFlags) install(w io.Writer) error {
 	return nil
 }
 
-// printable spells out control characters, since an error may quote users' names.
+// printable keeps a message's own lines, since an error may list several causes.
 func printable(message string) string {
-	var b strings.Builder
-	for _, r := range message {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
+	lines := strings.Split(strings.ReplaceAll(message, "\t", "    "), "\n")
+	for i, line := range lines {
+		lines[i] = terminal.Safe(line)
 	}
-	return b.String()
+	return strings.Join(lines, "\n")
 }

@@ -3,7 +3,9 @@
 package telemetry
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/pprof"
 	"runtime"
@@ -14,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"headwater/internal/platform/cli"
+	"headwater/internal/platform/httpserve"
 )
 
 // NewRegistry returns a registry that holds the metrics of the Go runtime, the
@@ -41,6 +44,24 @@ func Mount(mux *http.ServeMux, metrics prometheus.Gatherer, ready func() error) 
 		}
 		_, _ = fmt.Fprintln(w, "ok")
 	})
+}
+
+// ServeDuring runs work, and meanwhile serves Mount's routes at address, which is
+// the value of --listen. With no address it only runs work.
+func ServeDuring(
+	ctx context.Context, address string, metrics prometheus.Gatherer, ready func() error,
+	work func(context.Context) error,
+) error {
+	if address == "" {
+		return work(ctx)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	mux := http.NewServeMux()
+	Mount(mux, metrics, ready)
+	return httpserve.During(ctx, listener, mux, httpserve.Timeouts{}, work)
 }
 
 // Profiles serves Go's profiles under /debug/pprof/, but not the command line,
