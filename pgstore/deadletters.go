@@ -88,7 +88,7 @@ func (s *Store) DeadLetters(ctx context.Context, filter DeadLetterFilter, payloa
 				return l, err
 			})
 			if hasCode(err, "42P01", "3F000") {
-				err = checkVersion(0)
+				err = schemaVersion{}.check()
 			}
 			if err != nil {
 				yield(KeptDeadLetter{}, fmt.Errorf("read dead letters: %w", err))

@@ -49,14 +49,14 @@ func (s *Store) change(ctx context.Context, f func(pgx.Tx) error) error {
 	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginChangeSQL}, func(tx pgx.Tx) error {
 		var (
 			batch   pgx.Batch
-			version int64
+			version schemaVersion
 		)
 		batch.Queue(`SELECT pg_advisory_xact_lock_shared($1, $2)`, lockSpace, schemaLock)
-		batch.Queue(schemaVersionSQL).QueryRow(func(row pgx.Row) error { return row.Scan(&version) })
+		batch.Queue(schemaVersionSQL).QueryRow(version.scan)
 		if err := send(ctx, tx, &batch); err != nil && !isUnmigrated(err) {
 			return fmt.Errorf("read the schema's version: %w", err)
 		}
-		if err := checkVersion(version); err != nil {
+		if err := version.check(); err != nil {
 			return err
 		}
 		return f(tx)
@@ -95,7 +95,13 @@ func (s *Store) holding(ctx context.Context, lock int, f func(*pgx.Conn) error) 
 	return f(conn)
 }
 
+// serverError returns nil for an error that PostgreSQL did not raise.
+func serverError(err error) *pgconn.PgError {
+	server, _ := errors.AsType[*pgconn.PgError](err)
+	return server
+}
+
 func hasCode(err error, codes ...string) bool {
-	server, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains(codes, server.Code)
+	server := serverError(err)
+	return server != nil && slices.Contains(codes, server.Code)
 }

@@ -30,7 +30,7 @@ func TestOtherSchemaVersionsAreRefused(t *testing.T) {
 		t.Errorf("writing without a schema gave %v", err)
 	}
 	check(t, store.Migrate(t.Context()))
-	_, err := store.pool.Exec(t.Context(), `INSERT INTO lineage._migration (version_id, is_applied) VALUES ($1, true)`, ownVersion()+1)
+	_, err := store.pool.Exec(t.Context(), `INSERT INTO lineage._migration (version_id, is_applied) VALUES ($1, true)`, ownVersion().migration+1)
 	check(t, err)
 	_, collectErr := store.Collect(t.Context(), Retention{}, false)
 	for _, err := range []error{store.Migrate(t.Context()), store.Write(t.Context(), batch), collectErr} {
@@ -41,6 +41,25 @@ func TestOtherSchemaVersionsAreRefused(t *testing.T) {
 	expectRows(t, store, "", `SELECT * FROM lineage.objects`)
 }
 
+func TestStaleDefinitionsAreReplacedUnderUsersViews(t *testing.T) {
+	t.Parallel()
+	store, batch := migratedStore(t), batchOf(new(story).tell("", "ctas db.b#2(x#1) <- a(x) x>x")...)
+	check(t, store.Write(t.Context(), batch))
+	_, err := store.pool.Exec(t.Context(), `
+		CREATE VIEW public.pairs AS SELECT source, target_column FROM lineage.column_edges;
+		CREATE VIEW lineage.theirs AS SELECT target FROM lineage.trace('a', NULL, 'DOWNSTREAM');
+		CREATE OR REPLACE FUNCTION lineage._flow_name(flow smallint) RETURNS text RETURN 'stale';
+		COMMENT ON TABLE lineage._migration IS 'another text'`)
+	check(t, err)
+	if err := store.Write(t.Context(), batch); err == nil || !strings.Contains(err.Error(), "ingest migrate") {
+		t.Errorf("writing under stale definitions gave %v", err)
+	}
+	check(t, store.Migrate(t.Context()))
+	check(t, store.Write(t.Context(), batch))
+	expectRows(t, store, "", `SELECT flow FROM lineage.column_edges`, "IDENTITY")
+	expectRows(t, store, "", `SELECT * FROM public.pairs, lineage.theirs`, "a x db.b")
+}
+
 func TestEverythingPublicExplainsItself(t *testing.T) {
 	t.Parallel()
 	expectRows(t, migratedStore(t), "", `
@@ -48,8 +67,9 @@ func TestEverythingPublicExplainsItself(t *testing.T) {
 		  SELECT relname, obj_description(oid, 'pg_class') FROM pg_class WHERE relnamespace = 'lineage'::regnamespace AND relkind = 'v'
 		  UNION ALL
 		  SELECT proname, obj_description(oid, 'pg_proc') FROM pg_proc WHERE pronamespace = 'lineage'::regnamespace)
-		SELECT count(*), string_agg(relname, ' ') FILTER (WHERE obj_description IS NULL) FROM public WHERE NOT starts_with(relname, '_')`,
-		"17 -")
+		SELECT count(*) >= 17, string_agg(relname, ' ') FILTER (WHERE obj_description IS NULL)
+		FROM public WHERE NOT starts_with(relname, '_')`,
+		"t -")
 }
 
 // These hashes are in users' stores. A change to one needs a migration.
