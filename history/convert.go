@@ -60,7 +60,7 @@ func (c *Converter) Convert(payload []byte) (Converted, error) {
 		return Converted{}, err
 	}
 	converted := Converted{Format: e.format(), Heartbeat: event.Heartbeat, Time: event.Time, Failed: event.Failed, Reused: reused}
-	if !event.Failed && (extracted != nil || len(event.Catalog) > 0) {
+	if !event.Failed && (extracted != nil || event.statesFacts()) {
 		converted.Statements = []lineage.Statement{event.Statement(extracted)}
 	}
 	return converted, nil

@@ -250,14 +250,38 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 		t.Errorf("the target did not take its IDs from the put: %+v", target)
 	}
 	when := time.Date(2026, 12, 1, 8, 0, 0, 1000, time.UTC)
+	november := func(day int) time.Time { return time.Date(2026, 11, day, 0, 0, 0, 0, time.UTC) }
 	want := history.Event{
 		Order: lineage.Order{Time: when, Sequence: 2, QueryID: "q1"}, Tenant: "acme", Namespace: "warehouse",
 		Details: lineage.Details{
 			Evidence: lineage.Unverified, User: "etl", Application: "nightly", QueryText: "MERGE …", QueryHash: "9f",
 			DurationMS: new(1.5), WrittenRows: new(int64(3)), ScanRows: new(int64(4)),
+			Origin: lineage.FromCapture, FollowValues: true, Routine: "shop.public.load()", Named: []string{"orders"},
 		},
-		Heartbeat: &lineage.Heartbeat{Tenant: "acme", Namespace: "warehouse", Source: "capture", Time: when, Interval: 10 * time.Second},
-		Plan:      first.Plan, Catalog: first.Catalog,
+		Heartbeat: &lineage.Heartbeat{
+			Tenant: "acme", Namespace: "warehouse", Origin: lineage.FromCapture, Source: "capture", Time: when,
+			Interval: 10 * time.Second, Database: "shop", ReadUpTo: when.Truncate(time.Second).Add(-time.Minute),
+			ReadersSince: november(1), Roles: []string{"etl"}, Calls: 10, BoundCalls: 9,
+		},
+		BlindSpots: []lineage.BlindSpot{
+			{Namespace: "warehouse", Database: "shop", Key: "log", Since: november(2), Until: november(3), Reason: "deleted"},
+		},
+		Snapshot: &lineage.Snapshot{
+			Namespace: "warehouse", Database: "shop", Server: "7/5/", Objects: true, Dependents: []lineage.DependentKind{"view"},
+		},
+		Dependents: []lineage.Dependent{{
+			Namespace: "warehouse", Database: "shop", Kind: lineage.QueryDependent, Name: "9f",
+			User: "etl", Application: "nightly", Text: "MERGE …", Version: "1",
+			Uses: []lineage.Use{{
+				Relation: lineage.Relation{Namespace: "warehouse", Name: "totals", ID: "7"},
+				Columns:  []lineage.ColumnUse{{Column: "total", How: lineage.Read}}, Own: true,
+			}},
+			Routines: []string{"shop.public.load()"}, Gaps: []string{"dynamic SQL"}, Named: []string{"orders"},
+			Count: &lineage.CallCount{Counter: "a", Calls: 3}, Rebuilds: &lineage.Relation{Namespace: "warehouse", Name: "totals"},
+		}, {
+			Namespace: "warehouse", Kind: lineage.ViewDependent, Name: "shop.public.v", Schema: "public", Server: "7/5/", Ended: true,
+		}},
+		Plan: first.Plan, Catalog: first.Catalog,
 	}
 	if !reflect.DeepEqual(first, &want) {
 		t.Errorf("got %+v\nwant %+v", first, want)

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"time"
-
 	"headwater/history/internal/wire"
 	"headwater/lineage"
 )
@@ -17,7 +15,7 @@ func Encode(event *Event) ([]byte, error) {
 	e.Open('{')
 	e.Key("version").Int(currentVersion)
 	e.Key("query_id").Quote(event.QueryID)
-	e.Key("event_time").Quote(event.Time.UTC().Truncate(time.Microsecond).Format(time.RFC3339Nano))
+	e.Time("event_time", event.Time)
 	if event.Sequence != 0 {
 		e.Key("sequence").Int(event.Sequence)
 	}
@@ -27,13 +25,10 @@ func Encode(event *Event) ([]byte, error) {
 		e.Key("status").Quote("failed")
 	}
 	encodeDetails(&e, &event.Details)
-	if beat := event.Heartbeat; beat != nil {
-		e.Key("heartbeat").Open('{')
-		e.Optional("source", beat.Source)
-		// Rounding up keeps a short interval from meaning "stopped".
-		e.Key("interval_ms").Int((beat.Interval + time.Millisecond - 1).Milliseconds())
-		e.Close('}')
-	}
+	e.Heartbeat(event.Heartbeat)
+	e.BlindSpots(event.BlindSpots)
+	e.Snapshot(event.Snapshot)
+	e.Dependents(event.Dependents, event.Namespace)
 	e.Catalog(event.Catalog, event.Namespace)
 	if event.Plan != nil {
 		e.Key("plan").Plan(event.Plan, event.Namespace)
@@ -54,6 +49,16 @@ func (e *Event) validate() error {
 			return err.Under("catalog", i)
 		}
 	}
+	for i := range e.Dependents {
+		if err := e.Dependents[i].Check(); err != nil {
+			return err.Under("dependents", i)
+		}
+	}
+	for i := range e.BlindSpots {
+		if err := e.BlindSpots[i].Check(); err != nil {
+			return err.Under("blind_spots", i)
+		}
+	}
 	if e.Plan == nil {
 		return nil
 	}
@@ -61,11 +66,15 @@ func (e *Event) validate() error {
 }
 
 func encodeDetails(e *wire.Encoder, details *lineage.Details) {
+	e.Optional("origin", string(details.Origin))
+	e.Flag("follow_values", details.FollowValues)
+	e.Label("routine", details.Routine)
+	e.Labels("named_tables", details.Named)
 	e.Optional("evidence", string(details.Evidence))
-	e.Optional("user", lineage.CleanText(details.User, lineage.MaxNameBytes))
-	e.Optional("application", lineage.CleanText(details.Application, lineage.MaxNameBytes))
+	e.Label("user", details.User)
+	e.Label("application", details.Application)
 	e.Optional("query_text", lineage.CleanText(details.QueryText, lineage.MaxQueryTextBytes))
-	e.Optional("query_hash", lineage.CleanText(details.QueryHash, lineage.MaxNameBytes))
+	e.Label("query_hash", details.QueryHash)
 	if details.DurationMS != nil {
 		e.Key("duration_ms").Float(*details.DurationMS)
 	}

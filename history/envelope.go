@@ -2,8 +2,6 @@ package history
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"headwater/history/internal/wire"
 	"headwater/lineage"
@@ -29,8 +27,15 @@ const (
 	fieldDuration
 	fieldWrittenRows
 	fieldScanRows
+	fieldOrigin
+	fieldFollowValues
+	fieldRoutine
+	fieldNamedTables
 	fieldCatalog
 	fieldHeartbeat
+	fieldDependents
+	fieldBlindSpots
+	fieldSnapshot
 	fieldPlan
 	fieldSubstrait
 	// fieldRelations is no field of an event: it gives a bare plan away.
@@ -41,7 +46,8 @@ const (
 var envelopeFields = []string{
 	"version", "query_id", "event_time", "sequence", "tenant", "namespace", "status", "evidence",
 	"user", "application", "query_text", "query_hash", "duration_ms", "written_rows", "scan_rows",
-	"catalog", "heartbeat", "plan", "substrait", "relations",
+	"origin", "follow_values", "routine", "named_tables",
+	"catalog", "heartbeat", "dependents", "blind_spots", "catalog_snapshot", "plan", "substrait", "relations",
 }
 
 // An envelope knows where a record's fields are before any is decoded. So the
@@ -111,16 +117,20 @@ func (e *envelope) readEvent(event *Event, options Options) error {
 		}
 	})
 	e.require(fieldQueryID, "a string that identifies the statement")
-	e.require(fieldEventTime, timeExpected)
+	e.require(fieldEventTime, wire.TimeExpected)
 	e.read(fieldQueryID, func() { event.QueryID = e.ID() })
-	e.read(fieldEventTime, func() { event.Time = e.time() })
+	e.read(fieldEventTime, func() { event.Time = e.Time() })
 	e.read(fieldSequence, func() { event.Sequence = e.Int() })
 	e.read(fieldTenant, func() { event.Tenant = e.Name() })
 	e.read(fieldNamespace, func() { event.Namespace = e.Name() })
 	e.read(fieldStatus, func() { event.Failed = e.failed() })
 	e.read(fieldCatalog, func() { event.Catalog = e.Catalog() })
-	e.read(fieldHeartbeat, func() { event.Heartbeat = e.heartbeat() })
+	e.read(fieldHeartbeat, func() { event.Heartbeat = e.Heartbeat() })
+	e.read(fieldDependents, func() { event.Dependents = e.Dependents() })
+	e.read(fieldBlindSpots, func() { event.BlindSpots = e.BlindSpots() })
+	e.read(fieldSnapshot, func() { event.Snapshot = e.Snapshot() })
 	e.readDetails(&event.Details)
+	event.Origin = e.origin(event)
 	if err := e.Err(); err != nil {
 		return err
 	}
@@ -132,13 +142,16 @@ func (e *envelope) readEvent(event *Event, options Options) error {
 
 func (e *envelope) readDetails(details *lineage.Details) {
 	e.read(fieldEvidence, func() { details.Evidence = lineage.Evidence(e.Name()) })
-	e.read(fieldUser, func() { details.User = lineage.CleanText(e.Name(), lineage.MaxNameBytes) })
-	e.read(fieldApplication, func() { details.Application = lineage.CleanText(e.Name(), lineage.MaxNameBytes) })
+	e.read(fieldUser, func() { details.User = e.Label() })
+	e.read(fieldApplication, func() { details.Application = e.Label() })
 	e.read(fieldQueryHash, func() { details.QueryHash = lineage.CleanText(e.ID(), lineage.MaxNameBytes) })
 	e.read(fieldQueryText, func() { details.QueryText = lineage.CleanText(e.Name(), lineage.MaxQueryTextBytes) })
 	e.read(fieldDuration, func() { details.DurationMS = new(e.Float()) })
 	e.read(fieldWrittenRows, func() { details.WrittenRows = new(e.Int()) })
 	e.read(fieldScanRows, func() { details.ScanRows = new(e.Int()) })
+	e.read(fieldFollowValues, func() { details.FollowValues = e.Bool() })
+	e.read(fieldRoutine, func() { details.Routine = e.Label() })
+	e.read(fieldNamedTables, func() { details.Named = e.Labels() })
 }
 
 func (e *envelope) failed() bool {
@@ -149,52 +162,4 @@ func (e *envelope) failed() bool {
 		e.Expected("succeeded or failed")
 	}
 	return status == "failed"
-}
-
-const timeExpected = "an RFC 3339 time with its zone, such as 2026-12-01T08:00:00Z"
-
-func (e *envelope) time() time.Time {
-	start, text := e.Offset(), e.Bytes(timeExpected)
-	var t time.Time
-	if t.UnmarshalText(text) != nil {
-		var err error
-		if t, err = parseRareTime(string(text)); err != nil {
-			e.Seek(start)
-			e.Expected(timeExpected)
-		}
-	}
-	return t.UTC().Truncate(time.Microsecond)
-}
-
-// parseRareTime reads what RFC 3339 allows and Go does not: lower case, a space
-// before the hour, and a leap second, which becomes the microsecond before it.
-// It also takes a zone without its colon, as strftime writes one.
-func parseRareTime(text string) (time.Time, error) {
-	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
-	if zone := strings.LastIndexAny(text, "+-"); zone >= 0 && len(text)-zone == len("+0000") {
-		text = text[:zone+3] + ":" + text[zone+3:]
-	}
-	const seconds = len("2006-01-02T15:04:")
-	if len(text) > seconds && strings.HasPrefix(text[seconds:], "60") {
-		t, err := time.Parse(time.RFC3339, text[:seconds]+"59"+text[seconds+2:])
-		return t.Truncate(time.Second).Add(time.Second - time.Microsecond), err
-	}
-	return time.Parse(time.RFC3339, text)
-}
-
-var heartbeatFields = []string{"source", "interval_ms"}
-
-const maxHeartbeatInterval = 365 * 24 * time.Hour
-
-func (e *envelope) heartbeat() *lineage.Heartbeat {
-	beat := new(lineage.Heartbeat)
-	for o := e.OpenObject(heartbeatFields); o.Next(); {
-		if o.Field == "source" {
-			beat.Source = e.Name()
-		} else {
-			// Clamping keeps the product from overflowing, and still fails the check.
-			beat.Interval = time.Duration(max(-1, min(e.Int(), maxHeartbeatInterval.Milliseconds()+1))) * time.Millisecond
-		}
-	}
-	return beat
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"math"
 
+	"headwater/history/internal/wire"
 	"headwater/lineage"
 )
 
@@ -12,8 +13,14 @@ func (e *Event) Statement(extracted *lineage.QueryLineage) lineage.Statement {
 	statement := lineage.Statement{Tenant: e.Tenant, Order: e.Order, Details: e.Details}
 	if !e.Failed {
 		statement.Lineage, statement.Catalog = extracted, e.Catalog
+		statement.Dependents, statement.BlindSpots, statement.Snapshot = e.Dependents, e.BlindSpots, e.Snapshot
 	}
 	return statement
+}
+
+// statesFacts reports whether e has something to store beside a plan's lineage and a heartbeat.
+func (e *Event) statesFacts() bool {
+	return len(e.Catalog) > 0 || len(e.Dependents) > 0 || len(e.BlindSpots) > 0 || e.Snapshot != nil
 }
 
 // check validates the envelope's own fields.
@@ -27,18 +34,23 @@ func (e *Event) check() *lineage.RejectError {
 	case e.QueryID == "":
 		return lineage.Invalidf("/query_id", "is empty: expected a string that identifies the statement")
 	case e.Time.IsZero() || year < 1 || year > 9999:
-		return lineage.Invalidf("/event_time", "is unset or outside the years 1 to 9999: expected %s", timeExpected)
+		return lineage.Invalidf("/event_time", "is unset or outside the years 1 to 9999: expected %s", wire.TimeExpected)
 	case e.Evidence != "" && e.Evidence != lineage.Committed && e.Evidence != lineage.Unverified && e.Evidence != lineage.Unexecuted:
 		return lineage.Invalidf("/evidence", "is %.40q: expected committed, unverified or unexecuted", e.Evidence)
 	case e.DurationMS != nil && (math.IsNaN(*e.DurationMS) || math.IsInf(*e.DurationMS, 0)):
 		return lineage.Invalidf("/duration_ms", "is %v: expected a finite number", *e.DurationMS)
-	case e.Heartbeat == nil:
-		return nil
-	case e.Heartbeat.Interval < 0 || e.Heartbeat.Interval > maxHeartbeatInterval:
-		return lineage.Invalidf("/heartbeat/interval_ms", "is out of range: expected 0 to %d", maxHeartbeatInterval.Milliseconds())
+	case e.Origin != "" && !e.Origin.Known():
+		return lineage.Invalidf("/origin", "is %.40q: expected one of %v", e.Origin, lineage.Origins)
 	}
-	if err := lineage.CheckName(e.Heartbeat.Source); err != nil {
-		return err.Under("heartbeat", "source")
+	if e.Heartbeat != nil {
+		if err := e.Heartbeat.Check(); err != nil {
+			return err.Under("heartbeat")
+		}
+	}
+	if e.Snapshot != nil {
+		if err := e.Snapshot.Check(); err != nil {
+			return err.Under("catalog_snapshot")
+		}
 	}
 	return nil
 }
@@ -56,7 +68,21 @@ func (e *Event) complete(options Options) (err error) {
 		options.place(&e.Catalog[i].Relation, e.Namespace)
 	}
 	if beat := e.Heartbeat; beat != nil {
-		beat.Tenant, beat.Namespace, beat.Time = e.Tenant, e.Namespace, e.Time
+		beat.Tenant, beat.Namespace, beat.Origin, beat.Time = e.Tenant, e.Namespace, e.Origin, e.Time
+	}
+	for i := range e.Dependents {
+		dependent := &e.Dependents[i]
+		dependent.Namespace = e.Namespace
+		options.place(dependent.Rebuilds, e.Namespace)
+		for j := range dependent.Uses {
+			options.place(&dependent.Uses[j].Relation, e.Namespace)
+		}
+	}
+	for i := range e.BlindSpots {
+		e.BlindSpots[i].Namespace = e.Namespace
+	}
+	if e.Snapshot != nil {
+		e.Snapshot.Namespace = e.Namespace
 	}
 	return nil
 }
