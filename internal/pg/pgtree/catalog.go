@@ -21,6 +21,12 @@ type Catalog interface {
 	Function(OID) *Function
 }
 
+// RowTypes is what a Catalog also implements if it can tell which relation a type is the row of.
+type RowTypes interface {
+	// TableOfType returns 0 for any other type.
+	TableOfType(rowType OID) OID
+}
+
 // A Table is any relation that a statement can read or write.
 type Table struct {
 	// Relation goes into plans as it is. Its columns are the live ones, in
@@ -31,6 +37,12 @@ type Table struct {
 	// Children are all the tables that inherit from it, at any depth.
 	// Partitions are not among them.
 	Children []OID `json:",omitempty"`
+	// Ancestors are all the tables that it inherits from or is a partition of, at any depth.
+	Ancestors []OID `json:",omitempty"`
+	// RowType is the type of its rows, by which a value's fields name its columns.
+	RowType OID `json:",omitempty"`
+	// Extension says that it is a part of an extension. Nothing counts as a use of it.
+	Extension bool `json:",omitempty"`
 	// Generated holds pg_attrdef.adbin of each generated column, by attnum.
 	Generated map[int]string `json:",omitempty"`
 	// Definition is a view's pg_rewrite.ev_action.
@@ -70,6 +82,16 @@ func (c *MapCatalog) Table(oid OID) *Table { return c.Tables[oid] }
 
 // Function implements Catalog.
 func (c *MapCatalog) Function(oid OID) *Function { return c.Functions[oid] }
+
+// TableOfType implements RowTypes.
+func (c *MapCatalog) TableOfType(rowType OID) OID {
+	for oid, table := range c.Tables {
+		if table != nil && table.RowType == rowType {
+			return oid
+		}
+	}
+	return 0
+}
 
 // position returns the index in Relation.Columns of an attnum, or -1.
 func (t *Table) position(attnum int) int {

@@ -1,0 +1,181 @@
+package pgtree
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"headwater/lineage"
+)
+
+// A UseSet gathers all that one dependent names, from any number of trees.
+// The zero value is not usable: see NewUseSet.
+type UseSet struct {
+	catalog   Catalog
+	tables    map[OID]map[lineage.ColumnUse]bool
+	functions map[OID]bool
+	gaps      map[string]bool
+}
+
+// UseOptions say what a tree does not.
+type UseOptions struct {
+	// Text is the string that the server parsed, into which the tree's locations point.
+	// Without it, a * that stands for a single column is taken to name it.
+	Text string
+	// Kept says that the result goes to no client, but into a table, a file or a
+	// routine's variable. Its positions then matter, and no use is a STAR.
+	Kept bool
+	// Stored says that the tree comes from the catalog, as a view's does. The server
+	// has spelled each * out for good, and refuses to drop what it stood for.
+	Stored bool
+	// Of is the relation that a bare expression is about, such as a policy's or an index's.
+	Of OID
+}
+
+// NewUseSet returns an empty set.
+func NewUseSet(catalog Catalog) *UseSet {
+	return &UseSet{
+		catalog:   catalog,
+		tables:    map[OID]map[lineage.ColumnUse]bool{},
+		functions: map[OID]bool{},
+		gaps:      map[string]bool{},
+	}
+}
+
+// AddTree adds what a statement, a list of statements or an expression names.
+// It looks within EXPLAIN, DECLARE, CALL and CREATE TABLE AS, where the server prints them.
+func (u *UseSet) AddTree(tree *Tree, options UseOptions) {
+	walk := &useWalk{set: u, options: options}
+	walk.statements(node{tree, 1})
+	for i := range tree.spans {
+		switch function := calledFunction(node{tree, uint32(i)}); {
+		case function >= FirstUserOID:
+			u.functions[function] = true
+		case readingFunctions[function] != "":
+			u.AddGap("function " + readingFunctions[function] + " reads data that the statement does not show")
+		}
+	}
+}
+
+// AddCopy adds a COPY between a table and a file, a program or the client.
+func (u *UseSet) AddCopy(table OID, statement Statement) {
+	how := lineage.Read
+	switch {
+	case statement.From:
+		how = lineage.Write
+	case len(statement.Columns) == 0 && statement.File == "" && !statement.Program:
+		how = lineage.Star
+	}
+	for _, column := range statement.Columns {
+		u.Add(table, column, how)
+	}
+	if named := u.table(table); named != nil && len(statement.Columns) == 0 {
+		for _, column := range named.Relation.Columns {
+			if _, generated := named.Generated[attnumOf(column)]; !generated {
+				u.Add(table, column.Name, how)
+			}
+		}
+	}
+}
+
+// Add adds one column of a relation, and the same column of the tables that it is
+// inherited from. With no column, it adds the relation alone, as TRUNCATE names it.
+func (u *UseSet) Add(oid OID, column string, how lineage.How) {
+	table := u.table(oid)
+	if table == nil {
+		return
+	}
+	u.put(oid, table, column, how)
+	for _, ancestor := range table.Ancestors {
+		u.put(ancestor, u.catalog.Table(ancestor), column, how)
+	}
+	if table.Root != 0 {
+		u.put(table.Root, u.catalog.Table(table.Root), column, how)
+	}
+}
+
+// AddAttnum is Add by a column's number. Zero and the system columns add the relation alone.
+func (u *UseSet) AddAttnum(oid OID, attnum int, how lineage.How) {
+	table := u.table(oid)
+	if table == nil {
+		return
+	}
+	name := table.columnName(attnum)
+	if name == "" && attnum > 0 {
+		u.AddGap("a column of " + table.Relation.QualifiedName() + " is unknown")
+	}
+	u.Add(oid, name, how)
+}
+
+// AddAll adds every column of a relation.
+func (u *UseSet) AddAll(oid OID, how lineage.How) {
+	if table := u.table(oid); table != nil {
+		for _, column := range table.Relation.Columns {
+			u.Add(oid, column.Name, how)
+		}
+	}
+}
+
+// AddGap records a reason why the set may be incomplete.
+func (u *UseSet) AddGap(reason string) { u.gaps[reason] = true }
+
+// table returns nil for a system relation, and for an unknown one, which is a gap.
+func (u *UseSet) table(oid OID) *Table {
+	if oid < FirstUserOID {
+		return nil
+	}
+	table := u.catalog.Table(oid)
+	if table == nil {
+		u.AddGap(unknownRelation(oid))
+	}
+	return table
+}
+
+func (u *UseSet) put(oid OID, table *Table, column string, how lineage.How) {
+	if table == nil || table.Extension || table.Relation.Skipped() || column != "" && table.attnum(column) == 0 {
+		return
+	}
+	if u.tables[oid] == nil {
+		u.tables[oid] = map[lineage.ColumnUse]bool{}
+	}
+	if column != "" || how == lineage.Write {
+		u.tables[oid][lineage.ColumnUse{Column: column, How: how}] = true
+	}
+}
+
+// Tables returns the OIDs of the relations of Uses, in the same order.
+func (u *UseSet) Tables() []OID { return slices.Sorted(maps.Keys(u.tables)) }
+
+// Functions returns the sorted OIDs of the functions that are called, but for built-in ones.
+func (u *UseSet) Functions() []OID { return slices.Sorted(maps.Keys(u.functions)) }
+
+// Gaps returns the sorted reasons why Uses may be incomplete. What a called function does is not among them.
+func (u *UseSet) Gaps() []string { return slices.Sorted(maps.Keys(u.gaps)) }
+
+// Uses returns one use for each lasting relation. Each lists only the columns that are named.
+func (u *UseSet) Uses() []lineage.Use {
+	var uses []lineage.Use
+	for _, oid := range u.Tables() {
+		table, named := u.catalog.Table(oid), u.tables[oid]
+		use := lineage.Use{Relation: table.Relation}
+		use.Relation.Columns = nil
+		for column := range named {
+			if column.How != lineage.Star || !named[lineage.ColumnUse{Column: column.Column, How: lineage.Read}] {
+				use.Columns = append(use.Columns, column)
+			}
+		}
+		slices.SortFunc(use.Columns, func(a, b lineage.ColumnUse) int {
+			return cmp.Or(cmp.Compare(a.Column, b.Column), cmp.Compare(a.How, b.How))
+		})
+		for _, column := range table.Relation.Columns {
+			_, found := slices.BinarySearchFunc(use.Columns, column.Name, func(c lineage.ColumnUse, name string) int {
+				return cmp.Compare(c.Column, name)
+			})
+			if found {
+				use.Relation.Columns = append(use.Relation.Columns, column)
+			}
+		}
+		uses = append(uses, use)
+	}
+	return uses
+}

@@ -1,0 +1,311 @@
+package pgtree
+
+// The server spells out each * before it prints a tree, so the columns of a * look
+// like any others. Yet in
+//
+//	SELECT *, s.b + 1 FROM (SELECT * FROM t) s WHERE s.a > 0
+//
+// only t.a and t.b are named, and the rest of t merely goes out to the client.
+//
+// So a query is walked in two steps. Opening it records all that it names outright,
+// and passes over the entries of its select list that a * made. Such an entry is
+// followed only when someone asks for it: the client, or a column of an outer query.
+
+import (
+	"regexp"
+
+	"headwater/lineage"
+)
+
+// A demand says what becomes of a value.
+type demand struct {
+	// how applies to the columns that are reached with no name, through a * or a
+	// whole row. It is empty where nothing takes the value.
+	how lineage.How
+	// named says that the value was asked for by its name or its position.
+	named bool
+}
+
+var (
+	unused = demand{}
+	needed = demand{how: lineage.Read, named: true}
+)
+
+// A useWalk adds one tree to a set.
+type useWalk struct {
+	set     *UseSet
+	options UseOptions
+	// views counts the temporary views that are being read inline.
+	views int
+}
+
+// A useScope is one level of query.
+type useScope struct {
+	*useWalk
+	parent *useScope
+	// entries is the range table. It is empty around a bare expression.
+	entries []node
+	// subqueries are those in FROM, by their range table index, and ctes those of WITH, by name.
+	subqueries map[int]*useScope
+	ctes       map[string]*useScope
+	query      node
+	outputs    []output
+	opened     bool
+	answered   map[request]bool
+}
+
+// An output is an entry of a select list or of RETURNING.
+type output struct {
+	expr node
+	// starred says that a * made it.
+	starred bool
+	// sorted says that ORDER BY, GROUP BY, DISTINCT or a window refers to it.
+	sorted bool
+	hidden bool
+}
+
+type request struct {
+	output int
+	demand demand
+}
+
+// statements walks the root of a tree.
+func (w *useWalk) statements(root node) {
+	switch root.kind() {
+	case "":
+		for item := range root.children() {
+			w.statements(item)
+		}
+	case "QUERY":
+		w.statement(root, w.options.Kept || w.options.Stored)
+	default:
+		(&useScope{useWalk: w}).expression(root, needed)
+	}
+}
+
+func (w *useWalk) statement(query node, kept bool) {
+	switch utility := query.get("utilityStmt"); utility.kind() {
+	case "EXPLAINSTMT", "DECLARECURSORSTMT":
+		w.statement(utility.get("query"), kept)
+	case "CREATETABLEASSTMT":
+		w.statement(utility.get("query"), true)
+	case "CALLSTMT":
+		(&useScope{useWalk: w}).expression(utility.get("funcexpr"), needed)
+	default:
+		result := demand{how: lineage.Star}
+		if kept {
+			result = needed
+		}
+		w.newScope(query, nil).open().result(result)
+	}
+}
+
+func (w *useWalk) newScope(query node, parent *useScope) *useScope {
+	s := &useScope{useWalk: w, parent: parent, query: query, entries: query.get("rtable").items()}
+	s.subqueries, s.ctes = map[int]*useScope{}, map[string]*useScope{}
+	for i, entry := range s.entries {
+		if subquery := entry.get("subquery"); !subquery.null() {
+			s.subqueries[i+1] = w.newScope(subquery, s)
+		}
+	}
+	for entry := range query.get("cteList").children() {
+		s.ctes[entry.borrowName("ctename")] = w.newScope(entry.get("ctequery"), s)
+	}
+	list := "returningList"
+	if commandOf(query) == Select {
+		list = "targetList"
+	}
+	s.outputs = w.outputsOf(query.get(list))
+	return s
+}
+
+// star matches the text of a *, with the names that may qualify it.
+var star = regexp.MustCompile(`^(?:(?:[\w$[:^ascii:]]+|(?:"[^"]*")+)\s*\.\s*)*\*`)
+
+// outputsOf tells the entries of a * by their location, which is that of the *.
+func (w *useWalk) outputsOf(list node) []output {
+	var outputs []output
+	previous := -1
+	for entry := range list.children() {
+		o := output{expr: entry.get("expr"), sorted: entry.int("ressortgroupref") != 0, hidden: entry.junk()}
+		location := -1
+		if o.expr.kind() == "VAR" && o.expr.int("varattno") > 0 && !o.hidden && !w.options.Stored {
+			switch location = o.expr.int("location"); {
+			case location < 0: // TABLE t has a * that stands nowhere.
+				o.starred = true
+			case location == previous:
+				o.starred, outputs[len(outputs)-1].starred = true, true
+			case location < len(w.options.Text):
+				o.starred = star.MatchString(w.options.Text[location:])
+			}
+		}
+		outputs, previous = append(outputs, o), location
+	}
+	return outputs
+}
+
+// open records all that a query names outright.
+func (s *useScope) open() *useScope {
+	if s.opened {
+		return s
+	}
+	s.opened = true
+	for part := range s.query.children() {
+		switch {
+		case part.under("rtable"):
+			s.openRangeTable()
+		case part.under("cteList"):
+			for entry := range part.children() {
+				body := s.ctes[entry.borrowName("ctename")].open()
+				body.firstOutputs(len(entry.get("aliascolnames").names()))
+			}
+		case part.under("onConflict"):
+			s.openConflict(part)
+		case part.under("targetList") && commandOf(s.query) == Select, part.under("returningList"):
+			s.openOutputs()
+		default:
+			s.expression(part, needed)
+		}
+	}
+	if !s.query.get("setOperations").null() {
+		for _, branch := range s.subqueries {
+			branch.result(needed)
+		}
+	}
+	s.openWrites()
+	return s
+}
+
+// byPosition matches each text that may have ORDER BY 2 or the like. A tree shows it as if it named the column.
+var byPosition = regexp.MustCompile(`(?is)\b(?:by|on)\b(?:.*[,(])?\s*\d+\s*(?:[,);]|$|[a-z])`)
+
+func (s *useScope) openOutputs() {
+	for i, o := range s.outputs {
+		switch {
+		case o.sorted && o.starred && byPosition.MatchString(s.options.Text):
+			s.firstOutputs(i + 1)
+		case o.sorted, o.hidden, s.options.Stored && o.expr.kind() == "VAR" && o.expr.int("varattno") > 0:
+			s.output(i+1, needed)
+		default:
+			s.output(i+1, unused)
+		}
+	}
+}
+
+func (s *useScope) openRangeTable() {
+	for i, entry := range s.entries {
+		if subquery := s.subqueries[i+1]; subquery != nil {
+			subquery.open()
+		}
+		for part := range entry.children() {
+			if !part.under("subquery") && !part.under("joinaliasvars") {
+				s.expression(part, needed)
+			}
+		}
+		// Aliases are given by position, so each column that has one must stay where it is.
+		for position, alias := range entry.get("alias").get("colnames").names() {
+			if alias != "" { // A dropped column keeps its place, with no name.
+				s.column(i+1, position+1, needed)
+			}
+		}
+	}
+}
+
+// openConflict passes over the list of EXCLUDED's columns, which has them all.
+func (s *useScope) openConflict(conflict node) {
+	for part := range conflict.children() {
+		if !part.under("exclRelTlist") {
+			s.expression(part, needed)
+		}
+	}
+	s.write(conflict.get("onConflictSet"))
+	if conflict.oid("constraint") == 0 {
+		return
+	}
+	// ON CONSTRAINT shows its columns only among those that the role must be allowed to select.
+	// PostgreSQL 16 moved that set out of the range table.
+	const firstAttnum = 7
+	target := s.entry(s.query.int("resultRelation"))
+	permissions := target
+	if index := target.int("perminfoindex"); index > 0 {
+		permissions = s.query.get("rteperminfos").item(index - 1)
+	}
+	for _, member := range permissions.get("selectedCols").names() {
+		if number, _ := cutInt(member); number > firstAttnum {
+			s.set.AddAttnum(target.oid("relid"), number-firstAttnum, lineage.Read)
+		}
+	}
+}
+
+func (s *useScope) openWrites() {
+	switch commandOf(s.query) {
+	case Insert, Update, Delete:
+		s.writeRows(s.query)
+	case Merge:
+		for action := range s.query.get("mergeActionList").children() {
+			if commandOf(action) != Utility { // DO NOTHING
+				s.writeRows(action)
+			}
+		}
+	}
+}
+
+// writeRows records a statement or a MERGE's action. One that sets no column still writes its table.
+func (s *useScope) writeRows(action node) {
+	if list := action.get("targetList"); list.null() {
+		s.set.Add(s.target(), "", lineage.Write)
+	} else {
+		s.write(list)
+	}
+}
+
+func (s *useScope) write(assignments node) {
+	for entry := range assignments.children() {
+		if !entry.junk() {
+			s.set.AddAttnum(s.target(), entry.int("resno"), lineage.Write)
+		}
+	}
+}
+
+func (s *useScope) target() OID { return s.entry(s.query.int("resultRelation")).oid("relid") }
+
+// entry returns an entry of the range table, counted from 1, or null.
+func (s *useScope) entry(index int) node {
+	if index < 1 || index > len(s.entries) {
+		s.set.AddGap(errMalformed.Error())
+		return node{&Tree{spans: make([]span, 1)}, 0}
+	}
+	return s.entries[index-1]
+}
+
+// result asks for every column that the query shows.
+func (s *useScope) result(d demand) {
+	for i, o := range s.outputs {
+		if !o.hidden {
+			s.output(i+1, d)
+		}
+	}
+}
+
+func (s *useScope) firstOutputs(count int) {
+	for n := 1; n <= count; n++ {
+		s.output(n, needed)
+	}
+}
+
+// output asks for one entry of the select list, counted from 1.
+func (s *useScope) output(n int, d demand) {
+	// SEARCH and CYCLE add columns that the list lacks.
+	if n < 1 || n > len(s.outputs) || s.answered[request{n, d}] {
+		return
+	}
+	if s.answered == nil {
+		s.answered = map[request]bool{}
+	}
+	s.answered[request{n, d}] = true
+	if o := s.outputs[n-1]; o.starred {
+		s.variable(o.expr, d)
+	} else {
+		s.expression(o.expr, d)
+	}
+}
