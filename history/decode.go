@@ -94,7 +94,8 @@ func (o Options) tenantOf(named string) (string, error) {
 // namespaceOf returns the namespace to store for the given one, or for none.
 func (o Options) namespaceOf(named string) string {
 	named = cmp.Or(named, o.Namespace, lineage.Default)
-	return cmp.Or(o.NamespaceAliases[named], named)
+	clean := CleanNamespace(named)
+	return CleanNamespace(cmp.Or(o.NamespaceAliases[named], o.NamespaceAliases[clean], clean))
 }
 
 // place puts r in its stored namespace, which is the event's unless r names one.

@@ -57,7 +57,7 @@ func TestUpsert(t *testing.T) {
 	want := lineage.Statement{
 		Tenant: "acme", Order: lineage.Order{Time: time.UnixMicro(1790000000123456).UTC(), QueryID: "q1"},
 		Details: lineage.Details{
-			User: "etl", QueryHash: "h1", QueryText: "insert into t select a+b, b from s",
+			Origin: lineage.FromDatabend, User: "etl", QueryHash: "h1", QueryText: "insert into t select a+b, b from s",
 			DurationMS: new(12.0), WrittenRows: new(int64(3)), ScanRows: new(int64(4)),
 		},
 	}

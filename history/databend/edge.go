@@ -89,6 +89,17 @@ func (e *endpoint) relation(namespace string) (lineage.Relation, error) {
 		foreign.Optional("/catalog_type", e.CatalogType), present("/lineage_key", e.Key))
 }
 
+// has reports whether a mapping names such a column.
+func (c *columnLineage) has(name string) bool {
+	named := func(c column) bool { return c.Name == name }
+	for _, mapping := range c.Mappings {
+		if named(mapping.Target) || slices.ContainsFunc(mapping.Sources, named) {
+			return true
+		}
+	}
+	return false
+}
+
 // pairs returns the column pairs, and lists their columns in both relations.
 func (c *columnLineage) pairs(source, target *lineage.Relation) ([]lineage.ColumnEdge, error) {
 	sources, targets := newColumnList(source, c.SourceAddressKind), newColumnList(target, c.TargetAddressKind)

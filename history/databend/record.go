@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"headwater/history/internal/foreign"
+	"headwater/history/internal/foreignsql"
 	"headwater/lineage"
 )
 
@@ -55,8 +56,9 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, error) {
 		return nil, err
 	}
 	statement := lineage.Statement{
-		Tenant: options.Tenant,
-		Order:  lineage.Order{Time: time.UnixMicro(*r.EventTime).UTC(), QueryID: cmp.Or(r.Query.ID, r.QueryID)},
+		Tenant:  options.Tenant,
+		Order:   lineage.Order{Time: time.UnixMicro(*r.EventTime).UTC(), QueryID: cmp.Or(r.Query.ID, r.QueryID)},
+		Details: lineage.Details{Origin: lineage.FromDatabend},
 	}
 	switch r.Operation {
 	case "", "UPSERT_EDGE":
@@ -84,10 +86,21 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, error) {
 
 func (r *record) details() lineage.Details {
 	return lineage.Details{
-		User: foreign.Label(r.User), QueryHash: foreign.Label(r.QueryHash),
-		QueryText:  lineage.CleanText(r.Query.Text, lineage.MaxQueryTextBytes),
+		Origin: lineage.FromDatabend,
+		User:   foreign.Label(r.User), QueryHash: foreign.Label(r.QueryHash),
+		QueryText:  lineage.CleanText(r.redactedText(), lineage.MaxQueryTextBytes),
 		DurationMS: r.Query.DurationMS, WrittenRows: r.Query.WrittenRows, ScanRows: r.Query.ScanRows,
 	}
+}
+
+// redactedText keeps "x" only where it is a name, since a session's sql_dialect may make it a string.
+func (r *record) redactedText() string {
+	return foreignsql.Redact(r.Query.Text, "databend", func(name string) bool {
+		if r.Source != nil && r.Source.Name == name || r.Target != nil && r.Target.Name == name {
+			return true
+		}
+		return r.Columns.has(name)
+	})
 }
 
 func (r *record) checkIdentity() error {

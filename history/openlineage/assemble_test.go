@@ -66,7 +66,7 @@ func TestARunsDetails(t *testing.T) {
 	got.Lineage = nil
 	want := lineage.Statement{
 		Tenant: "default", Order: lineage.Order{Time: time.Date(2026, 9, 1, 8, 0, 9, 0, time.UTC), QueryID: "r1"},
-		Details: lineage.Details{Application: "etl/load", QueryText: "insert\uFFFD", DurationMS: new(8000.0), WrittenRows: new(int64(7))},
+		Details: lineage.Details{Origin: lineage.FromOpenLineage, Job: "etl/load", Application: "etl/load", QueryText: "insert\uFFFD", DurationMS: new(8000.0), WrittenRows: new(int64(7))},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)

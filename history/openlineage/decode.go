@@ -153,8 +153,8 @@ func (r *reader) datasetEvent(d *dataset, tenant string, at time.Time) ([]lineag
 func declaration(tenant string, at time.Time, sort string, id identifier) lineage.Statement {
 	return lineage.Statement{
 		Tenant:  tenant,
-		Order:   lineage.Order{Time: at, Sequence: 1, QueryID: foreign.Label(sort + ":" + id.Namespace + "/" + id.Name)},
-		Details: lineage.Details{Evidence: lineage.Unexecuted},
+		Order:   lineage.Order{Time: at, Sequence: 1, QueryID: foreign.Label(sort + ":" + id.label())},
+		Details: lineage.Details{Evidence: lineage.Unexecuted, Origin: lineage.FromOpenLineage},
 	}
 }
 

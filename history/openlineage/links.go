@@ -124,7 +124,7 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 	case isJob && in.Name == "": // the event's own job
 		return append(links, link{Dataset: noDataset, From: cmp.Or(r.Job, "of the event"), To: to}), nil
 	case isJob:
-		return append(links, link{Dataset: noDataset, From: foreign.Label(in.Namespace + "/" + in.Name), To: to}), nil
+		return append(links, link{Dataset: noDataset, From: in.label(), To: to}), nil
 	}
 	source, err := r.resolve(in.identifier)
 	if err != nil {

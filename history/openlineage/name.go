@@ -25,8 +25,16 @@ func (id identifier) check() error {
 		foreign.Optional("/name", r.Database), foreign.Optional("/name", r.Catalog))
 }
 
-// canonical applies aliases, and spells a PostgreSQL server as capture does.
+// label names a job or a dataset in one text.
+func (id identifier) label() string {
+	return foreign.Label(foreign.WithoutCredentials(id.Namespace) + "/" + id.Name)
+}
+
+// canonical removes credentials, applies aliases, and spells a PostgreSQL server as capture does.
 func (id identifier) canonical(aliases map[string]string) identifier {
+	if _, aliased := aliases[id.Namespace]; !aliased {
+		id.Namespace = foreign.WithoutCredentials(id.Namespace)
+	}
 	if _, aliased := aliases[id.Namespace]; !aliased && strings.HasPrefix(id.Namespace, "postgres") {
 		u, err := url.Parse(id.Namespace)
 		if err == nil && (u.Scheme == "postgres" || u.Scheme == "postgresql") &&
@@ -34,7 +42,7 @@ func (id identifier) canonical(aliases map[string]string) identifier {
 			id.Namespace = "postgres://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), "5432"))
 		}
 	}
-	id.Namespace = cmp.Or(aliases[id.Namespace], id.Namespace)
+	id.Namespace = foreign.WithoutCredentials(cmp.Or(aliases[id.Namespace], id.Namespace))
 	return id
 }
 

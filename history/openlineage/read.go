@@ -29,8 +29,7 @@ func (r *reader) readJob(e *event) error {
 	if e.Job.Name == "" {
 		return lineage.Invalidf("/job/name", "is required")
 	}
-	r.Job = foreign.Label(e.Job.Namespace + "/" + e.Job.Name)
-	r.SQL = lineage.CleanText(e.Job.Facets.SQL.Query, lineage.MaxQueryTextBytes)
+	r.Job = e.Job.label()
 	for i, d := range e.Inputs {
 		if _, err := r.readDataset(d, false); err != nil {
 			return foreign.Under(err, "inputs", i)
@@ -44,6 +43,7 @@ func (r *reader) readJob(e *event) error {
 	if err := r.readEntries(e.Job.Facets.Lineage); err != nil {
 		return foreign.Under(err, "job", "facets", "lineage")
 	}
+	r.setSQL(e.Job.Facets.SQL.Query, e.Job.Facets.SQL.Dialect)
 	if implied := r.impliedEdges(); implied > maxImpliedEdges {
 		return foreign.OverLimit("/outputs", "pairs of an input and an output", implied, maxImpliedEdges)
 	}

@@ -57,6 +57,8 @@ type datasetInfo struct {
 	Declared *[]link `json:"d,omitzero"`
 }
 
+func (d *datasetInfo) identifier() identifier { return identifier{d.Namespace, d.Name} }
+
 type lifecycle struct {
 	Change   string     `json:"c,omitzero"`
 	Previous identifier `json:"p,omitzero"`

@@ -30,7 +30,9 @@ func (r *report) statements(base lineage.Statement) []lineage.Statement {
 	if len(r.Datasets) == 0 {
 		return nil
 	}
-	base.Application, base.QueryText, base.WrittenRows, base.ScanRows = r.Job, r.SQL, r.WrittenRows, r.ScanRows
+	base.Origin, base.Job, base.Application = lineage.FromOpenLineage, r.Job, r.Job
+	base.QueryText = lineage.CleanText(r.SQL, lineage.MaxQueryTextBytes)
+	base.WrittenRows, base.ScanRows = r.WrittenRows, r.ScanRows
 	r = r.withTableNames()
 	b := newBuilder(r)
 	var statements []lineage.Statement

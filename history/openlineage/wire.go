@@ -39,7 +39,8 @@ type job struct {
 	identifier
 	Facets struct {
 		SQL struct {
-			Query string `json:"query"`
+			Query   string `json:"query"`
+			Dialect string `json:"dialect,omitzero"`
 		} `json:"sql,omitzero"`
 		Type struct {
 			Processing string `json:"processingType"`

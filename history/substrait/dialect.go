@@ -25,9 +25,20 @@ type dialect struct {
 	doubtful bool
 }
 
+func producerOf(root *message) string { return strings.ToLower(root.get("version").text("producer")) }
+
+// withOneName drops DuckDB's default schema. Its plans name that in a write and
+// not in a read, which would make two tables of one.
+func (l *lowering) withOneName(r lineage.Relation) lineage.Relation {
+	if r.Catalog == "" && r.Database == "main" && strings.Contains(producerOf(l.root), "duckdb") {
+		r.Database = ""
+	}
+	return r
+}
+
 // lowerInDialect lowers a plan in the dialect that it turns out to be written in.
 func lowerInDialect(root *message, source Source) (*lowering, *lineage.RejectError) {
-	producer := strings.ToLower(root.get("version").text("producer"))
+	producer := producerOf(root)
 	duckDB, dataFusion := strings.Contains(producer, "duckdb"), strings.Contains(producer, "datafusion")
 	if bare, emitting := countProjects(root); !duckDB && !dataFusion || bare == 0 || emitting > 0 {
 		return lowerSets(root, source, dialect{dataFusion: dataFusion, numberBeforeMeasures: dataFusion && emitting > 0})

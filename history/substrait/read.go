@@ -3,6 +3,7 @@ package substrait
 import (
 	"strings"
 
+	"headwater/history/internal/foreign"
 	"headwater/history/plan"
 	"headwater/lineage"
 )
@@ -16,7 +17,7 @@ func (l *lowering) read(m *message) row {
 	}
 	switch from := chosen.message; kind {
 	case "named_table":
-		if table := namedRelation(from, m.get("base_schema"), names); l.dialect.dataFusion && isMadeUp(&table) {
+		if table := l.namedRelation(from, m.get("base_schema"), names); l.dialect.dataFusion && isMadeUp(&table) {
 			l.unknown("DataFusion's "+table.Name+" is no registered table", base.columns)
 		} else {
 			l.scan(table, base.columns)
@@ -106,7 +107,7 @@ func (l *lowering) virtualTable(table *message, base row) row {
 }
 
 // namedRelation returns the relation that named names. Its columns came from schema.
-func namedRelation(named, schema *message, columns []string) lineage.Relation {
+func (l *lowering) namedRelation(named, schema *message, columns []string) lineage.Relation {
 	var parts []string
 	for i, part := range named.all("names") {
 		if err := lineage.CheckName(part.text); err != nil {
@@ -122,7 +123,7 @@ func namedRelation(named, schema *message, columns []string) lineage.Relation {
 	if n > 1 {
 		r.Database = parts[n-2]
 	}
-	return r
+	return l.withOneName(r)
 }
 
 // listColumns checks names, which came from the "names" of m.
@@ -144,16 +145,11 @@ func listColumns(m *message, names []string) (columns []lineage.Column) {
 // stageAt returns the stage for a file or folder, without any credentials in its URI.
 func stageAt(m *message, uri string) lineage.Relation {
 	if scheme, rest, ok := strings.Cut(uri, "://"); ok {
-		// Azure puts a container before the @, so only a user with a password goes.
-		authority, _, _ := strings.Cut(rest, "/")
-		if at := strings.LastIndex(authority, "@"); at >= 0 && strings.Contains(authority[:at], ":") {
-			rest = rest[at+1:]
-		}
 		// A ? without a = after it is a wildcard, not a signed query.
 		if path, query, _ := strings.Cut(rest, "?"); scheme != "file" && strings.Contains(query, "=") {
 			rest = path
 		}
-		uri = scheme + "://" + rest
+		uri = foreign.WithoutLogin(scheme + "://" + rest)
 	}
 	if uri == "" {
 		m.reject("has no URI: expected the place of the files")

@@ -43,7 +43,8 @@ func (l *lowering) store(at *message, s store) {
 
 // storeQuery writes a plain query to the envelope's target.
 func (l *lowering) storeQuery(query *tree) {
-	s := store{statement: cmp.Or(l.source.Statement, plan.Insert), target: *l.source.Target, values: query.output, cte: query.cte}
+	target := l.withOneName(*l.source.Target)
+	s := store{statement: cmp.Or(l.source.Statement, plan.Insert), target: target, values: query.output, cte: query.cte}
 	if s.statement == plan.CreateView {
 		s.target.Kind = cmp.Or(s.target.Kind, lineage.View)
 	}
@@ -104,7 +105,7 @@ func (l *lowering) targetOf(m *message, field string) (target lineage.Relation, 
 	if schema != nil {
 		columns, shapes = l.schemaOf(schema)
 	}
-	return namedRelation(m.require(field, "a target that has a name"), schema, columns), columns, shapes
+	return l.namedRelation(m.require(field, "a target that has a name"), schema, columns), columns, shapes
 }
 
 // body lowers the relation that m stores into a CTE of its own.
