@@ -13,6 +13,8 @@ type Batch struct {
 	// Records are in offset order within each partition. One whose partition
 	// has no span is stored without regard to offsets.
 	Records []Record
+	// Losses become blind spots. Storing one again changes nothing.
+	Losses []Loss
 	// AssembleRun turns all the pieces of a run that are known so far, oldest
 	// first, into its statements: none while it is pending, or once it has
 	// failed. The result replaces what the run gave before. It must be pure.

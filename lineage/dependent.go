@@ -96,7 +96,7 @@ type CallCount struct {
 // A Use is all that one dependent names of one relation.
 type Use struct {
 	// Relation needs only the Columns that are named. Unlike the relations of a
-	// plan, it teaches the store nothing about an object that it already knows.
+	// plan, it creates no object: the use shows once the store knows the object.
 	Relation Relation
 	// Columns is empty for a relation that is read for its rows alone, as by count(*).
 	Columns []ColumnUse

@@ -15,3 +15,10 @@ type Position struct {
 // Lost is the class of a dead letter that stands for records which Kafka
 // deleted before they were read. It has no payload.
 const Lost RejectClass = "lost"
+
+// A Loss says that the records which came after a position can no longer be read,
+// and that their number is unknown.
+type Loss struct {
+	After  Position
+	Reason string
+}

@@ -5,6 +5,9 @@ import "time"
 // MaxHeartbeatInterval is the longest that a producer may promise to stay quiet.
 const MaxHeartbeatInterval = 365 * 24 * time.Hour
 
+// MaxClockSkew is how far ahead of the store's clock an event may be dated.
+const MaxClockSkew = 24 * time.Hour
+
 // Check says why h cannot be stored, or returns nil. The error's Field is relative to the heartbeat.
 func (h *Heartbeat) Check() *RejectError {
 	switch {

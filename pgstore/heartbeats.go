@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,27 +14,70 @@ import (
 // A source is silent once it has missed this many heartbeats.
 const missedHeartbeats = 3
 
+// The newest heartbeat says what a source is like now.
 const storeHeartbeatSQL = `
-	INSERT INTO lineage._heartbeat AS h VALUES ($1, $2, $3, $4, $5, $6)
-	ON CONFLICT (key) DO UPDATE SET last_heartbeat = excluded.last_heartbeat, due_by = excluded.due_by
+	INSERT INTO lineage._heartbeat AS h
+	  (key, tenant, namespace, source, last_heartbeat, due_by, origin, database, sees_readers, roles, calls, bound_calls)
+	VALUES ($1, $2, $3, $4, $5, $6, nullif($7, ''), nullif($8, ''), $9, nullif($10::text[], '{}'), $11, $12)
+	ON CONFLICT (key) DO UPDATE SET
+	  (last_heartbeat, due_by, origin, database, sees_readers, roles, calls, bound_calls) =
+	  (excluded.last_heartbeat, excluded.due_by, excluded.origin, excluded.database, excluded.sees_readers,
+	   excluded.roles, excluded.calls, excluded.bound_calls)
 	WHERE h.last_heartbeat < excluded.last_heartbeat`
 
+// Every heartbeat adds to what its source has seen. Each stretch is made a day longer,
+// so that a restart or a reset of the statistics does not begin the watch anew. What a
+// source misses in such a break, it reports as a blind spot.
+const extendWatchSQL = `
+	UPDATE lineage._heartbeat SET
+	  read_up_to = greatest(read_up_to, $2),
+	  watched = watched + (SELECT coalesce(range_agg(tstzrange(since, until + interval '24 hours', '[]')), '{}')
+	                       FROM unnest($3::timestamptz[], $4::timestamptz[]) stretch(since, until))
+	WHERE key = $1`
+
+// A sourceReport is all that one batch's heartbeats say of one source.
+type sourceReport struct {
+	newest   *lineage.Heartbeat
+	readUpTo time.Time
+	// The stretches in which it saw readers.
+	since, until []time.Time
+}
+
+func (r *sourceReport) add(h *lineage.Heartbeat) {
+	if r.newest == nil || h.Time.After(r.newest.Time) {
+		r.newest = h
+	}
+	// A time far ahead would make the source look current for good.
+	readUpTo := h.ReadUpTo
+	if readUpTo.After(h.Time.Add(lineage.MaxClockSkew)) {
+		readUpTo = h.Time
+	}
+	r.readUpTo = later(r.readUpTo, readUpTo)
+	if !h.ReadersSince.IsZero() && !h.ReadersSince.After(readUpTo) {
+		r.since, r.until = append(r.since, h.ReadersSince), append(r.until, readUpTo)
+	}
+}
+
 func queueHeartbeats(batch *pgx.Batch, records []lineage.Record) {
-	newest := map[key]*lineage.Heartbeat{}
+	reports := map[key]*sourceReport{}
 	for i := range records {
 		if h := records[i].Heartbeat; h != nil {
-			if k := keyOf(h.Tenant, h.Namespace, h.Source); newest[k] == nil || h.Time.After(newest[k].Time) {
-				newest[k] = h
-			}
+			k := keyOf(h.Tenant, h.Namespace, h.Source)
+			reports[k] = cmp.Or(reports[k], &sourceReport{})
+			reports[k].add(h)
 		}
 	}
-	for _, k := range sortedKeys(newest) {
-		h := newest[k]
+	for _, k := range sortedKeys(reports) {
+		report, h := reports[k], reports[k].newest
 		var dueBy *time.Time
 		if h.Interval > 0 {
 			dueBy = new(h.Time.Add(missedHeartbeats * h.Interval))
 		}
-		batch.Queue(storeHeartbeatSQL, k, h.Tenant, h.Namespace, h.Source, h.Time, dueBy)
+		batch.Queue(storeHeartbeatSQL, k, h.Tenant, h.Namespace, h.Source, h.Time, dueBy,
+			string(h.Origin), h.Database, !h.ReadersSince.IsZero(), h.Roles, h.Calls, h.BoundCalls)
+		if !report.readUpTo.IsZero() {
+			batch.Queue(extendWatchSQL, k, report.readUpTo, report.since, report.until)
+		}
 	}
 }
 
@@ -42,8 +86,26 @@ func queueHeartbeats(batch *pgx.Batch, records []lineage.Record) {
 func (s *Store) CountSources(ctx context.Context) (alive, silent int, err error) {
 	if err := s.pool.QueryRow(ctx, `
 		SELECT count(*) FILTER (WHERE due_by >= now()), count(*) FILTER (WHERE due_by < now())
-		FROM lineage._heartbeat`).Scan(&alive, &silent); err != nil {
+		FROM lineage._heartbeat WHERE last_heartbeat > coalesce(retired_at, '-infinity')`).Scan(&alive, &silent); err != nil {
 		return 0, 0, fmt.Errorf("count sources: %w", err)
 	}
 	return alive, silent, nil
+}
+
+// RetireSource stops expecting heartbeats from the sources of that name, in one
+// namespace or, if that is empty, in all. It returns how many there were. A replay
+// does not bring one back; a later heartbeat does.
+func (s *Store) RetireSource(ctx context.Context, tenant, namespace, source string, dryRun bool) (count int64, err error) {
+	err = s.changeUnless(ctx, dryRun, func(tx pgx.Tx) error {
+		result, err := tx.Exec(ctx, `
+			UPDATE lineage._heartbeat SET retired_at = last_heartbeat
+			WHERE tenant = $1 AND $2 IN ('', namespace) AND source = $3 AND last_heartbeat > coalesce(retired_at, '-infinity')`,
+			cmp.Or(tenant, lineage.Default), namespace, source)
+		count = result.RowsAffected()
+		return err
+	})
+	if err != nil {
+		return 0, fmt.Errorf("retire the source: %w", err)
+	}
+	return count, nil
 }

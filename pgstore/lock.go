@@ -68,6 +68,20 @@ func (s *Store) change(ctx context.Context, f func(pgx.Tx) error) error {
 	return err
 }
 
+// changeUnless is change, but undoes what f did if dryRun is set.
+func (s *Store) changeUnless(ctx context.Context, dryRun bool, f func(pgx.Tx) error) error {
+	err := s.change(ctx, func(tx pgx.Tx) error {
+		if err := f(tx); err != nil || !dryRun {
+			return err
+		}
+		return errDryRun
+	})
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
+}
+
 // lockTenants waits for the tenants' other writers, and returns the database's time.
 func lockTenants(ctx context.Context, tx pgx.Tx, tenants map[string]bool) (now time.Time, err error) {
 	locks := map[int32]bool{}

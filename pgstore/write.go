@@ -40,6 +40,9 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err != nil {
 			return err
 		}
+		if err := checkNotInFuture(records, now); err != nil {
+			return err
+		}
 		var last pgx.Batch // what must follow the new rows
 		if err := mergeRuns(ctx, tx, records, b.AssembleRun, c, &last); err != nil {
 			return err
@@ -47,6 +50,10 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err := c.save(ctx, tx, now, &last); err != nil {
 			return err
 		}
+		if err := saveDependents(ctx, tx, records, &last); err != nil {
+			return err
+		}
+		queueBlindSpots(&last, records, b.Losses)
 		queueDeadLetters(&last, records)
 		queueHeartbeats(&last, records)
 		queueOffsets(&last, b.Spans, records)

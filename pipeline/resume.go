@@ -143,6 +143,11 @@ func (s *session) seek(ctx context.Context, from *lineage.Position, to lineage.P
 }
 
 func (s *session) reset(ctx context.Context, from, to lineage.Position, reason, message string) error {
+	// The loss is stored first, so that a crash between the two steps cannot hide it.
+	loss := lineage.Batch{Losses: []lineage.Loss{{After: from, Reason: message}}}
+	if err := s.persistInStore(ctx, func(ctx context.Context) error { return s.config.Store.Write(ctx, loss) }); err != nil {
+		return err
+	}
 	if err := s.seek(ctx, &from, to); err != nil {
 		return err
 	}
