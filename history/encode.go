@@ -70,6 +70,7 @@ func encodeDetails(e *wire.Encoder, details *lineage.Details) {
 	e.Flag("follow_values", details.FollowValues)
 	e.Label("routine", details.Routine)
 	e.Labels("named_tables", details.Named)
+	e.WorkTables(details.WorkTables)
 	e.Optional("evidence", string(details.Evidence))
 	e.Label("user", details.User)
 	e.Label("application", details.Application)

@@ -31,6 +31,7 @@ const (
 	fieldFollowValues
 	fieldRoutine
 	fieldNamedTables
+	fieldWorkTables
 	fieldCatalog
 	fieldHeartbeat
 	fieldDependents
@@ -46,7 +47,7 @@ const (
 var envelopeFields = []string{
 	"version", "query_id", "event_time", "sequence", "tenant", "namespace", "status", "evidence",
 	"user", "application", "query_text", "query_hash", "duration_ms", "written_rows", "scan_rows",
-	"origin", "follow_values", "routine", "named_tables",
+	"origin", "follow_values", "routine", "named_tables", "work_tables",
 	"catalog", "heartbeat", "dependents", "blind_spots", "catalog_snapshot", "plan", "substrait", "relations",
 }
 
@@ -152,6 +153,7 @@ func (e *envelope) readDetails(details *lineage.Details) {
 	e.read(fieldFollowValues, func() { details.FollowValues = e.Bool() })
 	e.read(fieldRoutine, func() { details.Routine = e.Label() })
 	e.read(fieldNamedTables, func() { details.Named = e.Labels() })
+	e.read(fieldWorkTables, func() { details.WorkTables = e.WorkTables() })
 }
 
 func (e *envelope) failed() bool {

@@ -55,6 +55,8 @@ type Details struct {
 	Named []string
 	// FollowValues asks that values be followed through work tables and within one table.
 	FollowValues bool
+	// WorkTables counts only with FollowValues.
+	WorkTables []WorkTable
 }
 
 // A CatalogOp is one way in which an object can change.

@@ -1,0 +1,119 @@
+// Package worktables tells which of the tables that a statement reads its own session has filled.
+//
+//	TRUNCATE buffer;
+//	INSERT INTO buffer SELECT ssn FROM staff;
+//	INSERT INTO payroll SELECT v FROM buffer;  -- buffer is a work table, with one fill
+//
+// With that, the store knows that what a later load puts into buffer never reaches payroll.
+package worktables
+
+import (
+	"slices"
+
+	"headwater/extractor"
+	"headwater/history"
+	"headwater/lineage"
+)
+
+// Past these bounds a table counts as an ordinary one, which can only add edges. They
+// keep a loop between two tables from making new fills for ever.
+const (
+	maxFills = 64
+	maxDepth = 32
+)
+
+// A Tracker has an entry for each live table that has been created or written. The
+// zero Tracker is ready to use. Its JSON is part of capture's state.
+type Tracker struct {
+	Tables map[lineage.ID]*table `json:",omitempty"`
+}
+
+// A table says who has written one table since it was last emptied.
+type table struct {
+	Name    string
+	Session string   `json:",omitempty"`
+	Fills   []string `json:",omitempty"`
+	// Depth is the most work tables that its rows have passed through.
+	Depth int `json:",omitempty"`
+	// Ordinary says that it is no session's work table until it is emptied again.
+	Ordinary bool `json:",omitempty"`
+}
+
+// Observe sets the event's WorkTables. It must be given each event that is published,
+// once and in order, with the session whose statement it came from.
+func (t *Tracker) Observe(session string, event *history.Event) {
+	if event.Failed {
+		return
+	}
+	for i := range event.Catalog {
+		t.observeChange(&event.Catalog[i])
+	}
+	if event.Plan == nil {
+		return
+	}
+	extracted, err := extractor.Extract(event.Plan)
+	if err != nil || extracted.Kind == lineage.CreateView {
+		return // the consumer reports a plan that it cannot take
+	}
+	work, depth := t.workTablesOf(session, extracted)
+	event.WorkTables = work
+	for i := range extracted.Targets {
+		t.observeWrite(session, &extracted.Targets[i], work, depth)
+	}
+}
+
+func (t *Tracker) observeChange(change *lineage.CatalogChange) {
+	known := t.Tables[change.Relation.ID]
+	switch {
+	case known == nil:
+	case change.Op != lineage.Put:
+		delete(t.Tables, change.Relation.ID)
+	case known.Name != change.Relation.QualifiedName():
+		// A table that is swapped in by renaming is a rebuild, whoever filled it.
+		*known = table{Name: change.Relation.QualifiedName(), Ordinary: true}
+	}
+}
+
+// workTablesOf also returns the depth of what the statement writes.
+func (t *Tracker) workTablesOf(session string, l *lineage.QueryLineage) (work []lineage.WorkTable, depth int) {
+	for i := range l.Targets {
+		target := &l.Targets[i]
+		for j := range target.Sources {
+			source := &target.Sources[j].Relation
+			known := t.Tables[source.ID]
+			if known == nil || known.Session != session || len(known.Fills) == 0 ||
+				source.SameObject(&target.Relation) || lineage.FillsOf(source, work) != nil {
+				continue
+			}
+			work = append(work, lineage.WorkTable{ID: source.ID, Fills: slices.Sorted(slices.Values(known.Fills))})
+			depth = max(depth, known.Depth+1)
+		}
+	}
+	return work, depth
+}
+
+func (t *Tracker) observeWrite(session string, target *lineage.Target, work []lineage.WorkTable, depth int) {
+	if !target.Relation.HasIDAddress() {
+		return
+	}
+	known := t.Tables[target.Relation.ID]
+	if known == nil || target.Retires {
+		if t.Tables == nil {
+			t.Tables = map[lineage.ID]*table{}
+		}
+		known = &table{Name: target.Relation.QualifiedName()}
+		t.Tables[target.Relation.ID] = known
+	}
+	onlyEmpties := target.Retires && len(target.Sources) == 0
+	if onlyEmpties || known.Ordinary {
+		return
+	}
+	if fill := target.Fill(work); !slices.Contains(known.Fills, fill) {
+		known.Fills = append(known.Fills, fill)
+	}
+	isShared := known.Session != "" && known.Session != session
+	known.Session, known.Depth = session, max(known.Depth, depth)
+	if isShared || len(known.Fills) > maxFills || known.Depth > maxDepth {
+		*known = table{Name: known.Name, Ordinary: true}
+	}
+}
