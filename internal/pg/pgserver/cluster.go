@@ -1,6 +1,7 @@
 package pgserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -33,6 +34,7 @@ type cluster struct {
 	installation Installation
 	binDir       string              // the installation's, or a mirror's
 	account      *syscall.Credential // nil for our own
+	superuser    string
 	password     string
 	stopSignal   syscall.Signal
 	scratch      *Scratch
@@ -44,7 +46,7 @@ func openCluster(ctx context.Context, options PostgresOptions) (*cluster, error)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{scratch: scratch, account: serverAccount()}
+	c := &cluster{scratch: scratch, account: serverAccount(), superuser: cmp.Or(options.Superuser, defaultSuperuser)}
 	if err := c.prepare(ctx, options); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
@@ -73,10 +75,15 @@ func (c *cluster) prepare(ctx context.Context, options PostgresOptions) (err err
 	if err := c.findPrograms(existing, options.Version); err != nil {
 		return err
 	}
-	if existing == 0 {
-		if err := c.create(ctx, data, settings["fsync"] != "off"); err != nil {
-			return err
-		}
+	switch {
+	case existing != 0:
+	case options.FromTemplate:
+		err = c.createFromTemplate(ctx, data)
+	default:
+		err = c.create(ctx, data, settings["fsync"] != "off")
+	}
+	if err != nil {
+		return err
 	}
 	password, err := os.ReadFile(filepath.Join(data, passwordFile))
 	if err != nil {
@@ -135,7 +142,7 @@ func (c *cluster) create(ctx context.Context, data string, durable bool) error {
 		return err
 	}
 	args := []string{
-		"--username", superuser, "--auth", "scram-sha-256", "--pwfile", filepath.Join(c.scratch.Dir, passwordFile),
+		"--username", c.superuser, "--auth", "scram-sha-256", "--pwfile", filepath.Join(c.scratch.Dir, passwordFile),
 		"--encoding", "UTF8", "--locale", "C", "--no-instructions",
 	}
 	if !durable {

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	superuser = "postgres"
+	defaultSuperuser = "postgres"
 	// startTimeout bounds a start, which may include crash recovery.
 	startTimeout = 5 * time.Minute
 	// startAttempts allows for losing a free port to another process.
@@ -42,6 +42,12 @@ type PostgresOptions struct {
 	// Settings are written to the configuration file, so ALTER SYSTEM overrides
 	// them. Without Dir, fsync is off unless it is set here.
 	Settings map[string]string
+	// Superuser names the first role, which is otherwise postgres.
+	Superuser string
+	// FromTemplate unpacks a new cluster from one that is kept in the user's cache
+	// folder, which saves the second that initdb takes. Such clusters share a system
+	// identifier and a password, so it is only for throwaway servers that nothing watches.
+	FromTemplate bool
 }
 
 // Postgres is a server on loopback that asks for a random password. Its
@@ -125,7 +131,7 @@ func (p *Postgres) URL() string { return p.DatabaseURL("postgres") }
 
 // DatabaseURL returns the superuser's URL for a database.
 func (p *Postgres) DatabaseURL(database string) string {
-	return p.RoleURL(superuser, p.cluster.password, database)
+	return p.RoleURL(p.cluster.superuser, p.cluster.password, database)
 }
 
 // RoleURL returns another role's URL for a database.

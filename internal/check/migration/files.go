@@ -1,0 +1,169 @@
+package migration
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"headwater/internal/pg/sqltext"
+)
+
+// maxFiles bounds the files of one call of Read.
+const maxFiles = 100_000
+
+// Read returns the way up of the given files and folders, in the order in which
+// their tool would run them. The path "-" stands for stdin. The files that were
+// named but are no part of the way up come back as skipped.
+func Read(paths []string, stdin io.Reader) (scripts []Script, skipped []string, err error) {
+	var files []string
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == "-":
+			files = append(files, path)
+		case err != nil:
+			return nil, nil, err
+		case info.IsDir():
+			within, err := listFolder(path)
+			if err != nil {
+				return nil, nil, err
+			}
+			files = append(files, within...)
+		case wayDown.MatchString(filepath.Base(path)), toolsRecord.MatchString(filepath.Base(path)):
+			skipped = append(skipped, path)
+		default:
+			files = append(files, path)
+		}
+	}
+	// A shell's pattern and git both put V10 before V9.
+	if !slices.ContainsFunc(files, func(file string) bool { return versionOf(file) == "" }) {
+		slices.SortStableFunc(files, compareFiles)
+	}
+	for _, file := range files {
+		parsed, err := readFile(file, stdin)
+		if err != nil {
+			return nil, nil, err
+		}
+		scripts = append(scripts, parsed...)
+	}
+	return scripts, skipped, nil
+}
+
+var (
+	wayDown = regexp.MustCompile(`(?i:(^|[._-])down\.sql(\.gz)?$)|^U\d[\d._]*__`)
+	// toolsRecord is what stands beside migrations, and so appears in a list of changed files.
+	toolsRecord = regexp.MustCompile(`(?i)\.(md|toml|sum|lock|conf)$|^__init__\.py$|^\.git`)
+	sqlFile     = regexp.MustCompile(`(?i)\.(p|pg)?sql(\.gz)?$`)
+	// programFile is a migration that only its own tool can run.
+	programFile = regexp.MustCompile(`(?i)\.(go|py|rb|java|kt|[cm]?js|ts|php|exs|cs|sh|xml|ya?ml)$`)
+
+	numbered   = regexp.MustCompile(`^[Vv]?(\d+([._]\d+)*)__|^(\d+([._-]\d+)*)([._-]|$)`)
+	repeatable = regexp.MustCompile(`^R__`)
+	baseline   = regexp.MustCompile(`^B\d[\d._]*__`)
+)
+
+// listFolder leaves out a program that has no version in its name, such as the
+// Go file that embeds the folder.
+func listFolder(folder string) ([]string, error) {
+	var files []string
+	// The final separator makes the walk follow a folder that is a link.
+	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case len(files) >= maxFiles:
+			return fmt.Errorf("%s holds more than %d migrations", folder, maxFiles)
+		case entry.IsDir() || wayDown.MatchString(entry.Name()):
+		case sqlFile.MatchString(path), programFile.MatchString(path) && numbered.MatchString(entry.Name()):
+			files = append(files, path)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no migration: expected .sql files", folder)
+	}
+	// Flyway's baseline repeats the versioned files before it.
+	isBaseline := func(file string) bool { return baseline.MatchString(filepath.Base(file)) }
+	if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(filepath.Base(file), "V1") }) {
+		files = slices.DeleteFunc(files, isBaseline)
+	}
+	slices.SortFunc(files, compareFiles)
+	return files, nil
+}
+
+// afterAllVersions is the version of Flyway's repeatable files.
+const afterAllVersions = "R"
+
+// versionOf returns the version in a file's name, or in its folder's, as with Prisma.
+func versionOf(file string) string {
+	name := filepath.Base(file)
+	if repeatable.MatchString(name) {
+		return afterAllVersions
+	}
+	if name == "migration.sql" || name == "up.sql" {
+		name = filepath.Base(filepath.Dir(file))
+	}
+	if match := numbered.FindStringSubmatch(name); match != nil {
+		return strings.NewReplacer("_", ".", "-", ".").Replace(match[1] + match[3])
+	}
+	return ""
+}
+
+// compareFiles orders by path, but Flyway's files by version in whatever folder they stand.
+func compareFiles(a, b string) int {
+	return cmp.Or(compareNaturally(sortKey(a), sortKey(b)), compareNaturally(a, b))
+}
+
+func sortKey(file string) string {
+	if name := filepath.Base(file); strings.Contains(name, "__") && strings.ContainsAny(name[:1], "VR") {
+		return versionOf(file)
+	}
+	return file
+}
+
+var numberOrText = regexp.MustCompile(`\d+|\D+`)
+
+// compareNaturally compares runs of digits as numbers of any length, so 10 follows 9.
+func compareNaturally(a, b string) int {
+	return slices.CompareFunc(numberOrText.FindAllString(a, -1), numberOrText.FindAllString(b, -1), func(x, y string) int {
+		if !isNumber(x) || !isNumber(y) {
+			return cmp.Compare(x, y)
+		}
+		x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
+		return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+	})
+}
+
+func isNumber(run string) bool { return run[0] >= '0' && run[0] <= '9' }
+
+func readFile(path string, stdin io.Reader) ([]Script, error) {
+	if programFile.MatchString(path) {
+		step := Step{File: path, Line: 1, NotSQL: "a " + filepath.Ext(path) + " file"}
+		return []Script{{Steps: []Step{step}}}, nil
+	}
+	input := stdin
+	if path == "-" {
+		path = "stdin"
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		input = file
+	}
+	text, err := sqltext.ReadScript(input)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return Parse(path, text), nil
+}
