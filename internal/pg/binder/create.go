@@ -5,57 +5,58 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 )
 
 // unborn stands for the relation that a statement would create.
 const unborn = pgtree.OID(math.MaxUint32)
 
-// The casts to name shorten identifiers as the server does.
+// resolveNewSQL gives a new relation's schema, and what holds its name now.
 const resolveNewSQL = `
-SELECT s.name::text, $2::text::name::text, $3::text[]::name[]::text[], COALESCE(c.oid, 0), c.relkind IS NOT DISTINCT FROM 'v'
+SELECT s.name::text, COALESCE(c.oid, 0), c.relkind IS NOT DISTINCT FROM 'v'
 FROM COALESCE(NULLIF($1::text, '')::name, pg_catalog.current_schema(), '') AS s(name)
 LEFT JOIN pg_catalog.pg_namespace n ON n.nspname = s.name
 LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = $2::text::name`
 
-func (b *Binder) lowerCreation(ctx context.Context, made creation, live *catalog.Live) ([]pgtree.Write, error) {
-	snapshot := catalog.Snapshot{OID: unborn, Name: made.name[len(made.name)-1], Kind: "r"}
-	if len(made.name) > 1 {
-		snapshot.Schema = made.name[len(made.name)-2]
+func (b *Binder) lowerCreation(ctx context.Context, create command.Command, live *catalog.Live) ([]pgtree.Write, error) {
+	made := create.Creates
+	if made.Temporary {
+		defer func() { b.made.temporaries[made.Table.Name] = true }() // its own query does not see it
 	}
-	if made.temporary = made.temporary || snapshot.Schema == "pg_temp"; made.temporary {
-		defer func() { b.made.temporaries[snapshot.Name] = true }()
-	}
-	if newCursor(made.query).take("execute") {
+	if create.Verb == command.Execute {
 		return nil, ErrOnlyWhenRun
 	}
 	var tree *pgtree.Tree
-	columns := made.columns
-	if made.query != "" {
+	columns := made.Columns
+	if create.Query != "" {
 		var err error
-		if tree, err = b.probeAndLoad(ctx, made.query, live); err != nil {
+		if tree, err = b.probeAndLoad(ctx, create.Query, live); err != nil {
 			return nil, err
 		}
-		if columns = tree.Statement().Columns; len(made.columns) > len(columns) {
-			return nil, fmt.Errorf("%d columns are named, and the query gives %d", len(made.columns), len(columns))
+		columns = tree.Statement().Columns
+		if len(made.Columns) > len(columns) {
+			return nil, fmt.Errorf("%d columns are named, and the query gives %d", len(made.Columns), len(columns))
 		}
-		copy(columns, made.columns)
+		copy(columns, made.Columns)
+	}
+
+	snapshot := catalog.Snapshot{OID: unborn, Name: made.Table.Name, Kind: "r", Temporary: made.Temporary}
+	if made.View {
+		snapshot.Kind = "v"
 	}
 	var holder uint32
-	var isView bool
-	err := b.conn.QueryRow(ctx, resolveNewSQL, snapshot.Schema, snapshot.Name, columns).
-		Scan(&snapshot.Schema, &snapshot.Name, &columns, &holder, &isView)
+	var heldByView bool
+	err := b.queryRow(ctx, resolveNewSQL, []any{made.Table.Schema, made.Table.Name}, &snapshot.Schema, &holder, &heldByView)
 	if err != nil {
 		return nil, fmt.Errorf("resolve the new relation's name: %w", err)
 	}
-	if snapshot.Temporary = made.temporary; made.view {
-		snapshot.Kind = "v"
-	}
-	if !made.temporary {
-		if made.ifNotExists && holder != 0 && !b.made.mayBeGone(&snapshot) {
+	if !made.Temporary {
+		if made.IfNotExists && holder != 0 && !b.made.mayBeGone(&snapshot) {
 			return nil, nil
 		}
 		b.made.create(snapshot.Schema, snapshot.Name, columns)
@@ -63,20 +64,20 @@ func (b *Binder) lowerCreation(ctx context.Context, made creation, live *catalog
 	if tree == nil {
 		return nil, nil
 	}
-	if snapshot.Schema == "" && !made.temporary {
+	if snapshot.Schema == "" && !made.Temporary {
 		return nil, errors.New("no schema on the search path exists, so there is none to create in")
 	}
-	seen := map[string]bool{}
 	for i, name := range columns {
-		if seen[name] {
+		if slices.Contains(columns[:i], name) {
 			return nil, fmt.Errorf("column %s is named more than once", strconv.Quote(name))
 		}
-		seen[name] = true
 		snapshot.Columns = append(snapshot.Columns, catalog.SnapshotColumn{Attnum: i + 1, Name: name})
 	}
-	target := b.Identity.Table(&snapshot)
+
 	// A replaced view keeps its OID. Anything else has none yet, and goes by name.
-	if target.Relation.ID = ""; made.view && isView {
+	target := b.Identity.Table(&snapshot)
+	target.Relation.ID = ""
+	if made.View && heldByView {
 		target.Relation.ID = b.Identity.ID(pgtree.OID(holder))
 	}
 	live.Assume(unborn, target)

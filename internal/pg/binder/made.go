@@ -7,6 +7,7 @@ import (
 
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 	"headwater/lineage"
 )
 
@@ -32,18 +33,19 @@ func (m made) create(schema, name string, columns []string) {
 }
 
 // noteRemovals takes in a DROP, or an ALTER that changes a name or the columns.
-func (m made) noteRemovals(c *cursor) {
-	drops := c.take("drop")
-	if !drops && !c.take("alter") || !c.takeAny("table", "view", "materialized", "foreign", "schema") {
+func (m made) noteRemovals(sql string) {
+	c := sqltext.NewCursor(sql)
+	drops := c.Take("drop")
+	if !drops && !c.Take("alter") || !c.TakeAny("table", "view", "materialized", "foreign", "schema") {
 		return
 	}
-	has := func(keyword string) bool { return c.index(keyword) >= 0 }
-	if !drops && !has("rename") && !has("add") && !has("drop") && !has("schema") {
+	vacatesName := drops || c.Has("rename") || c.Has("schema")
+	if !vacatesName && !c.Has("add") && !c.Has("drop") {
 		return
 	}
-	for _, token := range c.tokens[c.at:] {
-		name := token.Value()
-		m.gone[name] = m.gone[name] || drops || has("rename") || has("schema")
+	for !c.Done() {
+		name := c.Name()
+		m.gone[name] = m.gone[name] || vacatesName
 		delete(m.lasting, name)
 		if drops {
 			delete(m.temporaries, name)
@@ -64,7 +66,8 @@ func (m made) checkNotRedefined(tables pgtree.Catalog, target pgtree.OID) error 
 	}
 	if view := tables.Table(target); view != nil && view.Relation.Kind == lineage.View {
 		if _, redefined := m.lasting[view.Relation.Name][view.Relation.Database]; redefined {
-			return fmt.Errorf("%s is a view that an earlier statement would replace, and bind replaces nothing", lineage.QuoteName(view.Relation.Name))
+			return fmt.Errorf("%s is a view that an earlier statement would replace, and bind replaces nothing",
+				lineage.QuoteName(view.Relation.Name))
 		}
 	}
 	return nil
@@ -77,21 +80,23 @@ func (b *Binder) checkNotShadowed(ctx context.Context, sql string, table *pgtree
 	}
 	relation := &table.Relation
 	refuse := func(what string) error {
-		return fmt.Errorf("%s may mean %s that an earlier statement would create, and bind creates nothing", lineage.QuoteName(relation.Name), what)
+		return fmt.Errorf("%s may mean %s that an earlier statement would create, and bind creates nothing",
+			lineage.QuoteName(relation.Name), what)
 	}
 	namesakes := b.made.lasting[relation.Name]
 	sameName := func(name string, column lineage.Column) bool { return name == column.Name }
-	if columns := namesakes[relation.Database]; columns != nil && !slices.EqualFunc(columns, relation.Columns, sameName) {
+	columns := namesakes[relation.Database]
+	if columns != nil && !slices.EqualFunc(columns, relation.Columns, sameName) {
 		return refuse("the relation with other columns")
 	}
-	if !b.made.temporaries[relation.Name] && len(namesakes) == 0 || !newCursor(sql).hasBareName(relation.Name) {
+	if !b.made.temporaries[relation.Name] && len(namesakes) == 0 || !hasBareName(sql, relation.Name) {
 		return nil
 	}
 	if b.made.temporaries[relation.Name] {
 		return refuse("the temporary relation")
 	}
 	var path []string
-	if err := b.conn.QueryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]").Scan(&path); err != nil {
+	if err := b.queryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]", nil, &path); err != nil {
 		return err
 	}
 	for _, schema := range path[:max(slices.Index(path, relation.Database), 0)] {
@@ -100,4 +105,14 @@ func (b *Binder) checkNotShadowed(ctx context.Context, sql string, table *pgtree
 		}
 	}
 	return nil
+}
+
+// hasBareName reports whether a name stands anywhere without a dot on either side.
+func hasBareName(sql, name string) bool {
+	for c := sqltext.NewCursor(sql); !c.Done(); c.Next() {
+		if c.Peek().Name() == name && !c.PeekAt(-1).Is(".") && !c.PeekAt(1).Is(".") {
+			return true
+		}
+	}
+	return false
 }

@@ -45,7 +45,7 @@ func (b *Binder) unseenWriters(ctx context.Context, statement pgtree.Statement, 
 		events = onInsert | onUpdate
 	case statement.Command == pgtree.Update:
 		events = onUpdate
-	case statement.Command == pgtree.Delete && len(writes) == 0:
+	case statement.Command == pgtree.Delete:
 		events = onDelete
 	}
 	var names []string

@@ -69,9 +69,15 @@ func (i Identity) ID(oid pgtree.OID) lineage.ID {
 // Namespace returns a server's default namespace, as OpenLineage names it.
 // A Unix socket counts as localhost.
 func Namespace(config *pgconn.Config) string {
-	host := strings.ToLower(config.Host)
-	if strings.HasPrefix(host, "/") || strings.HasPrefix(host, "@") {
+	host := config.Host
+	if isSocket(host) {
 		host = "localhost"
 	}
-	return "postgres://" + net.JoinHostPort(host, strconv.Itoa(int(config.Port)))
+	return namespaceOf(host, strconv.Itoa(int(config.Port)))
+}
+
+func isSocket(host string) bool { return strings.HasPrefix(host, "/") || strings.HasPrefix(host, "@") }
+
+func namespaceOf(host, port string) string {
+	return "postgres://" + net.JoinHostPort(strings.ToLower(host), port)
 }

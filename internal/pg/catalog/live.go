@@ -14,14 +14,16 @@ type Live struct {
 	querier  Querier
 	identity Identity
 	known    pgtree.MapCatalog
+	rowTypes map[pgtree.OID]pgtree.OID
 	err      error
 }
 
 // NewLive returns a catalog that reads through q, until ctx ends.
 func NewLive(ctx context.Context, q Querier, identity Identity) *Live {
-	return &Live{ctx: ctx, querier: q, identity: identity, known: pgtree.MapCatalog{
-		Tables: map[pgtree.OID]*pgtree.Table{}, Functions: map[pgtree.OID]*pgtree.Function{},
-	}}
+	return &Live{
+		ctx: ctx, querier: q, identity: identity, rowTypes: map[pgtree.OID]pgtree.OID{},
+		known: pgtree.MapCatalog{Tables: map[pgtree.OID]*pgtree.Table{}, Functions: map[pgtree.OID]*pgtree.Function{}},
+	}
 }
 
 // Err returns the first failure to load. It voids whatever was lowered with c.
@@ -61,4 +63,21 @@ func (c *Live) Function(oid pgtree.OID) *pgtree.Function {
 		c.err = cmp.Or(c.err, err)
 	}
 	return c.known.Functions[oid]
+}
+
+const tableOfTypeSQL = `SELECT typrelid::int8 FROM pg_catalog.pg_type WHERE oid = ANY ($1::oid[])`
+
+// TableOfType implements pgtree.RowTypes.
+func (c *Live) TableOfType(rowType pgtree.OID) pgtree.OID {
+	table, asked := c.rowTypes[rowType]
+	if !asked {
+		found, err := load[int64](c.ctx, c.querier, tableOfTypeSQL, []pgtree.OID{rowType})
+		c.err = cmp.Or(c.err, err)
+		// A composite type has a relation too, which is no table.
+		if len(found) > 0 && found[0] != 0 && c.Table(pgtree.OID(found[0])) != nil {
+			table = pgtree.OID(found[0])
+		}
+		c.rowTypes[rowType] = table
+	}
+	return table
 }

@@ -22,6 +22,15 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
   'Name', c.relname,
   'Kind', c.relkind,
   'Temporary', c.relpersistence = 't',
+  'RowType', c.reltype::int8,
+  'Extension', CASE WHEN n.nspname = 'headwater_capture' OR EXISTS (
+    SELECT FROM pg_catalog.pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e') THEN true END,
+  'Ancestors', CASE WHEN EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid) THEN (
+    WITH RECURSIVE ancestor(oid) AS (
+      SELECT inhparent FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid
+      UNION
+      SELECT inhparent FROM pg_catalog.pg_inherits JOIN ancestor ON inhrelid = ancestor.oid)
+    SELECT pg_catalog.jsonb_agg(oid::int8 ORDER BY oid) FROM ancestor) END,
   'Columns', (
     SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
              'Attnum', a.attnum, 'Name', a.attname, 'Generated', d.adbin::text) ORDER BY a.attnum)
@@ -40,6 +49,8 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
   'InsertDiverted', rules.diverts_insert OR triggers.diverts_insert,
   'UpdateDiverted', rules.diverts_update OR triggers.diverts_update,
   'AlsoRules', rules.also,
+  'MayKeepRows', CASE WHEN c.relrowsecurity OR rules.on_delete OR triggers.on_deleted_row THEN true END,
+  'Foreign', CASE WHEN c.relkind = 'f' THEN (` + foreignSQL + `) END,
   'Defaults', (
     SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object('Attnum', adnum, 'Calls', refobjid::int8) ORDER BY adnum, refobjid)
     FROM (SELECT adnum, d.tableoid AS class, d.oid AS object FROM pg_catalog.pg_attrdef d
@@ -60,7 +71,12 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
     FROM (SELECT * FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid
           UNION ALL
           SELECT * FROM pg_catalog.pg_trigger
-          WHERE c.relkind = 'p' AND tgrelid <> c.oid AND tgparentid = 0 AND pg_catalog.pg_partition_root(tgrelid) = c.oid) t
+          WHERE c.relkind = 'p' AND NOT c.relispartition AND tgparentid = 0 AND tgrelid = ANY (ARRAY(
+            WITH RECURSIVE part(oid) AS (
+              SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = c.oid
+              UNION ALL
+              SELECT inhrelid FROM pg_catalog.pg_inherits JOIN part ON inhparent = part.oid)
+            SELECT oid FROM part))) t
     WHERE tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
@@ -68,13 +84,15 @@ CROSS JOIN LATERAL (
   SELECT pg_catalog.min(ev_action::text COLLATE "C") FILTER (WHERE ev_type = '1') AS definition,
          pg_catalog.bool_or(is_instead AND ev_type = '3') AS diverts_insert,
          pg_catalog.bool_or(is_instead AND ev_type = '2') AS diverts_update,
-         pg_catalog.bool_or(NOT is_instead AND ev_type IN ('2', '3')) AS also
+         pg_catalog.bool_or(NOT is_instead AND ev_type IN ('2', '3')) AS also,
+         pg_catalog.bool_or(ev_type = '4') AS on_delete
   FROM pg_catalog.pg_rewrite WHERE ev_class = c.oid AND ev_enabled <> 'D') rules
 CROSS JOIN LATERAL (
-  -- The bits of tgtype: 64 is INSTEAD OF, 4 is INSERT, 16 is UPDATE.
+  -- The bits of tgtype: 64 is INSTEAD OF, 4 is INSERT, 16 is UPDATE, 8 is DELETE, 1 is FOR EACH ROW.
   SELECT pg_catalog.bool_or(tgtype::int & 68 = 68) AS diverts_insert,
-         pg_catalog.bool_or(tgtype::int & 80 = 80) AS diverts_update
-  FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND c.relkind = 'v') triggers
+         pg_catalog.bool_or(tgtype::int & 80 = 80) AS diverts_update,
+         pg_catalog.bool_or(tgtype::int & 9 = 9 AND NOT tgisinternal AND tgenabled <> 'D') AS on_deleted_row
+  FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid) triggers
 WHERE c.oid = ANY (COALESCE($1::oid[], ARRAY(
         SELECT oid FROM pg_catalog.pg_class
         WHERE oid >= 16384 AND NOT pg_catalog.pg_is_other_temp_schema(relnamespace))))
@@ -89,7 +107,13 @@ type Snapshot struct {
 	Kind      string
 	Temporary bool `json:",omitempty"`
 	Columns   []SnapshotColumn
+	// Foreign is set for a table of postgres_fdw.
+	Foreign *Foreign `json:",omitempty"`
 	// The rest are explained on pgtree.Table.
+	RowType        pgtree.OID       `json:",omitempty"`
+	Extension      bool             `json:",omitempty"`
+	Ancestors      []pgtree.OID     `json:",omitempty"`
+	MayKeepRows    bool             `json:",omitempty"`
 	Root           pgtree.OID       `json:",omitempty"`
 	Children       []pgtree.OID     `json:",omitempty"`
 	Definition     string           `json:",omitempty"`
@@ -100,6 +124,9 @@ type Snapshot struct {
 	Defaults       []pgtree.Default `json:",omitempty"`
 }
 
+// IsView reports whether it is a view, materialized or not.
+func (s *Snapshot) IsView() bool { return s.Kind == "v" || s.Kind == "m" }
+
 // A SnapshotColumn is one live column.
 type SnapshotColumn struct {
 	Attnum int
@@ -107,6 +134,8 @@ type SnapshotColumn struct {
 	// Generated is the tree of a generated column's expression.
 	Generated string `json:",omitempty"`
 }
+
+func (c SnapshotColumn) id() lineage.ID { return lineage.ID(strconv.Itoa(c.Attnum)) }
 
 // Table returns a snapshot in the form that lowering takes. Its namespace is
 // left to the event.
@@ -118,12 +147,13 @@ func (i Identity) Table(s *Snapshot) *pgtree.Table {
 		},
 		Root: s.Root, Children: s.Children, Definition: s.Definition, Triggers: s.Triggers, Defaults: s.Defaults,
 		InsertDiverted: s.InsertDiverted, UpdateDiverted: s.UpdateDiverted, AlsoRules: s.AlsoRules,
+		RowType: s.RowType, Extension: s.Extension, Ancestors: s.Ancestors, MayKeepRows: s.MayKeepRows,
 	}
-	if s.Kind == "v" || s.Kind == "m" {
+	if s.IsView() {
 		table.Relation.Kind = lineage.View
 	}
 	for position, column := range s.Columns {
-		table.Relation.Columns[position] = lineage.Column{Name: column.Name, ID: lineage.ID(strconv.Itoa(column.Attnum))}
+		table.Relation.Columns[position] = lineage.Column{Name: column.Name, ID: column.id()}
 		if column.Generated != "" {
 			if table.Generated == nil {
 				table.Generated = map[int]string{}

@@ -53,6 +53,8 @@ type Table struct {
 	UpdateDiverted bool `json:",omitempty"`
 	// AlsoRules says that a DO ALSO rule may repeat a write elsewhere.
 	AlsoRules bool `json:",omitempty"`
+	// MayKeepRows says that a row policy, a row trigger or a rule has a say in what a DELETE removes.
+	MayKeepRows bool `json:",omitempty"`
 	// Triggers are its enabled BEFORE ... FOR EACH ROW triggers, and a root's include its partitions'.
 	Triggers []Trigger `json:",omitempty"`
 	// Defaults are those that call a user's function.

@@ -104,7 +104,7 @@ func (j *job) newScope(statement plan.Statement) *scope {
 	return l.newScope(j.query, nil)
 }
 
-// lowerModification lowers the statement or one of its CTEs, if it writes values.
+// lowerModification lowers the statement or one of its CTEs, if it changes rows.
 func (j *job) lowerModification(query node, heir OID) {
 	var s *scope
 	switch commandOf(query) {
@@ -114,6 +114,11 @@ func (j *job) lowerModification(query node, heir OID) {
 		s = j.newScope(plan.Update)
 	case Merge:
 		s = j.newScope(plan.Merge)
+	case Delete:
+		if deletesUnfiltered(query) {
+			return // see Emptied
+		}
+		s = j.newScope(plan.Other)
 	default:
 		return
 	}

@@ -28,6 +28,11 @@ func (s *scope) lowerBranches(d *destination) []branch {
 		return []branch{{values: s.assignments(d, s.query.get("targetList"), Update)}}
 	case Merge:
 		return s.lowerMerge(d)
+	case Delete:
+		if s.writes { // all that it reads only chooses the rows that go
+			s.filters, s.joins = append(s.filters, s.joins...), nil
+			return []branch{{}}
+		}
 	}
 	return nil
 }
@@ -76,6 +81,9 @@ func (s *scope) lowerMerge(d *destination) []branch {
 		if command := commandOf(action); command == Update || command == Insert && (!s.writes || s.heir == 0) {
 			branches = append(branches, branch{values: s.assignments(d, action.get("targetList"), command)})
 		}
+	}
+	if len(branches) == 0 && s.writes { // it only deletes, or does nothing
+		return []branch{{}}
 	}
 	return branches
 }

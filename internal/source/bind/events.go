@@ -2,6 +2,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,14 +10,16 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
-	"unicode"
 
+	"headwater/extractor"
 	"headwater/history"
+	"headwater/history/plan"
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/platform/progress"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 )
 
@@ -54,13 +57,16 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 		bar = progress.New(p.Messages, "Binding", int64(len(statements)))
 	}
 	defer bar.Close()
+	warn := func(line int, message string) {
+		bar.Printf("%s", terminal.Safe(fmt.Sprintf("%s:%d: %s", name, line, message)))
+	}
 	for bound := range bindScript(ctx, session, statements) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		var lines []byte
 		if bound.Err == nil {
-			lines, bound.Err = p.encode(session, name, &bound)
+			lines, bound.Err = p.encode(ctx, session, name, &bound)
 		}
 		if _, err := p.Events.Write(lines); err != nil {
 			return err
@@ -69,38 +75,40 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 			return fmt.Errorf("%s:%d: lost the source: %w", name, bound.Line, bound.Err)
 		}
 		if bound.Err != nil {
-			bar.Printf("%s", strings.Map(printable, fmt.Sprintf("%s:%d: %s", name, bound.ErrLine, bound.Err)))
+			warn(bound.ErrLine, bound.Err.Error())
 			if !errors.Is(bound.Err, binder.ErrOnlyWhenRun) {
 				p.Refused++
 			}
 		}
 		if bound.Unseen != "" {
-			bar.Printf("%s", strings.Map(printable, fmt.Sprintf("%s:%d: only running it shows what these write: %s", name, bound.Line, bound.Unseen)))
+			warn(bound.Line, "only running it shows what these write: "+bound.Unseen)
 		}
 		bar.Add(1)
 	}
 	return ctx.Err()
 }
 
-func (p *Printer) encode(session *binder.Binder, name string, bound *Bound) ([]byte, error) {
-	if len(bound.Plans) == 0 {
-		return nil, nil
-	}
+func (p *Printer) encode(ctx context.Context, session *binder.Binder, name string, bound *result) ([]byte, error) {
 	hash := sha256.Sum256([]byte(sqltext.Redact(bound.Text)))
-	event := history.Event{
-		Order: lineage.Order{Time: p.started, QueryID: fmt.Sprintf("bind:%s:%d", lineage.CleanText(filepath.Base(name), 255), bound.Line)},
-		Details: lineage.Details{
-			Evidence: lineage.Unexecuted, User: session.User(), Application: "ingest bind",
-			QueryText: p.QueryText.Apply(bound.Text), QueryHash: hex.EncodeToString(hash[:16]),
-		},
-		Tenant: p.Tenant, Namespace: p.Namespace,
-	}
-	if event.Namespace == "" {
-		event.Namespace = session.Namespace
-	}
+	queryID := fmt.Sprintf("bind:%s:%d", lineage.CleanText(filepath.Base(name), 255), bound.Line)
 	var lines []byte
-	for _, event.Plan = range bound.Plans {
-		event.Sequence, p.sequence = p.sequence, p.sequence+1
+	for _, write := range bound.Writes {
+		event := history.Event{
+			Order: lineage.Order{Time: p.started, Sequence: p.sequence, QueryID: queryID},
+			Details: lineage.Details{
+				Origin: lineage.FromBind, FollowValues: true, Evidence: lineage.Unexecuted,
+				User: session.User(), Application: "ingest bind",
+				QueryText: p.QueryText.Apply(bound.Text), QueryHash: hex.EncodeToString(hash[:16]),
+			},
+			Tenant: p.Tenant, Namespace: cmp.Or(p.Namespace, session.Namespace), Plan: write.Plan,
+		}
+		p.sequence++
+		var err error
+		if hasGap(write.Plan) {
+			if event.Named, err = session.Named(ctx, bound.Text); err != nil {
+				return nil, err
+			}
+		}
 		line, err := history.Encode(&event)
 		if err != nil {
 			return nil, err
@@ -110,10 +118,7 @@ func (p *Printer) encode(session *binder.Binder, name string, bound *Bound) ([]b
 	return lines, nil
 }
 
-// printable keeps a name in a server's message from acting on a terminal.
-func printable(r rune) rune {
-	if unicode.IsControl(r) {
-		return ' '
-	}
-	return r
+func hasGap(p *plan.Plan) bool {
+	found, err := extractor.Extract(p)
+	return err != nil || slices.ContainsFunc(found.Targets, func(t lineage.Target) bool { return len(t.Gaps) > 0 })
 }

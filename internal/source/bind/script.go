@@ -12,36 +12,34 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"headwater/history/plan"
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 )
 
-// A Bound is the outcome of one statement of a script.
-type Bound struct {
+// A result is what came of one statement of a script.
+type result struct {
 	sqltext.Statement
-	Plans []*plan.Plan
-	// Unseen names the rules and triggers that may write more than Plans show.
-	Unseen string
-	// Err says why there are no plans. ErrLine is the line at fault.
+	binder.Bound
+	// Err says why there are no writes. ErrLine is the line at fault.
 	Err     error
 	ErrLine int
 }
 
 // bindScript binds each statement in turn. It goes on after one that fails,
 // unless no later one could be trusted.
-func bindScript(ctx context.Context, b *binder.Binder, statements []sqltext.Statement) iter.Seq[Bound] {
-	return func(yield func(Bound) bool) {
+func bindScript(ctx context.Context, b *binder.Binder, statements []sqltext.Statement) iter.Seq[result] {
+	return func(yield func(result) bool) {
 		for _, statement := range statements {
-			bound, last := Bound{Statement: statement, ErrLine: statement.Line}, false
+			bound, last := result{Statement: statement, ErrLine: statement.Line}, false
 			switch command := firstWord(statement.Text); {
 			case command == `\c` || command == `\connect`:
-				bound.Err, last = errors.New(`\connect changes the database: bind each database's statements apart`), true
-			case command == `\i` || command == `\ir` || strings.HasPrefix(command, `\include`) || command == `\copy` || command == `\gexec`:
+				bound.Err = errors.New(`\connect changes the database: bind each database's statements apart`)
+				last = true
+			case slices.Contains([]string{`\i`, `\ir`, `\include`, `\include_relative`, `\copy`, `\gexec`}, command):
 				bound.Err = fmt.Errorf("%s: %w", command, binder.ErrOnlyWhenRun)
 			case command[0] == '\\':
 			default:
-				bound.Plans, bound.Unseen, bound.Err = b.BindWithUnseen(ctx, statement.Text)
+				bound.Bound, bound.Err = b.Bind(ctx, statement.Text)
 				last = errors.Is(bound.Err, binder.ErrNamesUnknown)
 				bound.explain()
 			}
@@ -53,7 +51,7 @@ func bindScript(ctx context.Context, b *binder.Binder, statements []sqltext.Stat
 }
 
 // explain puts a server's error in a user's terms.
-func (b *Bound) explain() {
+func (b *result) explain() {
 	refusal, ok := errors.AsType[*pgconn.PgError](b.Err)
 	if !ok {
 		return

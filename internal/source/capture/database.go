@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
@@ -22,7 +22,7 @@ const queryTimeout = 2 * time.Minute
 // Server and the cursor's Folder.
 type database struct {
 	conn     *pgx.Conn
-	identity binder.Identity
+	identity catalog.Identity
 }
 
 // A status is what headwater_capture.status() returns.
@@ -72,7 +72,7 @@ func openDatabase(ctx context.Context, config *pgx.ConnConfig) (_ *database, err
 			s.close()
 		}
 	}()
-	if s.identity, err = binder.Identify(ctx, conn); err != nil {
+	if s.identity, err = catalog.Identify(ctx, conn); err != nil {
 		if s.identity.Version != 0 {
 			err = fatalError{err}
 		}

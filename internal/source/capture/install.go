@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/source/capture/serverlog"
 )
 
@@ -72,7 +72,7 @@ func InstallSQL(options InstallOptions) string {
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",
 		// Their notes must reach the log whatever the session's settings, and never the client.
 		Logs:      "\n    SET log_min_messages = log SET client_min_messages = error SET log_min_error_statement = panic SET lc_messages = 'C'",
-		TablesSQL: binder.TablesSQL, FunctionsSQL: binder.FunctionsSQL,
+		TablesSQL: catalog.TablesSQL, FunctionsSQL: catalog.FunctionsSQL,
 	})
 }
 
@@ -113,7 +113,7 @@ func Install(ctx context.Context, dsn string, options InstallOptions) (*Report, 
 		return nil, err
 	}
 	defer s.close()
-	if s.identity, err = binder.Identify(ctx, s.conn); err != nil {
+	if s.identity, err = catalog.Identify(ctx, s.conn); err != nil {
 		return nil, err
 	}
 	if _, err := decoderFor(s.conn.PgConn().ParameterStatus("server_encoding")); err != nil {

@@ -75,8 +75,12 @@ func RunCases(t *testing.T, dsn, directory string) {
 		}
 		t.Run(c.Name, func(t *testing.T) {
 			if len(c.SQL) == 1 && !strings.HasPrefix(c.SQL[0], "DO") {
-				plans, err := binder.Bind(t.Context(), strings.ReplaceAll(c.SQL[0], "DIR", directory))
+				bound, err := binder.Bind(t.Context(), strings.ReplaceAll(c.SQL[0], "DIR", directory))
 				must(t, err)
+				var plans []*plan.Plan
+				for _, write := range bound.Writes {
+					plans = append(plans, write.Plan)
+				}
 				compare(t, "bound", Describe(t, plans, directory), c.want)
 			}
 			if s.identity.Version == 15 && strings.Contains(c.Name, "hidden on 15") {

@@ -29,7 +29,12 @@ type Table struct {
 	lowerable *pgtree.Table
 }
 
-func (t *Table) isView() bool { return t.Kind == "v" || t.Kind == "m" }
+func (t *Table) snapshot() *catalog.Snapshot {
+	if t == nil {
+		return nil
+	}
+	return &t.Snapshot
+}
 
 // changes are new states by OID. A nil one is a drop.
 type changes struct {
@@ -113,7 +118,7 @@ func (r *Replayer) commit(c changes) {
 func (r *Replayer) lowerable(t *Table) *pgtree.Table {
 	if t.lowerable == nil {
 		t.lowerable = r.Identity.Table(&t.Snapshot)
-		t.lowerable.Relation.ID = r.IDs.relation(r.Identity, t.OID)
+		t.lowerable.Relation.ID = r.IDs.Relation(r.Identity, t.OID)
 		t.lowerable.Contents = t.Scratch.Contents
 	}
 	return t.lowerable

@@ -123,5 +123,5 @@ func (r *Replayer) newEvent(o *origin, details lineage.Details) *history.Event {
 }
 
 func (r *Replayer) publish(event *history.Event) {
-	r.events = append(r.events, r.IDs.translate(event))
+	r.events = append(r.events, r.IDs.Translate(event))
 }

@@ -14,7 +14,7 @@ type State struct {
 	Clock     int64
 	Tables    map[pgtree.OID]*Table
 	Functions map[pgtree.OID]*Function
-	IDs       ids
+	IDs       catalog.IDs
 	Usage     map[pgtree.OID]*usage
 	Sessions  map[string]*session
 	// Pending is DDL whose transaction is in progress, in log order.

@@ -147,10 +147,10 @@ func (r *Replayer) settleSuspicion(u *usage, written time.Time) {
 func (r *Replayer) pruneUsage(changing map[pgtree.OID]bool) {
 	live := map[lineage.ID]bool{}
 	for oid := range r.Tables {
-		live[r.IDs.relation(r.Identity, oid)] = true
+		live[r.IDs.Relation(r.Identity, oid)] = true
 	}
 	for oid := range changing {
-		live[r.IDs.relation(r.Identity, oid)] = true
+		live[r.IDs.Relation(r.Identity, oid)] = true
 	}
 	for oid, u := range r.Usage {
 		if u.Views = slices.DeleteFunc(u.Views, func(view lineage.ID) bool { return !live[view] }); r.Tables[oid] == nil && !changing[oid] {

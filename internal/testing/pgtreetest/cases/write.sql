@@ -107,6 +107,7 @@ WITH gone AS (DELETE FROM a USING b WHERE a.k = b.k RETURNING p, q + m AS total)
 -- t.x: a.p
 -- t.y: f(a.q), f(b.m)
 -- t: FILTER a.k, FILTER b.k
+-- a: FILTER b.k
 
 -- # each modifying CTE keeps its own filters
 WITH one AS (INSERT INTO t (k) SELECT p FROM a WHERE q > 0), two AS (UPDATE w SET k = m FROM b WHERE n > 0) SELECT u FROM c;
@@ -121,8 +122,13 @@ WITH added AS (INSERT INTO t (k) SELECT p FROM a RETURNING k) INSERT INTO w (k) 
 -- w.k: t.k
 -- w: FILTER a
 
--- # DELETE writes no values
-DELETE FROM t USING a WHERE t.k = a.k;
+-- # what a DELETE reads only filters
+DELETE FROM t USING a JOIN b ON a.p = b.m WHERE t.k = a.k;
+-- t: FILTER a.k, FILTER a.p, FILTER b.m
+
+-- # a MERGE that only deletes
+MERGE INTO t USING a ON t.k = a.k WHEN MATCHED AND a.p > 0 THEN DELETE;
+-- t: JOIN a.k, FILTER a.p
 
 -- # a generated column has the sources of its inputs
 INSERT INTO priced VALUES ((SELECT p FROM a), (SELECT max(m) FROM b), DEFAULT);
