@@ -14,6 +14,8 @@ type target struct {
 	// the others. A stage has one for all its values.
 	values    []vertex
 	overwrite bool
+	// texts has each distinct text of a written column, by its name. A MERGE may give several.
+	texts map[string][]string
 }
 
 // definePlan builds the graph.
@@ -61,12 +63,26 @@ func (x *extraction) defineWrite(w *plan.Write, input scope) {
 		position := 0
 		if t.object != skipped && !x.objects[t.object].isStage() {
 			position = x.objects[t.object].position(w.Values[i].Column, i)
+			t.addText(&w.Values[i])
 		}
 		if t.values[position] == 0 {
 			t.values[position] = x.graph.add()
 		}
 		x.defineExpr(t.values[position], &w.Values[i].Expr, copied, t.scope)
 	}
+}
+
+func (t *target) addText(value *plan.Value) {
+	// More would be cut off anyway.
+	const maxTexts = 64
+	known := t.texts[value.Column]
+	if value.Text == "" || len(known) >= maxTexts || slices.Contains(known, value.Text) {
+		return
+	}
+	if t.texts == nil {
+		t.texts = map[string][]string{}
+	}
+	t.texts[value.Column] = append(known, value.Text)
 }
 
 func (x *extraction) targetOf(index int32) *target {

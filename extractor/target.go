@@ -17,7 +17,7 @@ func (x *extraction) resolveTarget(t *target) (lineage.Target, error) {
 
 	o := &x.objects[t.object]
 	o.reported = true
-	result := lineage.Target{Relation: o.relation}
+	result := lineage.Target{Relation: o.relation, Expressions: t.expressions()}
 	readsItself := false
 	for rest := x.found; len(rest) > 0; {
 		index, n := x.firstObject(rest)
@@ -38,6 +38,17 @@ func (x *extraction) resolveTarget(t *target) (lineage.Target, error) {
 	// What a table takes from itself still comes from its older sources. A view holds no rows.
 	result.Retires = x.plan.Statement == plan.CreateView || (x.plan.Statement == plan.CTAS || t.overwrite) && !readsItself
 	return result, nil
+}
+
+func (t *target) expressions() map[string]string {
+	if t.texts == nil {
+		return nil
+	}
+	expressions := make(map[string]string, len(t.texts))
+	for column, texts := range t.texts {
+		expressions[column] = lineage.CleanText(strings.Join(texts, "; "), lineage.MaxExpressionBytes)
+	}
+	return expressions
 }
 
 // firstObject returns the object of the first sorted findings, and their number.

@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -12,13 +13,12 @@ import (
 // A planKey is all that a plan's lineage depends on, given the converter's options.
 type planKey struct {
 	tenant, namespace string
-	// parts are the raw plan, Substrait plan and catalog, which may identify a target.
-	parts [3][]byte
+	// parts are the raw plan, Substrait plan and expressions, and the catalog, which may identify a target.
+	parts [4][]byte
 }
 
 func (k *planKey) equal(o *planKey) bool {
-	return k.tenant == o.tenant && k.namespace == o.namespace &&
-		bytes.Equal(k.parts[0], o.parts[0]) && bytes.Equal(k.parts[1], o.parts[1]) && bytes.Equal(k.parts[2], o.parts[2])
+	return k.tenant == o.tenant && k.namespace == o.namespace && slices.EqualFunc(k.parts[:], o.parts[:], bytes.Equal)
 }
 
 type cachedPlan struct {
@@ -106,6 +106,9 @@ func sizeOf(q *lineage.QueryLineage) int {
 		size += relationSize(&target.Relation) + sliceSize(target.Sources) + sliceSize(target.Gaps)
 		for _, gap := range target.Gaps {
 			size += len(gap.Reason)
+		}
+		for column, text := range target.Expressions {
+			size += 2*int(unsafe.Sizeof(text)) + len(column) + len(text)
 		}
 		for j := range target.Sources {
 			source := &target.Sources[j]

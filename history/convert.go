@@ -75,7 +75,9 @@ func (c *Converter) lineageOf(e *envelope, event *Event) (extracted *lineage.Que
 	}
 	key := planKey{
 		tenant: event.Tenant, namespace: event.Namespace,
-		parts: [...][]byte{e.fields[fieldPlan].raw, e.fields[fieldSubstrait].raw, e.fields[fieldCatalog].raw},
+		parts: [...][]byte{
+			e.fields[fieldPlan].raw, e.fields[fieldSubstrait].raw, e.fields[fieldExpressions].raw, e.fields[fieldCatalog].raw,
+		},
 	}
 	hash := c.cache.hash(&key)
 	if extracted = c.cache.get(hash, &key); extracted != nil {

@@ -29,9 +29,11 @@ func Encode(event *Event) ([]byte, error) {
 	e.BlindSpots(event.BlindSpots)
 	e.Snapshot(event.Snapshot)
 	e.Dependents(event.Dependents, event.Namespace)
+	e.Annotations(event.Annotations, event.Namespace)
 	e.Catalog(event.Catalog, event.Namespace)
 	if event.Plan != nil {
 		e.Key("plan").Plan(event.Plan, event.Namespace)
+		e.Expressions(event.Plan)
 	}
 	e.Close('}')
 	if len(e.Data) > lineage.MaxRecordBytes {
@@ -57,6 +59,11 @@ func (e *Event) validate() error {
 	for i := range e.BlindSpots {
 		if err := e.BlindSpots[i].Check(); err != nil {
 			return err.Under("blind_spots", i)
+		}
+	}
+	for i := range e.Annotations {
+		if err := e.Annotations[i].Check(); err != nil {
+			return err.Under("relation_annotations", i)
 		}
 	}
 	if e.Plan == nil {

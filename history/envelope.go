@@ -37,6 +37,8 @@ const (
 	fieldDependents
 	fieldBlindSpots
 	fieldSnapshot
+	fieldAnnotations
+	fieldExpressions
 	fieldPlan
 	fieldSubstrait
 	// fieldRelations is no field of an event: it gives a bare plan away.
@@ -48,7 +50,8 @@ var envelopeFields = []string{
 	"version", "query_id", "event_time", "sequence", "tenant", "namespace", "status", "evidence",
 	"user", "application", "query_text", "query_hash", "duration_ms", "written_rows", "scan_rows",
 	"origin", "follow_values", "routine", "named_tables", "work_tables",
-	"catalog", "heartbeat", "dependents", "blind_spots", "catalog_snapshot", "plan", "substrait", "relations",
+	"catalog", "heartbeat", "dependents", "blind_spots", "catalog_snapshot", "relation_annotations", "value_expressions",
+	"plan", "substrait", "relations",
 }
 
 // An envelope knows where a record's fields are before any is decoded. So the
@@ -130,6 +133,7 @@ func (e *envelope) readEvent(event *Event, options Options) error {
 	e.read(fieldDependents, func() { event.Dependents = e.Dependents() })
 	e.read(fieldBlindSpots, func() { event.BlindSpots = e.BlindSpots() })
 	e.read(fieldSnapshot, func() { event.Snapshot = e.Snapshot() })
+	e.read(fieldAnnotations, func() { event.Annotations = e.Annotations() })
 	e.readDetails(&event.Details)
 	event.Origin = e.origin(event)
 	if err := e.Err(); err != nil {

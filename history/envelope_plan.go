@@ -17,6 +17,10 @@ func (e *envelope) readPlan(event *Event, options Options) error {
 	if err := e.Err(); err != nil || event.Plan == nil {
 		return err
 	}
+	e.read(fieldExpressions, func() { e.Expressions(event.Plan) })
+	if err := e.Err(); err != nil {
+		return err
+	}
 	for i := range event.Plan.Relations {
 		options.place(&event.Plan.Relations[i], event.Namespace)
 	}

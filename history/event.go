@@ -30,10 +30,11 @@ type Event struct {
 	Catalog []lineage.CatalogChange
 	// The fields below take their namespace from the event, and the heartbeat
 	// also its tenant, origin and time.
-	Heartbeat  *lineage.Heartbeat
-	Dependents []lineage.Dependent
-	BlindSpots []lineage.BlindSpot
-	Snapshot   *lineage.Snapshot
+	Heartbeat   *lineage.Heartbeat
+	Dependents  []lineage.Dependent
+	BlindSpots  []lineage.BlindSpot
+	Snapshot    *lineage.Snapshot
+	Annotations []lineage.Annotation
 }
 
 // A Record is one decoded record of any format. A record that holds nothing of

@@ -12,7 +12,7 @@ import (
 func (e *Event) Statement(extracted *lineage.QueryLineage) lineage.Statement {
 	statement := lineage.Statement{Tenant: e.Tenant, Order: e.Order, Details: e.Details}
 	if !e.Failed {
-		statement.Lineage, statement.Catalog = extracted, e.Catalog
+		statement.Lineage, statement.Catalog, statement.Annotations = extracted, e.Catalog, e.Annotations
 		statement.Dependents, statement.BlindSpots, statement.Snapshot = e.Dependents, e.BlindSpots, e.Snapshot
 	}
 	return statement
@@ -20,7 +20,8 @@ func (e *Event) Statement(extracted *lineage.QueryLineage) lineage.Statement {
 
 // statesFacts reports whether e has something to store beside a plan's lineage and a heartbeat.
 func (e *Event) statesFacts() bool {
-	return len(e.Catalog) > 0 || len(e.Dependents) > 0 || len(e.BlindSpots) > 0 || e.Snapshot != nil
+	return len(e.Catalog) > 0 || len(e.Dependents) > 0 || len(e.BlindSpots) > 0 || e.Snapshot != nil ||
+		len(e.Annotations) > 0
 }
 
 // check validates the envelope's own fields.
@@ -77,6 +78,9 @@ func (e *Event) complete(options Options) (err error) {
 		for j := range dependent.Uses {
 			options.place(&dependent.Uses[j].Relation, e.Namespace)
 		}
+	}
+	for i := range e.Annotations {
+		options.place(&e.Annotations[i].Relation, e.Namespace)
 	}
 	for i := range e.BlindSpots {
 		e.BlindSpots[i].Namespace = e.Namespace

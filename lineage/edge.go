@@ -63,6 +63,9 @@ type Target struct {
 	Retires bool
 	Sources []Source
 	Gaps    []Gap
+	// Expressions says how the statement computes the target's columns, by their names.
+	// A column may have none.
+	Expressions map[string]string
 }
 
 // A Source is one relation that a target reads. It may be the target itself;

@@ -8,6 +8,9 @@ const (
 	MaxColumnPairs    = 1_000_000
 	MaxNameBytes      = 1024
 	MaxQueryTextBytes = 16 << 10
+	// A longer expression or description is cut too.
+	MaxExpressionBytes  = 2 << 10
+	MaxDescriptionBytes = 16 << 10
 	// MaxDeadLetterBytes is how much of a rejected payload is kept.
 	MaxDeadLetterBytes = 1 << 20
 )

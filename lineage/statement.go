@@ -93,7 +93,8 @@ type Statement struct {
 	// strictly newer statement gives them again.
 	Withdrawn []string
 	// Dependents and BlindSpots are stored whether or not the statement has lineage.
-	Dependents []Dependent
-	BlindSpots []BlindSpot
-	Snapshot   *Snapshot
+	Dependents  []Dependent
+	BlindSpots  []BlindSpot
+	Snapshot    *Snapshot
+	Annotations []Annotation
 }

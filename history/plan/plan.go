@@ -48,4 +48,7 @@ type Write struct {
 type Value struct {
 	Column string
 	Expr   Expr
+	// Text is Expr as people read it, in terms of source columns and with no literal:
+	// sum(orders.cents) / ?. It may be empty, and decides no edge.
+	Text string
 }
