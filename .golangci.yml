@@ -59,7 +59,13 @@ linters:
           files: ["**/internal/answer/**", "!$test"]
           list-mode: lax
           deny: *any-other-layer
-          allow: [headwater/internal/answer, headwater/pgstore, headwater/pipeline, headwater/lineage, headwater/internal/platform]
+          allow:
+            - headwater/internal/answer
+            - headwater/internal/pg/sqltext
+            - headwater/internal/platform
+            - headwater/pgstore
+            - headwater/pipeline
+            - headwater/lineage
         check:
           files: ["**/internal/check/**", "!$test"]
           list-mode: lax

@@ -43,7 +43,7 @@ func gather(records []lineage.Record) (*changes, error) {
 		for j := range records[i].Statements {
 			s := &records[i].Statements[j]
 			alike := repeat{s.Tenant, s.Lineage}
-			onlyLineage := len(s.Catalog)+len(s.Withdrawn) == 0
+			onlyLineage := len(s.Catalog)+len(s.Withdrawn)+len(s.Named) == 0
 			at, isRepeat := repeats[alike]
 			if !onlyLineage || !isRepeat || s.Compare(spans[at].newest.Order) == 0 {
 				if onlyLineage {

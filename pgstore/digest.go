@@ -40,6 +40,9 @@ func digestOf(s *lineage.Statement, firstSeen time.Time, fromRun bool) (digest, 
 	d := digest{observations: append(p.mentions, catalog...), jobs: make([]seenJob, len(p.jobs))}
 	for i, j := range p.jobs {
 		d.jobs[i] = seenJob{j, planAt, firstSeen.Truncate(time.Microsecond), s.Time.Truncate(time.Microsecond), process}
+		if len(j.reasons) > 0 {
+			d.jobs[i].scopeGaps(s)
+		}
 	}
 	for _, handle := range s.Withdrawn {
 		d.withdrawn, d.through = append(d.withdrawn, handleKey(tenant, handle)), markThrough(s.Order)

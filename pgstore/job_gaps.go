@@ -1,0 +1,34 @@
+package pgstore
+
+import (
+	"encoding/json"
+	"slices"
+
+	"headwater/lineage"
+)
+
+// scopeGaps says for which tables the gaps of a statement hold: those that it
+// reads, and those that its producer found in its text or its arguments.
+//
+// What was named is a part of the job's shape, so that a later statement with a like
+// gap does not hide it. What was read need not be, since the edges keep that.
+func (j *seenJob) scopeGaps(s *lineage.Statement) {
+	named := append([]string{}, s.Named...)
+	if len(named) > 0 {
+		slices.Sort(named)
+		shape := fields{}.key(j.shape)
+		for _, name := range slices.Compact(slices.Clone(named)) {
+			shape = shape.text(name)
+		}
+		j.shape = shape.sum()
+	}
+	for _, target := range s.Lineage.Targets {
+		for _, source := range target.Sources {
+			named = append(named, source.Relation.Name)
+		}
+	}
+	slices.Sort(named)
+	list, _ := json.Marshal(slices.Compact(named)) // strings always marshal
+	open := j.process[:len(j.process)-len("}")]
+	j.process = slices.Concat(open, []byte(`,"named_tables":`), list, []byte("}"))
+}
