@@ -10,10 +10,24 @@ import (
 // EveryColumn stands in Function.Sets for the whole row.
 const EveryColumn = "*"
 
-// A Trigger may change a row on its way into a table.
+// A Trigger runs a function when a table is written. With none of After, Instead
+// and PerStatement it is BEFORE ... FOR EACH ROW, and may change the row.
 type Trigger struct {
-	Function       OID
-	Insert, Update bool
+	OID      OID    `json:",omitempty"`
+	Name     string `json:",omitempty"`
+	Table    OID    `json:",omitempty"`
+	Function OID
+
+	Insert, Update   bool
+	Delete, Truncate bool `json:",omitempty"`
+
+	After, Instead, PerStatement bool `json:",omitempty"`
+	// Columns are the attnums after UPDATE OF, and When is the tree of its condition.
+	Columns []int  `json:",omitempty"`
+	When    string `json:",omitempty"`
+	// OldTable and NewTable are the names of its transition tables.
+	OldTable, NewTable string   `json:",omitempty"`
+	Arguments          []string `json:",omitempty"`
 	// Column is named by its first argument. That is the one which compiled
 	// triggers set, such as tsvector_update_trigger.
 	Column string `json:",omitempty"`

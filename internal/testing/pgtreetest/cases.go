@@ -15,7 +15,7 @@ import (
 	"headwater/lineage"
 )
 
-//go:embed schema.sql cases/*.sql
+//go:embed schema.sql cases/*.sql routines/*.sql
 var files embed.FS
 
 // A Case is some statements, and all the lineage that they must give.

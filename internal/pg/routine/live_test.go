@@ -1,0 +1,12 @@
+package routine_test
+
+import (
+	"testing"
+
+	"headwater/internal/testing/pgtreetest"
+	"headwater/internal/testing/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestUses(t *testing.T) { pgtreetest.RunRoutineUses(t, 0) }
