@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
 // Retention says how long collection leaves things alone. Zero is no time at
-// all, except for DML.
+// all, except for DML and Query.
 type Retention struct {
 	// Dropped is how long a dropped table can come back with its edges.
 	Dropped time.Duration
@@ -21,12 +22,14 @@ type Retention struct {
 	DeadLetter time.Duration
 	// DML expires the DML edges whose newest statement is older. Zero keeps them.
 	DML time.Duration
+	// Query is how long the uses of a query that no longer runs are listed. Zero keeps them.
+	Query time.Duration
 }
 
 // DefaultRetention returns the retention that the commands use unless told otherwise.
 func DefaultRetention() Retention {
 	const day = 24 * time.Hour
-	return Retention{Dropped: 30 * day, Tombstone: 30 * day, Run: 7 * day, DeadLetter: 30 * day}
+	return Retention{Dropped: 30 * day, Tombstone: 30 * day, Run: 7 * day, DeadLetter: 30 * day, Query: 400 * day}
 }
 
 // pageSize is how many rows one transaction of a collection looks at. Their
@@ -57,12 +60,15 @@ func (s *Store) Collect(ctx context.Context, retention Retention, dryRun bool) (
 		}
 		args := pgx.NamedArgs{
 			"size": pageSize, "dropped": now.Add(-retention.Dropped), "tombstone": now.Add(-retention.Tombstone),
-			"run": now.Add(-retention.Run), "dead_letter": now.Add(-retention.DeadLetter), "dml": nil,
+			"run": now.Add(-retention.Run), "dead_letter": now.Add(-retention.DeadLetter), "dml": nil, "query": nil,
+		}
+		if retention.Query > 0 {
+			args["query"] = now.Add(-retention.Query)
 		}
 		if retention.DML > 0 {
 			args["dml"] = now.Add(-retention.DML)
 		}
-		for _, sweep := range sweeps {
+		for _, sweep := range slices.Concat(useSweeps, sweeps) {
 			for _, step := range sweep.steps {
 				removed[step.kind] += 0
 			}

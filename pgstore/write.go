@@ -3,6 +3,7 @@ package pgstore
 import (
 	"context"
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -53,6 +54,10 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err := saveDependents(ctx, tx, records, &last); err != nil {
 			return err
 		}
+		queueAnnotations(&last, records)
+		if err := carryHandTags(ctx, tx, records, &last); err != nil {
+			return err
+		}
 		queueBlindSpots(&last, records, b.Losses)
 		queueDeadLetters(&last, records)
 		queueHeartbeats(&last, records)
@@ -79,6 +84,19 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 		return err
 	}
 	return w.flush(ctx, tx)
+}
+
+// statementsOf yields every statement of the records, in their order.
+func statementsOf(records []lineage.Record) iter.Seq[*lineage.Statement] {
+	return func(yield func(*lineage.Statement) bool) {
+		for i := range records {
+			for j := range records[i].Statements {
+				if !yield(&records[i].Statements[j]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func tenantsOf(records []lineage.Record) map[string]bool {

@@ -21,6 +21,7 @@ func retentionFlags(cmd *cobra.Command) *pgstore.Retention {
 	flags.Var(cli.Period(&r.Run), "run-retention", "how long the events of an OpenLineage run wait for more")
 	flags.Var(cli.Period(&r.DeadLetter), "dead-letter-retention", "how long dead letters are kept")
 	flags.Var(cli.Period(&r.DML), "dml-retention", "remove DML edges that no statement has repeated for this long; 0 keeps them")
+	flags.Var(cli.Period(&r.Query), "query-retention", "how long a query that no longer runs is listed; 0 keeps it")
 	return &r
 }
 
@@ -28,8 +29,8 @@ func newGCCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove what is past its retention",
-		Long: `Removes retired and superseded edges, long-dropped tables, and old tombstones, runs
-and dead letters. Only --dml-retention changes an answer about live objects.
+		Long: `Removes retired and superseded edges, long-dropped tables, and old tombstones, runs,
+queries and dead letters. Only --dml-retention changes what depends on a live object.
 'ingest run' does the same on a timer.`,
 		Example: `  ingest gc --dry-run
   ingest gc --dropped-retention 7d --dml-retention 365d`,

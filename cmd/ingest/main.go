@@ -18,7 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
 	root.AddCommand(newCaptureCommand())
-	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand())
+	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand(), newTagCommand())
 	root.AddCommand(newDemoCommand(), newDevCommand())
 	return root
 }
