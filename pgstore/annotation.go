@@ -93,7 +93,7 @@ func rowOf(s *lineage.Statement, annotation *lineage.Annotation) *annotationRow 
 	for _, column := range annotation.Columns {
 		row.addColumn(ids[column.Column], column)
 	}
-	row.at = stampOf(markBefore(s.Order), planRank, row.content())
+	row.at = stampOf(markBefore(s.Order), planRank, row.content(relation))
 	return row
 }
 
@@ -113,8 +113,8 @@ func (row *annotationRow) addTags(tags []string) {
 }
 
 // content breaks the tie between two annotations of one statement.
-func (row *annotationRow) content() key {
-	f := fields{}.key(row.nameKey).text(string(row.origin)).text(row.description).text(row.owner)
+func (row *annotationRow) content(relation reference) key {
+	f := fields{}.relation(relation).text(string(row.origin)).text(row.description).text(row.owner)
 	for i := range row.names {
 		f = f.text(row.ids[i]).text(row.names[i]).text(row.types[i]).text(row.descriptions[i])
 	}
