@@ -29,8 +29,48 @@ func AssembleRun(pieces []lineage.RunPiece) []lineage.Statement {
 		}
 	}
 	slices.SortFunc(reports, func(a, b timedReport) int {
-		return cmp.Or(a.piece.Time.Compare(b.piece.Time), cmp.Compare(a.State, b.State), bytes.Compare(a.piece.Payload, b.piece.Payload))
+		return cmp.Or(
+			a.piece.Time.Compare(b.piece.Time), cmp.Compare(a.State, b.State),
+			bytes.Compare(a.piece.Payload, b.piece.Payload))
 	})
+	var statements []lineage.Statement
+	for _, ofOneJob := range byJob(reports) {
+		statements = append(statements, assembleJob(ofOneJob)...)
+	}
+	return statements
+}
+
+// byJob parts the reports of jobs that merely share a run ID, as Dagster's assets do.
+// Other producers rename a job while it runs. Then only one of its names has both a start and an end.
+func byJob(reports []timedReport) [][]timedReport {
+	var (
+		jobs         [][]timedReport
+		index        = map[string]int{}
+		isDagsterRun bool
+	)
+	for _, r := range reports {
+		if _, known := index[r.Job]; !known {
+			index[r.Job], jobs = len(jobs), append(jobs, nil)
+		}
+		jobs[index[r.Job]] = append(jobs[index[r.Job]], r)
+		isDagsterRun = isDagsterRun || r.Producer == dagster
+	}
+	whole := 0
+	for _, job := range jobs {
+		starts := slices.ContainsFunc(job, func(r timedReport) bool { return r.State == started })
+		ends := slices.ContainsFunc(job, func(r timedReport) bool { return r.State == completed || r.State == failed })
+		if starts && ends {
+			whole++
+		}
+	}
+	if isDagsterRun || whole > 1 {
+		return jobs
+	}
+	return [][]timedReport{reports}
+}
+
+// assembleJob takes reports oldest first.
+func assembleJob(reports []timedReport) []lineage.Statement {
 	var whole report
 	last := map[state]time.Time{}
 	for i := range reports {
@@ -46,7 +86,8 @@ func AssembleRun(pieces []lineage.RunPiece) []lineage.Statement {
 	case hasFailed || !complete:
 		return nil
 	}
-	base := lineage.Statement{Tenant: pieces[0].Tenant, Order: lineage.Order{Time: end, QueryID: pieces[0].RunID}}
+	first := reports[0].piece
+	base := lineage.Statement{Tenant: first.Tenant, Order: lineage.Order{Time: end, QueryID: first.RunID}}
 	if hasStart && complete && !end.Before(start) {
 		base.DurationMS = new(float64(end.Sub(start).Microseconds()) / 1000)
 	}
@@ -67,6 +108,8 @@ func (r *report) absorb(newer *report) {
 	r.Job, r.SQL = cmp.Or(newer.Job, r.Job), cmp.Or(newer.SQL, r.SQL)
 	r.WrittenRows, r.ScanRows = cmp.Or(newer.WrittenRows, r.WrittenRows), cmp.Or(newer.ScanRows, r.ScanRows)
 	r.Continuous, r.Incomplete = r.Continuous || newer.Continuous, r.Incomplete || newer.Incomplete
+	r.Producer = cmp.Or(newer.Producer, r.Producer)
+	r.Partitions, r.Seeds = r.Partitions || newer.Partitions, r.Seeds || newer.Seeds
 	r.Explicit = newer.Explicit || r.Explicit && !newer.Retracted
 	if newer.Retracted {
 		for i := range r.Datasets {
@@ -99,7 +142,11 @@ func (d *datasetInfo) update(newer *datasetInfo) {
 	d.Input, d.Output, d.Partial = d.Input || newer.Input, d.Output || newer.Output, d.Partial || newer.Partial
 	d.Schema, d.View = cmp.Or(newer.Schema, d.Schema), cmp.Or(newer.View, d.View)
 	d.Lifecycle, d.Gaps = cmp.Or(newer.Lifecycle, d.Lifecycle), cmp.Or(newer.Gaps, d.Gaps)
-	d.Mapped, d.Symlinks = cmp.Or(newer.Mapped, d.Mapped), cmp.Or(newer.Symlinks, d.Symlinks)
+	d.Rebuilt, d.Ephemeral = d.Rebuilt || newer.Rebuilt, d.Ephemeral || newer.Ephemeral
+	d.Symlinks = cmp.Or(newer.Symlinks, d.Symlinks)
+	if newer.Mapped != nil {
+		d.Mapped, d.Planned = newer.Mapped, newer.Planned
+	}
 	if newer.Declared != nil {
 		d.Declared = new(append(valueOf(d.Declared), *newer.Declared...))
 	}

@@ -69,7 +69,7 @@ func TestRejectionsNameTheField(t *testing.T) {
 		{onlyA, `[null]`, "/inputs/0"},
 		{`"namespace":"wh",`, ``, "/inputs/0/namespace"},
 		{`"name":"t"`, `"name":"d\u0000b.t"`, "/outputs/0/name"},
-		{`"name":"b"`, `"name":""`, input + "/name"},
+		{`"name":"b"`, `"name":"\u0000"`, input + "/name"},
 		{`"field":"x"`, `"field":["x"]`, input + "/field"},
 		{`"DIRECT"`, `"SIDEWAYS"`, input + "/transformations/0/type"},
 		{`"CREATE"`, `"VACUUM"`, "/outputs/0/facets/lifecycleStateChange/lifecycleStateChange"},

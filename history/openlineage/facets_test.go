@@ -26,8 +26,9 @@ func TestTransformations(t *testing.T) {
 
 func TestFacets(t *testing.T) {
 	const (
-		schema = `"schema":{"fields":[{"name":"id"},{"name":"s","fields":[{"name":"inner"}]}]}`
-		view   = `"datasetType":{"datasetType":"VIEW"}`
+		schema   = `"schema":{"fields":[{"name":"id"},{"name":"s","fields":[{"name":"inner"}]}]}`
+		unpaired = "the run has several inputs and outputs, and no column lineage that pairs them"
+		view     = `"datasetType":{"datasetType":"VIEW"}`
 	)
 	toT := func(facets ...string) string { return list(dataset("t", facets...)) }
 	toPartOfT := func(lifecycle string) string {
@@ -39,7 +40,7 @@ func TestFacets(t *testing.T) {
 		want        []string
 	}{
 		{"without a facet every input feeds every output", complete(aAndB, list(dataset("t"), dataset("u"))),
-			[]string{"a -> t", "a -> u", "b -> t", "b -> u"}},
+			[]string{"a -> t", "a -> u", "b -> t", "b -> u", "gap t: " + unpaired, "gap u: " + unpaired}},
 		{"an empty column facet says nothing", complete(onlyA, toT(`"columnLineage":{"fields":{}}`)), []string{"a -> t"}},
 		{"the strongest flow wins, beside the indirect ones",
 			complete(onlyA, toT(columnLineage("y", from("a.x", "DIRECT/AGGREGATION", "INDIRECT/JOIN"), from("a.x", "DIRECT/IDENTITY")))),

@@ -35,6 +35,16 @@ func (r *reader) readColumnLineage(f *columnLineageFacet) (_ *[]link, err error)
 	return new(withoutRepeats(links)), nil
 }
 
+// hasTypes reports whether the facet says of any source how it flows, which a text parser does not.
+func (f *columnLineageFacet) hasTypes() bool {
+	for _, field := range valueOf(f).Fields {
+		if slices.ContainsFunc(field.Inputs, func(in input) bool { return len(in.Transformations) > 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
 // readEntries reads a job's lineage facet. Jobs are not objects of the graph,
 // so an entry whose target is a job says nothing here.
 func (r *reader) readEntries(f *jobLineageFacet) error {
@@ -126,7 +136,7 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 	case isJob:
 		return append(links, link{Dataset: noDataset, From: in.label(), To: to}), nil
 	}
-	source, err := r.resolve(in.identifier)
+	source, err := r.resolveSource(in.identifier)
 	if err != nil {
 		return nil, err
 	}
@@ -151,6 +161,17 @@ func (r *reader) appendInput(links []link, to string, in input, untyped lineage.
 		}
 	}
 	return links, nil
+}
+
+// resolveSource takes a source without a name too, which a text parser gives for a
+// column whose table it cannot tell. Airflow may put a default schema before that, as
+// in "shop.public.". checkGuesses leaves no link to it.
+func (r *reader) resolveSource(id identifier) (int, error) {
+	_, isListed := r.spelled[id]
+	if id.Name == "" || strings.HasSuffix(id.Name, ".") && !isListed && !id.isLocation() {
+		return r.find(identifier{}), nil
+	}
+	return r.resolve(id)
 }
 
 // flow maps a transformation. Under a column, OpenLineage calls a CASE condition

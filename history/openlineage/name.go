@@ -69,6 +69,18 @@ func (id identifier) relation() lineage.Relation {
 	return r
 }
 
+// parts returns the parts of a dataset's name, of which there is at least one.
+func (id identifier) parts() []string {
+	r := id.relation()
+	qualifiers := slices.DeleteFunc([]string{r.Catalog, r.Database}, func(part string) bool { return part == "" })
+	return append(qualifiers, r.Name)
+}
+
+// isLocation reports whether id is a path or a topic, and not a table of some catalog.
+func (id identifier) isLocation() bool {
+	return slices.Contains(flatSchemes, id.scheme()) || strings.Contains(id.Name, "/")
+}
+
 // splitName returns the parts of a dotted name, which may be double-quoted, or
 // nil for a path or anything else.
 func splitName(name string) []string {

@@ -20,6 +20,8 @@ type reader struct {
 	// spelled saves resolving a dataset again for each of its columns.
 	spelled map[identifier]int
 	links   int
+	// These say who sent the event; see readProducer.
+	hasPlans, isTrino, isDuckDB, fullRefresh bool
 }
 
 func (r *reader) readJob(e *event) error {
@@ -30,6 +32,7 @@ func (r *reader) readJob(e *event) error {
 		return lineage.Invalidf("/job/name", "is required")
 	}
 	r.Job = e.Job.label()
+	r.readProducer(e)
 	for i, d := range e.Inputs {
 		if _, err := r.readDataset(d, false); err != nil {
 			return foreign.Under(err, "inputs", i)
@@ -44,6 +47,7 @@ func (r *reader) readJob(e *event) error {
 		return foreign.Under(err, "job", "facets", "lineage")
 	}
 	r.setSQL(e.Job.Facets.SQL.Query, e.Job.Facets.SQL.Dialect)
+	r.Partitions = r.overwritesPartitions(e)
 	if implied := r.impliedEdges(); implied > maxImpliedEdges {
 		return foreign.OverLimit("/outputs", "pairs of an input and an output", implied, maxImpliedEdges)
 	}
@@ -93,6 +97,9 @@ func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 			}
 		}
 	}
+	r.allowFor(d, &said)
+	hasTypes := d.Facets.ColumnLineage.hasTypes() || d.OutputFacets.ColumnLineage.hasTypes()
+	said.Planned = said.isGuessed() && (r.hasPlans || hasTypes)
 	r.Datasets[i].unite(&said) // An event may list a dataset once for each partition or statement.
 	return i, nil
 }

@@ -22,9 +22,17 @@ type report struct {
 	Explicit  bool `json:"e,omitzero"`
 	Retracted bool `json:"n,omitzero"`
 
+	Producer producerName `json:"p,omitzero"`
+	// Partitions says that an OVERWRITE may concern only some partitions.
+	Partitions bool `json:"a,omitzero"`
+	// Seeds says that the job loads a file of a dbt project, and so has no input.
+	Seeds bool `json:"b,omitzero"`
+
 	index map[identifier]int
 	// ran is set for a whole run, and hasStart if its START event is among the pieces.
 	ran, hasStart bool
+	// named are the tables that the SQL reads and the events do not list.
+	named []string
 }
 
 // A state orders the events of a run that have the same time.
@@ -55,6 +63,11 @@ type datasetInfo struct {
 	// Mapped is the column lineage facet, and Declared the lineage facet.
 	Mapped   *[]link `json:"m,omitzero"`
 	Declared *[]link `json:"d,omitzero"`
+	// Planned says that Mapped came from an engine's plan, where its flows do not show that.
+	Planned bool `json:"b,omitzero"`
+	// Rebuilt and Ephemeral say how dbt materializes a model.
+	Rebuilt   bool `json:"r,omitzero"`
+	Ephemeral bool `json:"e,omitzero"`
 }
 
 func (d *datasetInfo) identifier() identifier { return identifier{d.Namespace, d.Name} }

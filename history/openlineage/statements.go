@@ -30,10 +30,14 @@ func (r *report) statements(base lineage.Statement) []lineage.Statement {
 	if len(r.Datasets) == 0 {
 		return nil
 	}
-	base.Origin, base.Job, base.Application = lineage.FromOpenLineage, r.Job, r.Job
+	base.Origin, base.Job, base.Application = lineage.FromOpenLineage, r.retiringJob(), r.Job
 	base.QueryText = lineage.CleanText(r.SQL, lineage.MaxQueryTextBytes)
 	base.WrittenRows, base.ScanRows = r.WrittenRows, r.ScanRows
 	r = r.withTableNames()
+	r.useFullNames()
+	r.respellColumns()
+	r.checkGuesses()
+	base.Named = slices.Compact(slices.Sorted(slices.Values(r.named)))
 	b := newBuilder(r)
 	var statements []lineage.Statement
 	lineageOf := func(kind lineage.EdgeKind) *lineage.QueryLineage {
@@ -75,7 +79,7 @@ func newBuilder(r *report) *builder {
 		tooManyImplied: r.impliedEdges() > maxImpliedEdges,
 	}
 	for i, d := range r.Datasets {
-		b.relations[i] = identifier{d.Namespace, d.Name}.relation()
+		b.relations[i] = d.identifier().relation()
 		if valueOf(d.View) && b.relations[i].Kind == lineage.Table {
 			b.relations[i].Kind = lineage.View
 		}
@@ -89,11 +93,9 @@ func newBuilder(r *report) *builder {
 			b.outputs++
 		}
 	}
-	meant := b.fullNames()
 	named := make([]bool, len(r.Datasets))
 	for i := range r.Datasets {
 		links, _ := r.Datasets[i].links()
-		redirect(links, meant)
 		for _, l := range links {
 			b.addColumn(i, l.To)
 			if l.Dataset != noDataset {
@@ -122,7 +124,7 @@ func (d *datasetInfo) edgeKind() lineage.EdgeKind {
 	switch {
 	case valueOf(d.View):
 		return lineage.CreateView
-	case d.change() == "CREATE":
+	case d.change() == "CREATE", d.Rebuilt:
 		return lineage.CTAS
 	}
 	return lineage.DML

@@ -3,8 +3,6 @@ package openlineage
 import (
 	"slices"
 	"strings"
-
-	"headwater/lineage"
 )
 
 // symlinks are the other names of a dataset.
@@ -68,14 +66,17 @@ func (r *report) withTableNames() *report {
 	return &renamed
 }
 
-// fullNames maps each dataset to the one that is meant by it. Inside facets,
+// useFullNames points each link at the dataset that is meant by it. Inside facets,
 // some producers drop the database from a name, or use a symlink. Such a name,
 // which is itself no input, means the only input that answers to it.
-func (b *builder) fullNames() []int {
+func (r *report) useFullNames() {
 	const ambiguous = -1
 	inputOf := map[identifier]int{}
-	for _, i := range b.inputs {
-		for _, id := range b.Datasets[i].synonyms(&b.relations[i]) {
+	for i := range r.Datasets {
+		if !r.Datasets[i].Input {
+			continue
+		}
+		for _, id := range r.Datasets[i].synonyms() {
 			if other, taken := inputOf[id]; taken && other != i {
 				inputOf[id] = ambiguous
 			} else {
@@ -83,20 +84,23 @@ func (b *builder) fullNames() []int {
 			}
 		}
 	}
-	meant := make([]int, len(b.Datasets))
-	for i, d := range b.Datasets {
+	meant := make([]int, len(r.Datasets))
+	for i, d := range r.Datasets {
 		meant[i] = i
-		if input, found := inputOf[identifier{d.Namespace, d.Name}]; found && input != ambiguous && !d.Input && !d.Output {
+		if input, found := inputOf[d.identifier()]; found && input != ambiguous && !d.Input && !d.Output {
 			meant[i] = input
 		}
 	}
-	return meant
+	for i := range r.Datasets {
+		links, _ := r.Datasets[i].links()
+		redirect(links, meant)
+	}
 }
 
 // synonyms returns d's symlinks, and the tails of its name if that has parts.
-func (d *datasetInfo) synonyms(relation *lineage.Relation) []identifier {
+func (d *datasetInfo) synonyms() []identifier {
 	names := slices.Clip(valueOf(d.Symlinks).Names)
-	if relation.Database == "" {
+	if d.identifier().relation().Database == "" {
 		return names
 	}
 	for _, tail, found := strings.Cut(d.Name, "."); found; _, tail, found = strings.Cut(tail, ".") {

@@ -60,7 +60,7 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 		addGap("", "the lineage facet leaves out this output, and the input "+b.relations[b.unexplained[0]].QualifiedName())
 	case described && d.Declared == nil && !b.Explicit && len(b.unexplained) > 0:
 		// Perhaps only its rows were counted, or perhaps the producer lost track of it.
-		addGap("", "the column lineage leaves out the input "+b.relations[b.unexplained[0]].QualifiedName())
+		addGap("", reasonLeftOut+b.relations[b.unexplained[0]].QualifiedName())
 		if b.outputs == 1 {
 			for _, input := range b.unexplained {
 				links = append(links, link{Dataset: input, Flow: lineage.Filter})
@@ -103,7 +103,7 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 // CREATE does not say so: Spark sends it for an append through JDBC too.
 func (b *builder) replaces(d *datasetInfo) bool {
 	change := d.change()
-	whole := change == "OVERWRITE" || change == "CREATE" && valueOf(d.View)
+	whole := d.Rebuilt || change == "OVERWRITE" && !b.Partitions || change == "CREATE" && valueOf(d.View)
 	// Retiring cannot be taken back, so wait to learn whether d was read as well.
 	_, described := d.links()
 	inputsKnown := b.hasStart || len(b.inputs) > 0 || described

@@ -32,6 +32,13 @@ type run struct {
 		ExtractionError struct {
 			FailedTasks float64 `json:"failedTasks"`
 		} `json:"extractionError"`
+		// A producer's own facets follow no specification, so their values may be of any type.
+		Spark struct {
+			Properties map[string]any `json:"properties"`
+		} `json:"spark_properties"`
+		DBT struct {
+			FullRefresh any `json:"full_refresh"`
+		} `json:"dbt_run"`
 	} `json:"facets"`
 }
 
@@ -43,8 +50,10 @@ type job struct {
 			Dialect string `json:"dialect,omitzero"`
 		} `json:"sql,omitzero"`
 		Type struct {
-			Processing string `json:"processingType"`
-			Emission   struct {
+			Processing  string `json:"processingType"`
+			Integration string `json:"integration"`
+			Kind        string `json:"jobType"`
+			Emission    struct {
 				ContentMode string `json:"eventContentMode"`
 			} `json:"emissionPattern"`
 		} `json:"jobType,omitzero"`
@@ -62,6 +71,7 @@ type dataset struct {
 		ColumnLineage *columnLineageFacet  `json:"columnLineage,omitzero"`
 		Lineage       *datasetLineageFacet `json:"lineage,omitzero"`
 		Gaps          *gapsFacet           `json:"headwater_gaps,omitzero"`
+		DBT           dbtModelFacet        `json:"dbt_model,omitzero"`
 	} `json:"facets,omitzero"`
 	InputFacets struct {
 		Statistics statistics `json:"inputStatistics"`
@@ -73,6 +83,15 @@ type dataset struct {
 		// puts an output's facets that are given without a keyword.
 		ColumnLineage *columnLineageFacet `json:"columnLineage"`
 	} `json:"outputFacets,omitzero"`
+}
+
+type dbtModelFacet struct {
+	Config struct {
+		Materialized any `json:"materialized"`
+		Incremental  struct {
+			FullRefresh any `json:"full_refresh"`
+		} `json:"incremental"`
+	} `json:"config"`
 }
 
 type statistics struct {
