@@ -44,7 +44,7 @@ func Register(mux *http.ServeMux, producer *pipeline.Producer, options Options) 
 	if options.Timeout == 0 {
 		options.Timeout = 30 * time.Second
 	}
-	in := &intake{producer, options, make(turns, maxRequests), make(turns, maxLargeRequests)}
+	in := &intake{producer, options, newMemory()}
 	for _, route := range routes {
 		serve := func(w http.ResponseWriter, r *http.Request) { in.serve(w, r, route) }
 		mux.Handle("POST "+route.path, httpguard.Protect(http.HandlerFunc(serve), options.Guard))
@@ -59,9 +59,9 @@ func Handler(producer *pipeline.Producer, options Options) http.Handler {
 }
 
 type intake struct {
-	producer        *pipeline.Producer
-	options         Options
-	requests, large turns
+	producer *pipeline.Producer
+	options  Options
+	memory   memory
 }
 
 // A refusal turns a whole request away.

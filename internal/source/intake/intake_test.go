@@ -142,7 +142,7 @@ func TestABadRequestPublishesNothing(t *testing.T) {
 	s.post(batch, "["+run+"]]", 400, "not valid JSON")
 	s.post(events, native+"\n"+native+"\n{oops}", 400, "line 3 is not valid JSON")
 	s.post(events, strings.Repeat("{}", 10_001), 413, "at most 10000 events")
-	s.post(one, run, 400, "the body is not", "Content-Encoding", "gzip")
+	s.post(one, "PK\x03\x04", 400, "a zip archive")
 	s.post(one, zipped(run)[:40], 400, "cannot read the body", "Content-Encoding", "gzip")
 	s.post(one, run, 415, "use gzip", "Content-Encoding", "br")
 	s.post(one, zipped(padded(lineage.MaxRecordBytes)), 413, "the limit is 16777216", "Content-Encoding", "gzip")
@@ -195,4 +195,41 @@ func TestAStalledSenderIsCutOff(t *testing.T) {
 	if answer, _ := io.ReadAll(connection); !bytes.HasPrefix(answer, []byte("HTTP/1.1 408")) {
 		t.Errorf("got %q", answer)
 	}
+}
+
+func TestStalledSendersStarveNobody(t *testing.T) {
+	s := start(t, intake.Options{Timeout: time.Hour})
+	for i := range 300 {
+		connection, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer connection.Close()
+		sent := "{"
+		if i%30 == 0 {
+			sent = padded(400 << 10)
+		}
+		// The server asks for the body once its handler reads it.
+		fmt.Fprintf(connection, "POST %s HTTP/1.1\r\nHost: localhost\r\n"+
+			"Expect: 100-continue\r\nContent-Length: 9000000\r\n\r\n", one)
+		_ = connection.SetDeadline(time.Now().Add(testenv.Patience))
+		if _, err := connection.Read(make([]byte, 1)); err != nil {
+			t.Fatalf("request %d waits behind the stalled ones: %v", i, err)
+		}
+		_, _ = io.WriteString(connection, sent)
+	}
+	s.post(one, run, 200, "")
+	s.post(one, padded(400<<10), 200, "")
+	s.wantInKafka(run, padded(400<<10))
+}
+
+func TestMoreLargeBodiesThanMemoryHoldsAllSucceed(t *testing.T) {
+	s := start(t, intake.Options{})
+	body := run + strings.Repeat(" ", 24<<20)
+	var senders sync.WaitGroup
+	for range 4 {
+		senders.Go(func() { s.post(one, body, 200, "") })
+	}
+	senders.Wait()
+	s.wantInKafka(slices.Repeat([]string{run}, 4)...)
 }
