@@ -14,6 +14,9 @@ import (
 	"headwater/pipeline"
 )
 
+// publishPatience outlasts a group's wait for a consumer that has died, and the restart of another.
+const publishPatience = 45 * time.Second
+
 func newPublishCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "publish FILE...",
@@ -22,7 +25,10 @@ func newPublishCommand() *cobra.Command {
 
 With --wait, return once a consumer has stored the records or made dead letters
 of them. Given the database, name the file and line of each dead letter, and
-exit with 1 if there is any.`,
+exit with 1 if there is any.
+
+Without --timeout, fail once Kafka or the consumer has got no further for 45
+seconds. What was published by then stays in Kafka.`,
 		Example: "  ingest publish --wait events.jsonl",
 		Args:    cobra.MinimumNArgs(1),
 	}
@@ -31,7 +37,7 @@ exit with 1 if there is any.`,
 	wait := flags.Bool("wait", false, "return once a consumer has dealt with every record")
 	databaseURL := flags.String("database-url", "", "`URL` of the lineage database, for --wait")
 	group := flags.String("group", pipeline.DefaultGroup, "consumer `group` whose offsets --wait follows, without a database")
-	timeout := flags.Duration("timeout", 0, "fail after this long; 0 waits without end")
+	timeout := flags.Duration("timeout", 0, "fail after this long, and no sooner; 0 waits without end")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
@@ -59,6 +65,9 @@ exit with 1 if there is any.`,
 		}
 
 		job := files.Publication{Producer: producer, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(), Track: store != nil}
+		if !cmd.Flags().Changed("timeout") {
+			job.Patience = publishPatience
+		}
 		if err := job.Send(ctx, paths); err != nil {
 			return fmt.Errorf("after %d records: %w", job.Published, err)
 		}

@@ -3,7 +3,9 @@ package files
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"time"
 
 	"headwater/history"
 	"headwater/internal/platform/progress"
@@ -27,6 +29,8 @@ type Publication struct {
 	Stderr io.Writer
 	// Track remembers where each record came from, for ReportDeadLetters.
 	Track bool
+	// Patience is how long Kafka or the consumer may get no further. Zero is without end.
+	Patience time.Duration
 
 	// Published counts the records that Kafka holds. Skipped counts the files and
 	// records that it does not, and DeadLetters those that the consumer rejected.
@@ -65,6 +69,8 @@ func (j *Publication) sendBatch(ctx context.Context, bar *progress.Bar, records 
 	for i, record := range records {
 		messages[i].Value = record.Data
 	}
+	ctx, _, stop := j.whileMoving(ctx, "Kafka has taken nothing for %s: is it still running?")
+	defer stop()
 	receipts, err := j.Producer.PublishWithReceipts(ctx, messages)
 	for i, receipt := range receipts {
 		if receipt.TooLarge {
@@ -82,4 +88,22 @@ func (j *Publication) sendBatch(ctx context.Context, bar *progress.Bar, records 
 func (j *Publication) skip(bar *progress.Bar, problem error) {
 	j.Skipped++
 	bar.Printf("%s", terminal.Safe(problem.Error()))
+}
+
+// whileMoving returns a context that ends once moved has not been called for
+// j.Patience. Its cause is then the complaint, which has a %s for that time.
+func (j *Publication) whileMoving(ctx context.Context, complaint string) (_ context.Context, moved, stop func()) {
+	if j.Patience == 0 {
+		return ctx, func() {}, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(j.Patience, func() {
+		cancel(fmt.Errorf(complaint+" Give --timeout to wait longer", j.Patience))
+	})
+	moved = func() { timer.Reset(j.Patience) }
+	stop = func() {
+		timer.Stop()
+		cancel(nil)
+	}
+	return ctx, moved, stop
 }

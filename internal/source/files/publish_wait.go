@@ -38,11 +38,14 @@ func (j *Publication) Wait(ctx context.Context, store *pgstore.Store, group stri
 }
 
 func (j *Publication) waitFor(ctx context.Context, positions pipeline.PositionReader) error {
+	ctx, moved, stop := j.whileMoving(ctx,
+		"nothing has been stored for %s: are the database, Kafka and 'ingest run' still running?")
+	defer stop()
 	var (
-		bar    *progress.Bar
-		before int64
-		moved  = time.Now()
-		hinted bool
+		bar     *progress.Bar
+		before  int64
+		movedAt = time.Now()
+		hinted  bool
 	)
 	defer func() {
 		if bar != nil {
@@ -55,8 +58,9 @@ func (j *Publication) waitFor(ctx context.Context, positions pipeline.PositionRe
 			bar, before = progress.New(j.Stderr, "storing", remaining), remaining
 		case remaining < before:
 			bar.Add(before - remaining)
-			before, moved = remaining, time.Now()
-		case !hinted && time.Since(moved) > hintAfter:
+			before, movedAt = remaining, time.Now()
+			moved()
+		case !hinted && time.Since(movedAt) > hintAfter:
 			hinted = true
 			bar.Printf("nothing has been stored for %s: is 'ingest run' reading topic %q?", hintAfter, j.Producer.Topic())
 		}
