@@ -41,11 +41,13 @@ On loopback no token is needed. Any other address needs one, and each token read
 			return err
 		}
 		if tokensFile != "" {
-			file, err := os.ReadFile(tokensFile)
+			file, err := os.Open(tokensFile)
 			if err != nil {
 				return fmt.Errorf("read --tokens-file: %w", err)
 			}
-			if options.Tokens, err = api.ParseTokens(file); err != nil {
+			options.Tokens, err = api.ParseTokens(file)
+			_ = file.Close()
+			if err != nil {
 				return fmt.Errorf("%s: %w", tokensFile, err)
 			}
 			if _, twice := options.Tokens[options.Guard.Token]; twice {

@@ -94,7 +94,7 @@ func TestParseTokensReadsAFileHoweverItWasSaved(t *testing.T) {
 	}
 	for _, file := range []string{clean, "\ufeff" + clean, strings.TrimSpace(clean), wide(8, 0), wide(0, 8),
 		strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), strings.ReplaceAll(clean, "\n", " \n\t")} {
-		if got, err := ParseTokens([]byte(file)); !maps.Equal(got, map[string]string{"abc": "acme", "d#f": "Café Ltd"}) {
+		if got, err := ParseTokens(strings.NewReader(file)); !maps.Equal(got, map[string]string{"abc": "acme", "d#f": "Café Ltd"}) {
 			t.Errorf("%q gave %q, %v", file, got, err)
 		}
 	}
@@ -105,7 +105,7 @@ func TestParseTokensReadsAFileHoweverItWasSaved(t *testing.T) {
 		"s3creté a":            "ASCII",
 		"s3cret caf\xe9":       "UTF-8",
 	} {
-		if _, err := ParseTokens([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, err := ParseTokens(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%q gave %v, want %q and no token", file, err, want)
 		}
 	}

@@ -3,10 +3,13 @@ package api
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"headwater/internal/platform/textfile"
 )
+
+const maxTokensBytes = 16 << 20
 
 // CheckToken refuses a token that no browser could send in a header.
 func CheckToken(token string) error {
@@ -18,8 +21,11 @@ func CheckToken(token string) error {
 
 // ParseTokens reads lines of a token and then its tenant, for Options.Tokens.
 // Blank lines and those that begin with # are skipped. No error quotes a token.
-func ParseTokens(file []byte) (map[string]string, error) {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decodeText(file))
+func ParseTokens(file io.Reader) (map[string]string, error) {
+	text, err := textfile.Read(file, maxTokensBytes)
+	if err != nil {
+		return nil, err
+	}
 	tokens, lineOf := map[string]string{}, map[string]int{}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
@@ -34,8 +40,6 @@ func ParseTokens(file []byte) (map[string]string, error) {
 		switch {
 		case tenant == "":
 			return nil, fmt.Errorf("line %d: expected a token, a space and a tenant", i+1)
-		case !utf8.ValidString(tenant):
-			return nil, fmt.Errorf("line %d: the tenant is not UTF-8", i+1)
 		case lineOf[token] != 0:
 			return nil, fmt.Errorf("line %d: the token is already on line %d", i+1, lineOf[token])
 		}
@@ -45,21 +49,4 @@ func ParseTokens(file []byte) (map[string]string, error) {
 		return nil, errors.New("it holds no token")
 	}
 	return tokens, nil
-}
-
-// decodeText follows a byte order mark, which Windows editors and shells write.
-func decodeText(file []byte) string {
-	text := string(file)
-	high := 0
-	switch {
-	case strings.HasPrefix(text, "\xff\xfe"):
-		high = 1
-	case !strings.HasPrefix(text, "\xfe\xff"):
-		return strings.TrimPrefix(text, "\ufeff")
-	}
-	units := make([]uint16, 0, len(file)/2)
-	for i := 2; i+1 < len(file); i += 2 {
-		units = append(units, uint16(file[i+high])<<8|uint16(file[i+1-high]))
-	}
-	return string(utf16.Decode(units))
 }
