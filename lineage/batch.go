@@ -63,6 +63,10 @@ type DeadLetter struct {
 	Tenant string
 	Class  RejectClass
 	Reason string
+	// Namespace is empty unless all that the record concerns is known to be in one.
+	Namespace string
+	// Named are the tables that it concerns, as in Details. None means that they are unknown.
+	Named []string
 	// Payload is the whole record; the store keeps MaxDeadLetterBytes of it.
 	Payload []byte
 	// Settings are those under which the record was read, so that a retry reads

@@ -94,6 +94,10 @@ ALTER TABLE lineage._heartbeat
   ADD COLUMN bound_calls  bigint,
   ADD COLUMN retired_at   timestamptz;                           -- it is not shown until it beats after this
 
+ALTER TABLE lineage._dead_letter
+  ADD COLUMN namespace    text,
+  ADD COLUMN named_tables text[] NOT NULL DEFAULT '{}';
+
 -- A heartbeat from the future would hide every later one, and its source's silence.
 DELETE FROM lineage._heartbeat WHERE last_heartbeat > now() + interval '1 day';
 

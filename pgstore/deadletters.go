@@ -13,9 +13,11 @@ import (
 )
 
 const insertDeadLetterSQL = `
-	INSERT INTO lineage._dead_letter (tenant, topic, partition, "offset", class, reason, payload, payload_size, settings, topic_id)
+	INSERT INTO lineage._dead_letter
+	  (tenant, topic, partition, "offset", class, reason, payload, payload_size, settings, topic_id, namespace, named_tables)
 	VALUES (nullif($1, ''), $2, $3, $4, $5, $6, coalesce($7, ''::bytea), $8, $9,
-	        coalesce((SELECT topic_id FROM lineage._offset WHERE (topic, partition) = ($2, $3)), $10))
+	        coalesce((SELECT topic_id FROM lineage._offset WHERE (topic, partition) = ($2, $3)), $10),
+	        nullif($11, ''), coalesce($12::text[], '{}'))
 	ON CONFLICT DO NOTHING`
 
 func queueDeadLetters(batch *pgx.Batch, records []lineage.Record) {
@@ -23,7 +25,8 @@ func queueDeadLetters(batch *pgx.Batch, records []lineage.Record) {
 		if r, letter := &records[i], records[i].DeadLetter; letter != nil {
 			kept := letter.Payload[:min(len(letter.Payload), lineage.MaxDeadLetterBytes)]
 			batch.Queue(insertDeadLetterSQL, storable(letter.Tenant), r.Topic, r.Number, r.Offset,
-				string(letter.Class), storable(letter.Reason), kept, len(letter.Payload), letter.Settings, key{})
+				string(letter.Class), storable(letter.Reason), kept, len(letter.Payload), letter.Settings, key{},
+				letter.Namespace, letter.Named)
 		}
 	}
 }

@@ -21,14 +21,14 @@ import (
 // A processor turns payloads into what the store takes. It is safe for concurrent use.
 type processor struct {
 	converter *history.Converter
-	tenant    string
+	options   history.Options
 	settings  []byte
 }
 
 func newProcessor(options history.Options, extract history.ExtractFunc, cacheBytes int) *processor {
 	return &processor{
 		converter: history.NewConverter(options, extract, cacheBytes),
-		tenant:    options.Tenant, settings: encodeSettings(options),
+		options:   options, settings: encodeSettings(options),
 	}
 }
 
@@ -65,16 +65,20 @@ func (p *processor) process(e *entry) {
 func (p *processor) reject(e *entry, why *lineage.RejectError) {
 	format, named := glanceAt(e.payload)
 	e.format = cmp.Or(e.format, format)
-	tenant := cmp.Or(p.tenant, named)
+	tenant := cmp.Or(p.options.Tenant, named)
 	// A record that was sent to the wrong topic belongs to neither tenant's readers.
 	if why.Class == lineage.WrongTenant || named != "" && named != tenant {
 		tenant = ""
-	} else if format != unknownFormat {
+	} else if e.format != unknownFormat {
 		tenant = cmp.Or(tenant, lineage.Default)
 	}
-	e.record = lineage.Record{Partition: e.record.Partition, Offset: e.record.Offset, DeadLetter: &lineage.DeadLetter{
+	letter := &lineage.DeadLetter{
 		Tenant: tenant, Class: why.Class, Reason: why.Error(), Payload: e.payload, Settings: p.settings,
-	}}
+	}
+	if why.Class != lineage.Panicked { // reading it again might panic too
+		letter.Namespace, letter.Named = history.Concerns(e.payload, p.options)
+	}
+	e.record = lineage.Record{Partition: e.record.Partition, Offset: e.record.Offset, DeadLetter: letter}
 }
 
 // glanceAt tells what it can of a rejected record from its outermost fields.

@@ -30,6 +30,7 @@ func TestOnlyItsOwnTenantMayReadADeadLetter(t *testing.T) {
 		{"", bad(`,"tenant":"acme","tenant":"rival"`), ownerOnly},
 		{"", bad(`,"tenant":7`), ownerOnly},
 		{"", `{"tenant":"acme","query_id":`, ownerOnly},
+		{"", `{"eventTime":"noon"}`, lineage.Default},
 		{"acme", "not JSON", "acme"},
 		{"acme", bad(""), "acme"},
 		{"acme", bad(`,"tenant":"rival"`), ownerOnly},

@@ -267,3 +267,14 @@ func (r *reader) readsOf(p phrase, scope *scope) {
 		}
 	}
 }
+
+// TablesNamed returns the last part of the name of each table that a redacted script
+// reads or writes, as far as Read can take it apart.
+func TablesNamed(sql string) []string {
+	var names []string
+	Read(sql, Options{Fold: strings.ToLower, Find: func(name []string) *Table {
+		names = append(names, name[len(name)-1])
+		return nil
+	}})
+	return names
+}
