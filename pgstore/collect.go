@@ -47,90 +47,109 @@ type sweep struct {
 // of that kind it removed.
 type sweepStep struct{ kind, sql string }
 
+// A collection is one run of Collect.
+type collection struct {
+	store  *Store
+	dryRun bool
+	// args holds the time before which each retention has run out, and the present page.
+	args    pgx.NamedArgs
+	removed map[string]int64
+}
+
 // Collect removes what is past its retention, and what can no longer show in any
-// answer. It returns how many of each kind went, or with dryRun would go. If
-// another collection is running, it waits for that one.
+// answer. It returns how many of each kind went, or with dryRun would go. Collections
+// that run at once take turns, a page at a time.
 func (s *Store) Collect(ctx context.Context, retention Retention, dryRun bool) (map[string]int64, error) {
-	removed := map[string]int64{}
-	err := s.holding(ctx, collectorLock, func(conn *pgx.Conn) error {
-		var now time.Time
-		// A collector that freezes must not keep the others out for ever.
-		if err := conn.QueryRow(ctx, `SELECT now(), set_config('idle_session_timeout', '1h', false)`).Scan(&now, nil); err != nil {
-			return err
-		}
-		args := pgx.NamedArgs{
-			"size": pageSize, "dropped": now.Add(-retention.Dropped), "tombstone": now.Add(-retention.Tombstone),
-			"run": now.Add(-retention.Run), "dead_letter": now.Add(-retention.DeadLetter), "dml": nil, "query": nil,
-		}
-		if retention.Query > 0 {
-			args["query"] = now.Add(-retention.Query)
-		}
-		if retention.DML > 0 {
-			args["dml"] = now.Add(-retention.DML)
-		}
-		for _, sweep := range slices.Concat(useSweeps, sweeps) {
-			for _, step := range sweep.steps {
-				removed[step.kind] += 0
-			}
-			args["after"] = key{}
-			for more := true; more; {
-				var err error
-				if more, err = s.sweepPage(ctx, sweep, args, dryRun, removed); err != nil {
-					return err
-				}
-				if err := conn.Ping(ctx); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	delete(removed, "")
-	if err != nil {
-		return removed, fmt.Errorf("collect: %w", err)
+	c := collection{store: s, dryRun: dryRun, removed: map[string]int64{}}
+	if err := c.run(ctx, retention); err != nil {
+		return c.removed, fmt.Errorf("collect: %w", err)
 	}
-	return removed, nil
+	return c.removed, nil
+}
+
+func (c *collection) run(ctx context.Context, retention Retention) error {
+	var now time.Time
+	if err := c.store.pool.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
+		return err
+	}
+	c.args = pgx.NamedArgs{
+		"size": pageSize, "dropped": now.Add(-retention.Dropped), "tombstone": now.Add(-retention.Tombstone),
+		"run": now.Add(-retention.Run), "dead_letter": now.Add(-retention.DeadLetter), "dml": nil, "query": nil,
+	}
+	if retention.Query > 0 {
+		c.args["query"] = now.Add(-retention.Query)
+	}
+	if retention.DML > 0 {
+		c.args["dml"] = now.Add(-retention.DML)
+	}
+	for _, sweep := range slices.Concat(useSweeps, sweeps) {
+		c.args["after"] = key{}
+		for more := true; more; {
+			var err error
+			if more, err = c.sweepPage(ctx, sweep); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 var errDryRun = errors.New("dry run")
 
+// inTurn runs f in a transaction during which no other collection changes anything.
+func (c *collection) inTurn(ctx context.Context, f func(pgx.Tx) error) error {
+	return c.store.changeUnless(ctx, c.dryRun, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, lockSpace, collectorLock); err != nil {
+			return fmt.Errorf("wait for another collection: %w", err)
+		}
+		return f(tx)
+	})
+}
+
 // sweepPage does the page after args["after"], and moves that on.
-func (s *Store) sweepPage(ctx context.Context, sweep sweep, args pgx.NamedArgs, dryRun bool, removed map[string]int64) (more bool, err error) {
+func (c *collection) sweepPage(ctx context.Context, sweep sweep) (more bool, err error) {
 	counts := make([]int64, len(sweep.steps))
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		var (
-			keys    []key
-			tenants = map[string]bool{}
-			k       key
-			tenant  string
-		)
-		rows, _ := tx.Query(ctx, sweep.page, args)
-		if _, err := pgx.ForEachRow(rows, []any{&k, &tenant}, func() error {
-			keys, tenants[tenant] = append(keys, k), true
-			return nil
-		}); err != nil || len(keys) == 0 {
+	err = c.inTurn(ctx, func(tx pgx.Tx) error {
+		keys, tenants, err := c.readPage(ctx, tx, sweep)
+		if err != nil || len(keys) == 0 {
 			return err
 		}
-		args["keys"], args["after"], more = keys, k, len(keys) == pageSize
+		more = len(keys) == pageSize
+		c.args["keys"], c.args["after"] = keys, keys[len(keys)-1]
 		if _, err := lockTenants(ctx, tx, tenants); err != nil {
 			return err
 		}
 		var batch pgx.Batch
 		for i, step := range sweep.steps {
-			if queued := batch.Queue(step.sql, args); step.kind != "" {
+			queued := batch.Queue(step.sql, c.args)
+			if step.kind != "" {
 				queued.QueryRow(func(row pgx.Row) error { return row.Scan(&counts[i]) })
 			}
 		}
-		if err := send(ctx, tx, &batch); err != nil || !dryRun {
-			return err
-		}
-		return errDryRun
+		return send(ctx, tx, &batch)
 	})
-	if err != nil && !errors.Is(err, errDryRun) {
+	if err != nil {
 		return false, err
 	}
 	for i, step := range sweep.steps {
-		removed[step.kind] += counts[i]
+		if step.kind != "" {
+			c.removed[step.kind] += counts[i]
+		}
 	}
 	return more, nil
+}
+
+func (c *collection) readPage(ctx context.Context, tx pgx.Tx, sweep sweep) ([]key, map[string]bool, error) {
+	var (
+		keys    []key
+		tenants = map[string]bool{}
+		k       key
+		tenant  string
+	)
+	rows, _ := tx.Query(ctx, sweep.page, c.args)
+	_, err := pgx.ForEachRow(rows, []any{&k, &tenant}, func() error {
+		keys, tenants[tenant] = append(keys, k), true
+		return nil
+	})
+	return keys, tenants, err
 }

@@ -60,7 +60,8 @@ func TestOneCollectorRunsAtATime(t *testing.T) {
 	store := migratedStore(t)
 	check(t, store.Write(t.Context(), batchOf(new(story).tell("", "purge t#1")...)))
 	finished := make(chan error, 1)
-	check(t, store.holding(t.Context(), collectorLock, func(*pgx.Conn) error {
+	other := collection{store: store}
+	check(t, other.inTurn(t.Context(), func(pgx.Tx) error {
 		go func() {
 			_, err := store.Collect(t.Context(), Retention{Run: time.Hour}, false)
 			finished <- err

@@ -12,7 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Advisory locks are (lockSpace, n), and are taken in rising order of n.
+// Advisory locks are (lockSpace, n). The schema's is taken first, and the others in
+// rising order of n. Each ends with its transaction, so none is left in a pooler.
 const (
 	lockSpace       = 0x48574452 // "HWDR"
 	collectorLock   = 0
@@ -93,20 +94,6 @@ func lockTenants(ctx context.Context, tx pgx.Tx, tenants map[string]bool) (now t
 		return now, fmt.Errorf("wait for other writers: %w", err)
 	}
 	return now, nil
-}
-
-// holding runs f while a connection of its own holds one lock. Closing that
-// connection frees the lock, whatever happens.
-func (s *Store) holding(ctx context.Context, lock int, f func(*pgx.Conn) error) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-	if err != nil {
-		return fmt.Errorf("connect to the lineage database: %w", err)
-	}
-	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1, $2)`, lockSpace, lock); err != nil {
-		return fmt.Errorf("wait for another process: %w", err)
-	}
-	return f(conn)
 }
 
 // serverError returns nil for an error that PostgreSQL did not raise.

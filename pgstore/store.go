@@ -27,6 +27,7 @@ func Open(ctx context.Context, databaseURL string) (*Store, error) {
 	if _, named := config.ConnConfig.RuntimeParams["application_name"]; !named {
 		config.ConnConfig.RuntimeParams["application_name"] = "headwater"
 	}
+	adaptToPoolers(config)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("open the lineage database: %w", err)
