@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	sharedServers memo[int, *pgserver.Postgres]
+	sharedServers memo[string, *pgserver.Postgres]
 	databases     atomic.Int64
 )
 
@@ -29,20 +29,27 @@ func Database(t testing.TB) string {
 // DatabaseOn is Database on a given major version, which is installed if it is missing.
 func DatabaseOn(t testing.TB, version int) string {
 	t.Helper()
-	server, err := sharedServers.get(version, func() (*pgserver.Postgres, error) {
-		server, err := startPostgres(pgserver.PostgresOptions{Version: version})
-		if err == nil {
-			stopAtExit(server.Stop)
-		}
-		return server, err
-	})
-	must(t, err)
+	server := SharedPostgres(t, version, nil)
 	conn, err := pgx.Connect(t.Context(), server.URL())
 	must(t, err)
 	name := fmt.Sprintf("test_%d", databases.Add(1))
 	_, err = conn.Exec(t.Context(), "CREATE DATABASE "+name)
 	must(t, errors.Join(err, conn.Close(t.Context())))
 	return server.DatabaseURL(name)
+}
+
+// SharedPostgres returns the server that the tests of this process share, if they ask for the same version and settings.
+func SharedPostgres(t testing.TB, version int, settings map[string]string) *pgserver.Postgres {
+	t.Helper()
+	server, err := sharedServers.get(fmt.Sprint(version, settings), func() (*pgserver.Postgres, error) {
+		server, err := startPostgres(pgserver.PostgresOptions{Version: version, Settings: settings})
+		if err == nil {
+			stopAtExit(server.Stop)
+		}
+		return server, err
+	})
+	must(t, err)
+	return server
 }
 
 // Postgres starts a server for this test alone, to configure, crash or restart.

@@ -1,0 +1,99 @@
+package statistics
+
+import (
+	"headwater/internal/pg/command"
+	"headwater/internal/pg/sqltext"
+)
+
+// A Kind says how a statement's names are found.
+type Kind int
+
+// The kinds of statement.
+const (
+	// Other names nothing that a later run relies on, as COMMIT, FETCH and ALTER TABLE do not.
+	Other Kind = iota
+	// Query has a Query for the server to bind.
+	Query
+	// Copy copies one table.
+	Copy
+	// Tables names whole tables: it is a TRUNCATE, a REFRESH or a LOCK.
+	Tables
+	// Block is a DO or a CALL.
+	Block
+)
+
+// A Statement is what a text says by itself.
+type Statement struct {
+	Kind Kind
+	// Text is the statement without a PREPARE or a DECLARE around it, whose names clients make up as they go.
+	Text string
+	// Name is Text's fingerprint, which answers show as used_by.
+	Name string
+	// Command is set for utility statements. Its Query is also set for a plain one,
+	// and its Dry for any that changes no rows, though it looks like a write.
+	command.Command
+}
+
+// Unwrap reads a text of the statistics, or one that was stored from them.
+func Unwrap(text string) Statement {
+	c := sqltext.NewCursor(text)
+	switch {
+	case c.At("prepare") && !c.PeekAt(1).Is("transaction") || c.At("prepare", "transaction", "as"):
+		c.Next()
+		c.Next()
+		c.Group()
+		c.Take("as")
+	case c.Take("declare"):
+		c.Next()
+		c.Find("for")
+	}
+	s := Statement{Text: c.Text()}
+	s.Name = sqltext.Fingerprint(s.Text)
+	dry := c.At("explain") && command.Parse(s.Text).Dry
+	if c.Take("explain") {
+		if c.At("(") && !c.PeekAt(1).IsAny("select", "with", "values", "table", "(") {
+			c.Group()
+		}
+		c.TakeAny("analyze", "analyse")
+		c.Take("verbose")
+	}
+	s.Command = command.Parse(c.Text())
+	s.Dry = dry
+	s.classify(c)
+	return s
+}
+
+func (s *Statement) classify(c *sqltext.Cursor) {
+	switch {
+	case s.Creates != nil && s.Creates.View && !s.Creates.Temporary: // The catalog has it.
+	case s.Query != "":
+		s.Kind = Query
+	case c.Peek().IsAny("select", "with", "values", "table", "insert", "update", "delete", "merge", "("):
+		s.Kind, s.Query = Query, c.Text()
+	case s.Verb == command.Copy:
+		s.Kind = Copy
+	case s.Verb == command.Call:
+		s.Kind = Block
+	case s.Verb == command.Truncate:
+		s.Kind = Tables
+	case c.Take("refresh", "materialized", "view"):
+		c.Take("concurrently")
+		s.Kind, s.Tables = Tables, []command.Table{takeTable(c)}
+	case c.Take("lock"):
+		c.Take("table")
+		s.Kind, s.Dry = Tables, true
+		for more := true; more; more = c.Take(",") {
+			s.Tables = append(s.Tables, takeTable(c))
+		}
+	}
+}
+
+// takeTable consumes a table's name, with the ONLY or the * that may go with it.
+func takeTable(c *sqltext.Cursor) (table command.Table) {
+	c.Take("only")
+	for _, name := range c.Names(".") {
+		table = command.Table{Schema: table.Name, Name: name}
+	}
+	c.Take("*")
+	return table
+}

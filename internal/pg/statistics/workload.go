@@ -1,0 +1,181 @@
+package statistics
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
+	"headwater/internal/pg/sqltext"
+)
+
+// A Workload is what the texts of the statistics say about one another: which tables
+// they make, fill, rename and drop, and how their roles behave. It has no order, as they have none.
+type Workload struct {
+	// made and filled are by a table's bare name.
+	made   map[string][]creation
+	filled map[string][]write
+	// tableRenames and columnRenames are by the table's name too.
+	tableRenames, columnRenames map[string][]rename
+	dropped                     map[string]bool
+	// paths holds the schemas that each role was seen to put on its search path.
+	paths map[string][]string
+	// dumpers are the roles that ran pg_dump.
+	dumpers map[string]bool
+	seen    map[[2]string]bool
+}
+
+// A creation is a statement that makes a table, or a temporary view.
+type creation struct {
+	Statement
+	role string
+}
+
+// A rename gives a table or one of its columns a new name. A table may get a new schema instead.
+type rename struct {
+	// schema is the table's, if the statement gives it.
+	schema, from, to, toSchema string
+	// latest is a time after which it has not run, or zero if none is known.
+	latest time.Time
+}
+
+// NewWorkload returns an empty workload.
+func NewWorkload() *Workload {
+	return &Workload{
+		made: map[string][]creation{}, filled: map[string][]write{},
+		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
+		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
+	}
+}
+
+// Add takes in a text that a role ran. latest is a time after which it has not run, or zero.
+func (w *Workload) Add(text, role string, latest time.Time) {
+	w.AddStatement(Unwrap(text), role, latest)
+}
+
+// AddStatement is Add for a text that is already unwrapped.
+func (w *Workload) AddStatement(s Statement, role string, latest time.Time) {
+	if s.Kind != Other && w.seen[[2]string{role, s.Name}] {
+		return
+	}
+	w.seen[[2]string{role, s.Name}] = s.Kind != Other
+	if s.Creates != nil && !s.Dry && (!s.Creates.View || s.Creates.Temporary) {
+		name := s.Creates.Table.Name
+		if !slices.ContainsFunc(w.made[name], func(c creation) bool { return c.role == role && c.Name == s.Name }) {
+			w.made[name] = append(w.made[name], creation{s, role})
+		}
+		return
+	}
+	switch c := sqltext.NewCursor(s.Text); {
+	case s.Kind == Query:
+		if written, ok := parseWrite(s.Query); ok && !s.Dry && written.addsValues {
+			written.role = role
+			w.filled[written.table.Name] = append(w.filled[written.table.Name], written)
+		}
+	case s.Verb == command.SetPath:
+		for _, schema := range catalog.SplitPath(s.Label) {
+			if !slices.Contains(w.paths[role], schema) {
+				w.paths[role] = append(w.paths[role], schema)
+			}
+		}
+	case c.Take("set", "synchronize_seqscans"):
+		w.dumpers[role] = true
+	case c.Take("alter") && takeRelationKind(c):
+		w.addAlteration(c, latest)
+	case c.Take("drop") && takeRelationKind(c):
+		for more := true; more; more = c.Take(",") {
+			w.dropped[takeTable(c).Name] = true
+		}
+	}
+}
+
+func takeRelationKind(c *sqltext.Cursor) bool {
+	c.TakeAny("materialized", "foreign")
+	isRelation := c.TakeAny("table", "view")
+	c.Take("if", "exists")
+	return isRelation
+}
+
+func (w *Workload) addAlteration(c *sqltext.Cursor, latest time.Time) {
+	table := takeTable(c)
+	switch {
+	case c.Take("set", "schema"):
+		w.addTableRename(table, c.Name(), table.Name, latest)
+	case c.Take("rename", "to"):
+		w.addTableRename(table, table.Schema, c.Name(), latest)
+	case c.Take("rename") && !c.At("constraint"):
+		c.Take("column")
+		r := rename{schema: table.Schema, from: c.Name(), latest: latest}
+		c.Take("to")
+		r.to = c.Name()
+		addRename(w.columnRenames, table.Name, r)
+	}
+}
+
+func (w *Workload) addTableRename(table command.Table, toSchema, to string, latest time.Time) {
+	r := rename{schema: table.Schema, from: table.Name, to: to, toSchema: toSchema, latest: latest}
+	addRename(w.tableRenames, table.Name, r)
+}
+
+// addRename keeps one of each, so that an hourly swap does not grow the list.
+func addRename(renames map[string][]rename, table string, r rename) {
+	for i, known := range renames[table] {
+		if known.schema == r.schema && known.from == r.from && known.to == r.to && known.toSchema == r.toSchema {
+			if !known.latest.IsZero() && (r.latest.IsZero() || r.latest.After(known.latest)) {
+				renames[table][i].latest = r.latest
+			}
+			return
+		}
+	}
+	renames[table] = append(renames[table], r)
+}
+
+// mayFollow reports whether the rename may have run after a time, for a table in the given schema.
+func (r rename) mayFollow(since time.Time, schema string) bool {
+	return (r.latest.IsZero() || !r.latest.Before(since)) && (r.schema == "" || schema == "" || r.schema == schema)
+}
+
+// maxRenames bounds a chain of renames.
+const maxRenames = 32
+
+// laterTables returns the names that a table may have been given since a time, the nearest first.
+func (w *Workload) laterTables(table command.Table, since time.Time) []command.Table {
+	names := []command.Table{table}
+	for i := 0; i < len(names) && i < maxRenames; i++ {
+		for _, r := range w.tableRenames[names[i].Name] {
+			later := command.Table{Schema: r.toSchema, Name: r.to}
+			if later.Schema == "" {
+				later.Schema = names[i].Schema
+			}
+			if r.mayFollow(since, names[i].Schema) && !slices.Contains(names, later) {
+				names = append(names, later)
+			}
+		}
+	}
+	return names[1:]
+}
+
+// laterColumns does the same for a column. The table may have had any of the given names.
+func (w *Workload) laterColumns(tables []command.Table, column string, since time.Time) []string {
+	names := []string{column}
+	for i := 0; i < len(names) && i < maxRenames; i++ {
+		for _, table := range tables {
+			for _, r := range w.columnRenames[table.Name] {
+				if r.from == names[i] && r.mayFollow(since, table.Schema) && !slices.Contains(names, r.to) {
+					names = append(names, r.to)
+				}
+			}
+		}
+	}
+	return names[1:]
+}
+
+// dumpText matches pg_dump's own spelling of the statements with which it reads tables.
+var dumpText = regexp.MustCompile(`(?s)^(COPY .* TO stdout|LOCK TABLE .* IN ACCESS SHARE MODE( NOWAIT)?|` +
+	`DECLARE _pg_dump_cursor CURSOR FOR .*);?\s*$`)
+
+// IsDump reports whether a text is pg_dump's, which reads whatever there is and so relies on nothing.
+func (w *Workload) IsDump(text, role string) bool {
+	return w.dumpers[role] && dumpText.MatchString(text)
+}
