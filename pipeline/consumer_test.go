@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -85,6 +86,17 @@ func TestBadRecordsAreDeadLettersAndTheRestGoOn(t *testing.T) {
 	}
 	r.awaitMetric(consumer, 3, "dead_letters_total", "over_limit")
 	r.awaitMetric(consumer, 1, "events_total", "ignored")
+}
+
+func TestAnEventFromTheFutureSilencesNoLaterOne(t *testing.T) {
+	r := newRig(t, 1)
+	future := regexp.MustCompile(`"event_time":"\d+`).ReplaceAll(workload.Copy(0), []byte(`"event_time":"2099`))
+	future = bytes.Replace(future, []byte(`"relation":1,`), []byte(`"relation":1,"overwrite":true,`), 1)
+	r.publish(bytes.Replace(future, []byte(`"t0"`), []byte(`"t1"`), 1), workload.Copy(1))
+	r.start(pipeline.Config{})
+	r.awaitStored()
+	r.wantEdges(copies(1, 2))
+	r.wantDeadLetters("0: 2099")
 }
 
 func TestPinnedTenantRejectsAnother(t *testing.T) {

@@ -63,6 +63,7 @@ func TestRecreatedTopicIsReadFromItsStart(t *testing.T) {
 			r.awaitStored()
 			r.wantEdges(copies(0, 20))
 			r.awaitMetric(consumer, 1, "position_resets_total", "topic_recreated")
+			r.wantBlindSpot("partition 0")
 			if got := r.rows(`SELECT encode(payload, 'escape') FROM lineage.dead_letters`); fmt.Sprint(got) != "[new old]" {
 				t.Errorf("the dead letters are %q, want one from each topic", got)
 			}
@@ -95,6 +96,7 @@ func TestRecordsDeletedWhileStoppedAreReported(t *testing.T) {
 	r.awaitStored()
 	r.wantEdges(copies(2, 4), copies(9, 12))
 	r.wantDeadLetters("8: offsets 4 to 8")
+	r.wantBlindSpot("offsets 4 to 8")
 }
 
 func TestRecordsDeletedAheadOfASlowConsumerAreReported(t *testing.T) {
@@ -130,6 +132,7 @@ func TestPositionPastTheEndOfTheLogGoesBack(t *testing.T) {
 	r.awaitStored()
 	r.wantEdges(copies(0, 5))
 	r.awaitMetric(consumer, 1, "position_resets_total", "log_truncated")
+	r.wantBlindSpot("partition 0")
 }
 
 func TestStoreThatGoesBackIsRefilledOnAQuietTopic(t *testing.T) {
@@ -145,6 +148,9 @@ func TestStoreThatGoesBackIsRefilledOnAQuietTopic(t *testing.T) {
 	r.awaitMetric(consumer, 20, "events_total")
 	r.rows(`DELETE FROM lineage._offset`)
 	r.awaitMetric(consumer, 30, "events_total")
+	if spots := r.rows(`SELECT reason FROM lineage.blind_spots`); len(spots) > 0 {
+		t.Errorf("nothing was lost, but there are the blind spots %q", spots)
+	}
 }
 
 func TestBatchThatExpandsPastTheLimitIsReportedAndPassed(t *testing.T) {

@@ -219,6 +219,14 @@ func (r *rig) wantDeadLetters(patterns ...string) {
 	}
 }
 
+// wantBlindSpot checks that there is just one, and that its reason holds the words.
+func (r *rig) wantBlindSpot(words string) {
+	r.Helper()
+	if got := r.rows(`SELECT reason FROM lineage.blind_spots`); len(got) != 1 || !strings.Contains(got[0], words) {
+		r.Errorf("the blind spots are %q, want one with %q", got, words)
+	}
+}
+
 // An intercepted store is the real one, with something done around each write.
 type intercepted struct {
 	*pgstore.Store
