@@ -2,13 +2,17 @@ TOOLS := $(or $(HEADWATER_TOOLS),.tools)
 LINT  := $(TOOLS)/golangci-lint/bin/golangci-lint run --allow-parallel-runners
 TEST  := go test -count=1 -timeout 20m
 
-.PHONY: help build demo test test-interop lint vet check-web bench clean postgresql
+.PHONY: help build dist demo test test-interop lint vet check-web bench clean postgresql
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/ingest and bin/query
 	go build -o bin/ ./cmd/...
+
+dist: ## Build archives and wheels for Linux and macOS into dist/
+	rm -rf dist
+	go run ./tools/dist
 
 demo: build postgresql ## Capture an example warehouse and print its lineage; ARGS=--serve adds the web page
 	bin/ingest demo $(ARGS)
@@ -19,8 +23,10 @@ test: postgresql ## Test against real PostgreSQL and the embedded broker
 test-interop: postgresql ## Test against Apache Kafka and the other real tools
 	$(TEST) -tags interop $(ARGS) ./e2e/... ./pipeline/...
 
-lint: ## Run golangci-lint
-	@tools/install golangci-lint
+lint: ## Run golangci-lint, and Ruff and mypy on the few Python files
+	@tools/install golangci-lint python-checkers
+	$(TOOLS)/python-checkers/bin/ruff check --no-cache .
+	$(TOOLS)/python-checkers/bin/mypy --strict --cache-dir /dev/null tools/dist
 	$(LINT) ./...
 	$(LINT) --build-tags interop ./e2e/interop/...
 
@@ -36,7 +42,7 @@ bench: postgresql ## Run the benchmarks
 	go run ./bench $(ARGS)
 
 clean: ## Remove the programs; the tools stay
-	rm -rf bin
+	rm -rf bin dist
 
 postgresql:
 	@go run ./tools/findpostgres >/dev/null 2>&1 || tools/install postgresql-18

@@ -4,7 +4,15 @@ from datetime import datetime, timezone
 
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import (
-    DatasetEvent, InputDataset, Job, JobEvent, OutputDataset, Run, RunEvent, RunState, StaticDataset,
+    DatasetEvent,
+    InputDataset,
+    Job,
+    JobEvent,
+    OutputDataset,
+    Run,
+    RunEvent,
+    RunState,
+    StaticDataset,
 )
 from openlineage.client.facet_v2 import column_lineage_dataset as columns
 from openlineage.client.facet_v2 import job_type_job, schema_dataset, sql_job

@@ -17,12 +17,12 @@ context = SessionContext()
 for statement in Path(schema).read_text().split(";")[:-1]:
     context.sql(statement)
 
-for name, sql in re.findall(r"-- (\w+)\n(.*?);", Path(queries).read_text(), re.S):
+for name, sql in re.findall(r"-- (\w+)\n(.*?);", Path(queries).read_text(), re.DOTALL):
     frame = context.sql(sql)
     try:
         logical = frame.logical_plan() if stage == "logical" else frame.optimized_logical_plan()
         plan = Producer.to_substrait_plan(logical, context)
-    except Exception as error:  # The test knows which queries DataFusion cannot express.
+    except Exception as error:  # noqa: BLE001 - the test knows which queries DataFusion cannot express.
         print(name, str(error)[:200], file=sys.stderr)
         continue
     sent = json.loads(plan.to_json()) if encoding == "json" else base64.b64encode(plan.encode()).decode()
