@@ -97,8 +97,11 @@ func (b *Binder) Closed() bool { return b.conn.IsClosed() }
 
 // Query runs a query of the catalog, under the connection's own role and search path.
 func (b *Binder) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return b.conn.Query(ctx, sql, args...)
+	return b.conn.Query(ctx, sql+"\n"+OwnMark, args...)
 }
+
+// OwnMark is in the text of our own statements, so that they are taken for nobody's use.
+const OwnMark = "/* headwater's own */"
 
 // Probe returns the tree to which the server binds one statement. It sends only
 // Parse, in a read-only transaction.

@@ -17,7 +17,7 @@ import (
 // The server binds every statement of a cursor's text, and only then refuses a text
 // that holds several. So with a second statement after it, ours is bound and is never
 // planned or run, whatever it says.
-const bindInsideBlockSQL = `DO $$
+const bindInsideBlockSQL = `DO $$ ` + OwnMark + `
 DECLARE
   probe refcursor;
   statements text := pg_catalog.concat(pg_catalog.current_setting('headwater.probe'), pg_catalog.chr(10), ';SELECT');

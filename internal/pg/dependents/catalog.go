@@ -41,7 +41,8 @@ type Catalog struct {
 	triggers     []pgtree.Trigger
 	rowTypes     map[pgtree.OID]pgtree.OID
 	// schemasOf lists the schemas that have a relation of each name.
-	schemasOf map[string][]string
+	schemasOf     map[string][]string
+	routinesNamed map[string][]*routine.Definition
 }
 
 // TableOfType implements pgtree.RowTypes.
@@ -152,8 +153,11 @@ func (c *Catalog) readRoutines(ctx context.Context, q catalog.Querier) (err erro
 	}
 	definitions, err := routine.LoadDefinitions(ctx, q, nil)
 	c.Routines = make(map[pgtree.OID]*routine.Definition, len(definitions))
+	c.routinesNamed = map[string][]*routine.Definition{}
 	for _, d := range definitions {
-		c.Routines[d.OID] = d
+		if c.Routines[d.OID] = d; isUsers(d) {
+			c.routinesNamed[d.Name] = append(c.routinesNamed[d.Name], d)
+		}
 	}
 	return err
 }
@@ -199,6 +203,9 @@ func (c *Catalog) AddCalls(dependent *lineage.Dependent, calls []pgtree.OID) {
 	}
 	dependent.Routines, dependent.Gaps = sortedSet(dependent.Routines), sortedSet(dependent.Gaps)
 }
+
+// Overloads returns the users' routines that have a bare name, sorted.
+func (c *Catalog) Overloads(name string) []*routine.Definition { return c.routinesNamed[name] }
 
 func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 

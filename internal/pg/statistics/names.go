@@ -165,7 +165,7 @@ func (b *binding) explain(t *template, f fault) attemptedBinding {
 	}
 	last := parts[len(parts)-1]
 	failed := attemptedBinding{gap: "the database has no " + lineage.QuoteName(last) + " now"}
-	if f.code != undefinedColumn {
+	if f.code != undefinedColumn && !isSystemName(tableOf(parts)) {
 		failed.missing = last
 	}
 	return failed

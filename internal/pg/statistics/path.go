@@ -13,8 +13,8 @@ import (
 	"headwater/internal/pg/sqltext"
 )
 
-// reachOf stands in for the search path, which the statistics do not record.
-func (r *Resolver) reachOf(ctx context.Context, role string) (reach *catalog.Reach, err error) {
+// ReachOf stands in for the search path, which the statistics do not record.
+func (r *Resolver) ReachOf(ctx context.Context, role string) (reach *catalog.Reach, err error) {
 	if reach = r.reaches[role]; reach == nil {
 		reach, err = catalog.LoadReach(ctx, r.querier, role)
 		r.reaches[role] = reach

@@ -44,7 +44,7 @@ type Bound struct {
 func (r *Resolver) AddPossibleUses(
 	ctx context.Context, set *pgtree.UseSet, entry Bound, version int,
 ) (unlisted []string, err error) {
-	reach, err := r.reachOf(ctx, entry.Role)
+	reach, err := r.ReachOf(ctx, entry.Role)
 	if err != nil {
 		return nil, err
 	}

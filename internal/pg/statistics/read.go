@@ -40,6 +40,8 @@ type Entry struct {
 type Reading struct {
 	// Time is the server's, from just before it was read.
 	Time time.Time
+	// Role is the one that read it.
+	Role string
 	// Missing says why nothing could be read, and what to ask an administrator for. The rest is then empty.
 	Missing string
 	// Unseen says what else keeps statements out of sight, by the role that runs them, or "" for any.
@@ -136,7 +138,7 @@ func ReadCounts(ctx context.Context, q catalog.Querier) (*Reading, error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for pg_stat_statements: %w", err)
 	}
-	r := &Reading{Time: s.Time, Missing: s.missing(), Unseen: map[string]string{}}
+	r := &Reading{Time: s.Time, Role: s.Role, Missing: s.missing(), Unseen: map[string]string{}}
 	if r.Missing != "" {
 		return r, nil
 	}

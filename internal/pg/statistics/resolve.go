@@ -108,7 +108,7 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string) (*Resolved, e
 	if resolved.Kind == Other {
 		return resolved, nil
 	}
-	reach, err := r.reachOf(ctx, role)
+	reach, err := r.ReachOf(ctx, role)
 	if err != nil {
 		return nil, err
 	}
@@ -241,10 +241,11 @@ func (b *binding) resolveCopiedColumns(resolved *Resolved) {
 // TablesIn returns the tables that any word of a text may name, under their present names.
 func (r *Resolver) TablesIn(text string) []string {
 	var names []string
+	isUsers := func(oid pgtree.OID) bool { return !r.tables.Tables[oid].Extension }
 	for _, word := range sqltext.PossibleNames(text) {
 		table := command.Table{Name: word}
 		for _, name := range append(r.workload.laterTables(table, anyTime), table) {
-			if len(r.byName[name.Name]) > 0 {
+			if slices.ContainsFunc(r.byName[name.Name], isUsers) {
 				names = append(names, name.Name)
 			}
 		}

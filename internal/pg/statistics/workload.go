@@ -3,8 +3,10 @@ package statistics
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/sqltext"
@@ -54,24 +56,26 @@ func (w *Workload) Add(text, role string, latest time.Time) {
 	w.AddStatement(Unwrap(text), role, latest)
 }
 
-// AddStatement is Add for a text that is already unwrapped.
-func (w *Workload) AddStatement(s Statement, role string, latest time.Time) {
-	if s.Kind != Other && w.seen[[2]string{role, s.Name}] {
-		return
-	}
-	w.seen[[2]string{role, s.Name}] = s.Kind != Other
-	if s.Creates != nil && !s.Dry && (!s.Creates.View || s.Creates.Temporary) {
-		name := s.Creates.Table.Name
-		if !slices.ContainsFunc(w.made[name], func(c creation) bool { return c.role == role && c.Name == s.Name }) {
-			w.made[name] = append(w.made[name], creation{s, role})
+// AddStatement is Add for a text that is already unwrapped. It returns the bare
+// names of the tables of which it has learned something.
+func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tables []string) {
+	makes := s.Creates != nil && !s.Dry && (!s.Creates.View || s.Creates.Temporary)
+	if key := [2]string{role, s.Name}; makes || s.Kind == Query {
+		if w.seen[key] {
+			return nil
 		}
-		return
+		w.seen[key] = true
 	}
 	switch c := sqltext.NewCursor(s.Text); {
-	case s.Kind == Query:
+	case makes:
+		name := s.Creates.Table.Name
+		w.made[name] = append(w.made[name], creation{s, role})
+		return []string{name}
+	case s.Kind == Query && s.Verb != command.SetPath:
 		if written, ok := parseWrite(s.Query); ok && !s.Dry && written.addsValues {
 			written.role = role
 			w.filled[written.table.Name] = append(w.filled[written.table.Name], written)
+			return []string{written.table.Name}
 		}
 	case s.Verb == command.SetPath:
 		for _, schema := range catalog.SplitPath(s.Label) {
@@ -82,11 +86,30 @@ func (w *Workload) AddStatement(s Statement, role string, latest time.Time) {
 	case c.Take("set", "synchronize_seqscans"):
 		w.dumpers[role] = true
 	case c.Take("alter") && takeRelationKind(c):
-		w.addAlteration(c, latest)
+		table := takeTable(c)
+		w.addAlteration(c, table, latest)
+		return []string{table.Name}
 	case c.Take("drop") && takeRelationKind(c):
 		for more := true; more; more = c.Take(",") {
-			w.dropped[takeTable(c).Name] = true
+			name := takeTable(c).Name
+			w.dropped[name], tables = true, append(tables, name)
 		}
+	}
+	return tables
+}
+
+// maxRenamedTables bounds the tables whose renames outlast ForgetTexts.
+const maxRenamedTables = 20_000
+
+// ForgetTexts keeps only the renames, and how roles behave. The caller adds the texts that still count.
+func (w *Workload) ForgetTexts() {
+	clear(w.made)
+	clear(w.filled)
+	clear(w.dropped)
+	clear(w.seen)
+	if len(w.tableRenames)+len(w.columnRenames) > maxRenamedTables {
+		clear(w.tableRenames)
+		clear(w.columnRenames)
 	}
 }
 
@@ -97,8 +120,7 @@ func takeRelationKind(c *sqltext.Cursor) bool {
 	return isRelation
 }
 
-func (w *Workload) addAlteration(c *sqltext.Cursor, latest time.Time) {
-	table := takeTable(c)
+func (w *Workload) addAlteration(c *sqltext.Cursor, table command.Table, latest time.Time) {
 	switch {
 	case c.Take("set", "schema"):
 		w.addTableRename(table, c.Name(), table.Name, latest)
@@ -179,3 +201,6 @@ var dumpText = regexp.MustCompile(`(?s)^(COPY .* TO stdout|LOCK TABLE .* IN ACCE
 func (w *Workload) IsDump(text, role string) bool {
 	return w.dumpers[role] && dumpText.MatchString(text)
 }
+
+// IsOwn reports whether a text is that of one of Headwater's own statements.
+func IsOwn(text string) bool { return strings.Contains(text, binder.OwnMark) }

@@ -10,16 +10,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"headwater/extractor"
 	"headwater/history"
-	"headwater/history/plan"
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/platform/progress"
 	"headwater/internal/platform/terminal"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -104,7 +102,7 @@ func (p *Printer) encode(ctx context.Context, session *binder.Binder, name strin
 		}
 		p.sequence++
 		var err error
-		if hasGap(write.Plan) {
+		if source.HasGap(write.Plan) {
 			if event.Named, err = session.Named(ctx, bound.Text); err != nil {
 				return nil, err
 			}
@@ -116,9 +114,4 @@ func (p *Printer) encode(ctx context.Context, session *binder.Binder, name strin
 		lines = append(append(lines, line...), '\n')
 	}
 	return lines, nil
-}
-
-func hasGap(p *plan.Plan) bool {
-	found, err := extractor.Extract(p)
-	return err != nil || slices.ContainsFunc(found.Targets, func(t lineage.Target) bool { return len(t.Gaps) > 0 })
 }

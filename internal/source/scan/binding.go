@@ -1,0 +1,205 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"headwater/history/plan"
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
+	"headwater/internal/pg/dependents"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/pg/statistics"
+	"headwater/lineage"
+)
+
+// A binding is what a query's text meant when the server bound it.
+type binding struct {
+	// dependent has its Uses, Routines, Gaps, Named and Rebuilds. tables runs parallel to its Uses.
+	dependent lineage.Dependent
+	tables    []pgtree.OID
+	rebuilds  pgtree.OID
+	// plans are its writes, and emptied the tables from which it removes every row.
+	plans   []*plan.Plan
+	emptied []lineage.Relation
+	// unsent says that the plans have yet to be published.
+	unsent bool
+
+	// words are the names on whose meaning it rests, and rolePath is the path that its role started with.
+	words    []string
+	rolePath []string
+	// restsOnWorkload says that another text may change it, and checkPath that its role's settings may have.
+	restsOnWorkload, checkPath bool
+	// ask says what an administrator can do about its gap.
+	ask string
+}
+
+func (b *binding) complete() bool { return len(b.dependent.Gaps) == 0 }
+
+// namesNothing holds for SELECT 1, and for a query of the catalog.
+func (b *binding) namesNothing() bool {
+	return b.complete() && len(b.dependent.Uses)+len(b.dependent.Routines) == 0
+}
+
+func (qs *queries) currentResolver() *statistics.Resolver {
+	if qs.resolver == nil {
+		qs.resolver = statistics.NewResolver(qs.server, qs.server.probe, &qs.catalog.MapCatalog, qs.workload)
+	}
+	return qs.resolver
+}
+
+// refresh binds a query, unless its binding still holds. It reports whether it did.
+func (qs *queries) refresh(ctx context.Context, q *query) (bool, error) {
+	if b := q.binding; b != nil && !q.stale && !b.checkPath {
+		return false, nil
+	}
+	reach, err := qs.currentResolver().ReachOf(ctx, q.role)
+	if err != nil {
+		return false, err
+	}
+	if b := q.binding; b != nil && !q.stale && slices.Equal(reach.Schemas(), b.rolePath) {
+		b.checkPath = false
+		return false, nil
+	}
+
+	b := &binding{words: sqltext.PossibleNames(q.Text), rolePath: reach.Schemas(), unsent: true}
+	err = qs.bind(ctx, q, b)
+	locked := dependents.IsLocked(err)
+	switch {
+	case locked:
+		b.dependent = lineage.Dependent{Gaps: []string{dependents.ReasonLocked}, Named: qs.resolver.TablesIn(q.Text)}
+		b.tables, b.plans, b.emptied = nil, nil, nil
+	case err != nil:
+		return false, err
+	}
+	// The server still counts calls under a text that a rename has outdated. They name what it named before.
+	if old := q.binding; old != nil && old.complete() && len(b.tables) == 0 && !b.complete() {
+		old.plans, old.emptied, old.checkPath, old.restsOnWorkload = nil, nil, false, true
+		b = old
+	}
+	q.binding, q.stale, q.retry = b, locked, locked
+	return true, nil
+}
+
+func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
+	resolved, err := qs.resolver.Resolve(ctx, q.role, q.Text)
+	if err != nil {
+		return err
+	}
+	c, d := qs.catalog, &b.dependent
+	set := pgtree.NewUseSet(c)
+	resolved.AddUses(set)
+	var calls []pgtree.OID
+	if block, ok := routine.Anonymous(resolved.SQL); ok && resolved.Kind == statistics.Block {
+		bound, err := routine.NewBinder(qs.server).Bind(ctx, block, routine.Options{SearchPath: resolved.SearchPath})
+		if err != nil {
+			return err
+		}
+		bound.AddUses(set)
+		calls, d.Gaps, d.Named = bound.Calls, bound.Gaps, bound.Named
+	}
+	if b.rebuilds = resolved.Rebuilds; b.rebuilds != 0 && len(set.Tables()) > len(resolved.Relations) {
+		d.Rebuilds = new(c.Tables[b.rebuilds].Relation)
+		d.Rebuilds.Columns = nil
+	}
+	d.Uses, b.tables, d.Gaps = set.Uses(), set.Tables(), append(d.Gaps, set.Gaps()...)
+	calls = append(calls, set.Functions()...)
+	if resolved.Doubt != "" {
+		d.Gaps = append(d.Gaps, resolved.Doubt)
+	}
+	if resolved.Gap != "" {
+		calls = append(calls, qs.noteGap(resolved, b)...)
+	}
+	c.AddCalls(d, withOverloads(c, calls, q.Text))
+	if !b.complete() && resolved.Kind != statistics.Block && resolved.Gap == "" {
+		d.Named = qs.resolver.TablesIn(q.Text)
+	}
+
+	b.restsOnWorkload = resolved.StandIns || resolved.Gap != ""
+	for _, use := range d.Uses {
+		b.words = append(b.words, use.Relation.Name)
+	}
+	// A guess at the search path may give a use too many, but must give no edge.
+	if !resolved.Dry && resolved.Gap == "" {
+		qs.lower(resolved, b)
+	}
+	return nil
+}
+
+// noteGap takes in a text that was not bound, and returns the routines that it may call.
+// One that names nothing of the users' can hide no use, and is no gap.
+func (qs *queries) noteGap(resolved *statistics.Resolved, b *binding) (calls []pgtree.OID) {
+	named := slices.Clone(resolved.Named)
+	for _, word := range b.words {
+		for _, d := range qs.catalog.Overloads(word) {
+			calls, named = append(calls, d.OID), append(named, word)
+		}
+	}
+	if len(named) > 0 {
+		b.dependent.Gaps = append(b.dependent.Gaps, resolved.Gap)
+		b.dependent.Named = slices.Compact(slices.Sorted(slices.Values(append(b.dependent.Named, named...))))
+		if resolved.Ask != "" {
+			b.ask = askForUsage(resolved.Gap, resolved.Ask)
+		}
+	}
+	return calls
+}
+
+// withOverloads adds the routines that a call may have meant, since the types of a text's literals are lost.
+func withOverloads(c *dependents.Catalog, calls []pgtree.OID, text string) []pgtree.OID {
+	if !slices.ContainsFunc(sqltext.Tokens(text), func(t sqltext.Token) bool { return t.Kind == sqltext.Parameter }) {
+		return calls
+	}
+	all := slices.Clone(calls)
+	for _, oid := range calls {
+		if called := c.Routines[oid]; called != nil {
+			for _, other := range c.Overloads(called.Name) {
+				if other.Schema == called.Schema && len(other.Arguments) == len(called.Arguments) {
+					all = append(all, other.OID)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// lower works out what a statement writes.
+func (qs *queries) lower(resolved *statistics.Resolved, b *binding) {
+	c := qs.catalog
+	var writes []pgtree.Write
+	var emptied []pgtree.OID
+	var err error
+	switch {
+	case resolved.Tree != nil:
+		options := pgtree.Options{File: resolved.File}
+		if len(resolved.Relations) == 1 {
+			options.Into = resolved.Relations[0]
+		}
+		writes, err = pgtree.Lower(resolved.Tree, c, options)
+		emptied = pgtree.Emptied(resolved.Tree, c)
+	case resolved.Kind == statistics.Copy && len(resolved.Relations) == 1:
+		writes, err = pgtree.LowerCopy(resolved.Relations[0], resolved.Transfer(), c)
+	case resolved.Verb == command.Truncate:
+		emptied = resolved.Relations
+	}
+	if err != nil {
+		b.dependent.Gaps = append(b.dependent.Gaps, catalog.ReasonNotLowered)
+	}
+	for _, write := range writes {
+		if table := c.Tables[write.Target]; write.Temporary || table != nil && table.Extension {
+			continue
+		}
+		b.plans = append(b.plans, write.Plan)
+		if far := catalog.ForeignWrite(c.Snapshots[write.Target], write.Plan, qs.namespace); far != nil {
+			b.plans = append(b.plans, far)
+		}
+	}
+	for _, oid := range emptied {
+		// Emptying one partition leaves the rest of its root's rows.
+		if s := c.Snapshots[oid]; s != nil && s.Root == 0 && s.Foreign == nil && !s.Extension {
+			b.emptied = append(b.emptied, c.Tables[oid].Relation)
+		}
+	}
+}
