@@ -9,6 +9,7 @@ import (
 	"headwater/history/internal/foreign"
 	"headwater/history/internal/foreignsql"
 	"headwater/history/openlineage"
+	"headwater/history/trino"
 	"headwater/lineage"
 )
 
@@ -33,6 +34,8 @@ func Concerns(payload []byte, options Options) (namespace string, tables []strin
 		found = databend.Concerns(payload, options.namespaceOf(""))
 	case databendJSONLine, databendTextLine:
 		found.Namespaces = []string{options.namespaceOf("")}
+	case trinoEvent:
+		found = trino.Concerns(payload, options.forTrino(""))
 	default:
 		found = nativeConcerns(payload, options)
 	}

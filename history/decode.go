@@ -57,7 +57,7 @@ func (e *envelope) open(payload []byte, options Options) (outside Record, native
 }
 
 func (e *envelope) unrecognised(payload []byte) error {
-	reason := "expected a native event (version, query_id and event_time), an OpenLineage event or a Databend lineage record"
+	reason := "expected a native event (version, query_id and event_time), an OpenLineage or Trino event, or a Databend lineage record"
 	switch {
 	case len(bytes.TrimSpace(payload)) == 0:
 		reason = "the record is empty: " + reason

@@ -16,6 +16,7 @@ const (
 	Substrait   Format = "substrait"
 	Databend    Format = "databend"
 	OpenLineage Format = "openlineage"
+	Trino       Format = "trino"
 )
 
 // An Event is a native event: one statement, as its engine bound it.
@@ -60,4 +61,7 @@ type Options struct {
 	// TableSymlinks names an OpenLineage dataset that is a location by the table
 	// that its symlinks facet gives.
 	TableSymlinks bool
+	// TrinoCatalogs maps a Trino catalog to the PostgreSQL database that it reads,
+	// given as its namespace, a slash and its name.
+	TrinoCatalogs map[string]string
 }

@@ -1,9 +1,13 @@
 package history
 
 import (
+	"path"
+	"strings"
+
 	"headwater/history/databend"
 	"headwater/history/internal/wire"
 	"headwater/history/openlineage"
+	"headwater/history/trino"
 	"headwater/lineage"
 )
 
@@ -22,6 +26,7 @@ const (
 	databendRecord
 	databendJSONLine
 	databendTextLine
+	trinoEvent
 )
 
 // decodeOutside decodes a record that is not plainly a native event, if its
@@ -44,10 +49,23 @@ func decodeOutside(payload []byte, options Options) (record Record, recognised b
 		record.Statements, err = databend.DecodeJSONLine(payload, forDatabend)
 	case databendTextLine:
 		record.Statements, err = databend.DecodeTextLine(payload, forDatabend)
+	case trinoEvent:
+		record.Format = Trino
+		record.Statements, err = trino.Decode(payload, options.forTrino(tenant))
 	default:
 		return Record{}, false, nil
 	}
 	return record, true, err
+}
+
+func (o Options) forTrino(tenant string) trino.Options {
+	catalogs := make(map[string]trino.Database, len(o.TrinoCatalogs))
+	for catalog, address := range o.TrinoCatalogs {
+		namespace, database := path.Split(address)
+		namespace = openlineage.Namespace(strings.TrimSuffix(namespace, "/"), o.NamespaceAliases)
+		catalogs[strings.ToLower(catalog)] = trino.Database{Namespace: namespace, Name: database}
+	}
+	return trino.Options{Tenant: tenant, Namespace: o.namespaceOf(""), Catalogs: catalogs}
 }
 
 // shapeOf reads names at the top level until one gives the format away. So a
@@ -62,13 +80,19 @@ func shapeOf(payload []byte) shape {
 		return unknownShape
 	}
 	likely := unknownShape
-	var hasLevel, hasMessage bool
+	var hasLevel, hasMessage, hasMetadata, hasCreateTime bool
 	for more := d.Open('{', "an object"); more; more = d.More('}') {
 		switch string(d.Key()) {
 		case "eventTime", "eventType", "schemaURL":
 			return openLineageEvent
 		case "lineage_kind", "column_lineage_hash", "source_lineage_key":
 			return databendRecord
+		case "eventPayload", "ioMetadata", "stageId": // the last is in the event of a split
+			return trinoEvent
+		case "metadata":
+			hasMetadata = true
+		case "createTime":
+			hasCreateTime = true
 		case "plan", "substrait", "catalog", "heartbeat":
 			return unknownShape
 		case "run", "job", "dataset":
@@ -81,6 +105,9 @@ func shapeOf(payload []byte) shape {
 			hasMessage = true
 		}
 		d.Span()
+	}
+	if hasMetadata && hasCreateTime {
+		return trinoEvent
 	}
 	if hasLevel && hasMessage {
 		return databendJSONLine

@@ -85,7 +85,9 @@ func newMetrics(config Config, health *health) *metrics {
 		decodeTime: stages.WithLabelValues("decode"), extractTime: stages.WithLabelValues("extract"),
 		writeTime: stages.WithLabelValues("write"),
 	}
-	for _, format := range []history.Format{history.Native, history.Substrait, history.Databend, history.OpenLineage, unknownFormat} {
+	for _, format := range []history.Format{
+		history.Native, history.Substrait, history.Databend, history.OpenLineage, history.Trino, unknownFormat,
+	} {
 		for _, outcome := range []string{outcomeStored, outcomeIgnored, outcomeDeadLetter} {
 			m.events.WithLabelValues(string(format), outcome)
 		}

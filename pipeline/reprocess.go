@@ -19,6 +19,7 @@ type settings struct {
 	Namespace        string            `json:"namespace,omitempty"`
 	NamespaceAliases map[string]string `json:"namespace_aliases,omitempty"`
 	TableSymlinks    bool              `json:"table_symlinks,omitempty"`
+	TrinoCatalogs    map[string]string `json:"trino_catalogs,omitempty"`
 }
 
 func encodeSettings(options history.Options) []byte {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,7 @@ import (
 
 type decodeOptions struct {
 	tenant, namespace string
-	aliases           []string
+	aliases, catalogs []string
 	tableSymlinks     bool
 }
 
@@ -23,6 +24,8 @@ func decodeFlags(cmd *cobra.Command) *decodeOptions {
 	cmd.Flags().StringVar(&d.namespace, "namespace", "", `namespace of records that name none (default "default")`)
 	cmd.Flags().StringSliceVar(&d.aliases, "namespace-alias", nil, "`FROM=TO`: read the namespace FROM as TO (repeatable)")
 	cmd.Flags().BoolVar(&d.tableSymlinks, "table-symlinks", false, "name an OpenLineage location by the table in its symlinks facet")
+	cmd.Flags().StringSliceVar(&d.catalogs, "trino-catalog", nil,
+		"`CATALOG=postgres://HOST:PORT/DATABASE`: the database that a Trino catalog reads (repeatable)")
 	return &d
 }
 
@@ -49,5 +52,26 @@ func (d *decodeOptions) options() (history.Options, error) {
 			return options, cli.Usagef("--namespace-alias leads from %q to %q and on to %q: name the stored namespace in each alias", from, to, further)
 		}
 	}
-	return options, nil
+	var err error
+	options.TrinoCatalogs, err = d.trinoCatalogs()
+	return options, err
+}
+
+func (d *decodeOptions) trinoCatalogs() (map[string]string, error) {
+	catalogs := map[string]string{}
+	for _, mapping := range d.catalogs {
+		catalog, address, _ := strings.Cut(mapping, "=")
+		// What is kept goes into dead letters. The value is not repeated, since it may hold a password.
+		address, _, _ = strings.Cut(history.CleanNamespace(address), "?")
+		namespace, database := path.Split(address)
+		if catalog == "" || database == "" || len(namespace) < 2 || strings.HasSuffix(namespace, "//") ||
+			lineage.CheckName(address) != nil {
+			return nil, cli.Usagef("--trino-catalog takes a catalog and its database, as in shop=postgres://db:5432/shop")
+		}
+		if other, ok := catalogs[catalog]; ok && other != address {
+			return nil, cli.Usagef("--trino-catalog gives %q two databases", catalog)
+		}
+		catalogs[catalog] = address
+	}
+	return catalogs, nil
 }

@@ -46,6 +46,11 @@ func (id identifier) canonical(aliases map[string]string) identifier {
 	return id
 }
 
+// Namespace returns a namespace as the datasets in it are stored.
+func Namespace(spelled string, aliases map[string]string) string {
+	return identifier{Namespace: spelled}.canonical(aliases).Namespace
+}
+
 // relation splits a dataset's name into catalog, database and name.
 func (id identifier) relation() lineage.Relation {
 	r := lineage.Relation{Namespace: id.Namespace, Name: id.Name, Kind: lineage.Table}

@@ -106,6 +106,9 @@ func (r *Retry) store(ctx context.Context, letters []pgstore.KeptDeadLetter) err
 	if len(r.Override.NamespaceAliases) > 0 {
 		options.NamespaceAliases = r.Override.NamespaceAliases
 	}
+	if len(r.Override.TrinoCatalogs) > 0 {
+		options.TrinoCatalogs = r.Override.TrinoCatalogs
+	}
 	payloads := make([][]byte, len(letters))
 	for i, letter := range letters {
 		payloads[i] = letter.Payload
