@@ -55,10 +55,13 @@ type Link struct {
 	Flow     lineage.Flow
 	Kind     lineage.EdgeKind
 	Replaced bool
+	// Through is as in Process.
+	Through []string
 }
 
 const linksSQL = `
-	SELECT t.source, t.source_namespace, t.target, t.target_namespace, coalesce(t.flow, ''), t.kind, t.source_status = 'REPLACED'
+	SELECT t.source, t.source_namespace, t.target, t.target_namespace, coalesce(t.flow, ''), t.kind,
+	       t.source_status = 'REPLACED', t.process -> 'through'
 	FROM unnest($1::text[], $2::text[]) o(object, namespace),
 	     lineage.trace(o.object, CASE WHEN o.object LIKE '@%' THEN 'STAGE' ELSE 'TABLE' END, $3, 1, o.namespace, $4) t
 	LIMIT $5`

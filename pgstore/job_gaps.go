@@ -22,6 +22,10 @@ func (j *seenJob) scopeGaps(s *lineage.Statement) {
 		}
 		j.shape = shape.sum()
 	}
+	// To name its own target says nothing of where the values came from.
+	if !slices.ContainsFunc(named, func(name string) bool { return name != j.of.Name }) && !readsAnything(s.Lineage) {
+		named = named[:0]
+	}
 	for _, target := range s.Lineage.Targets {
 		for _, source := range target.Sources {
 			named = append(named, source.Relation.Name)
@@ -31,4 +35,8 @@ func (j *seenJob) scopeGaps(s *lineage.Statement) {
 	list, _ := json.Marshal(slices.Compact(named)) // strings always marshal
 	open := j.process[:len(j.process)-len("}")]
 	j.process = slices.Concat(open, []byte(`,"named_tables":`), list, []byte("}"))
+}
+
+func readsAnything(l *lineage.QueryLineage) bool {
+	return slices.ContainsFunc(l.Targets, func(t lineage.Target) bool { return len(t.Sources) > 0 })
 }

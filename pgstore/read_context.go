@@ -43,22 +43,6 @@ func (r *Reader) ObjectOnlyEdges(ctx context.Context, objects []Match, direction
 		IN (SELECT * FROM unnest($1::text[], $2::text[])) ORDER BY 2, 4, 10, 11`, names, namespaces)
 }
 
-// maxReaderEdges bounds the one hop of GapsOfReaders, past which it fails.
-const maxReaderEdges = 1_000_000
-
-// GapsOfReaders returns the gaps of the objects that read any part of a live
-// object. Each may hide a use of any of its columns.
-func (r *Reader) GapsOfReaders(ctx context.Context, object Match) ([]Gap, error) {
-	readers, err := selectAll[Match](ctx, r, `
-		SELECT DISTINCT target, '', '', target_namespace, ''
-		FROM lineage.trace($1, CASE WHEN $1 LIKE '@%' THEN 'STAGE' ELSE 'TABLE' END, 'DOWNSTREAM', 1, $2, true, NULL, $3)`,
-		object.Object, object.Namespace, maxReaderEdges)
-	if err != nil {
-		return nil, err
-	}
-	return r.Gaps(ctx, readers)
-}
-
 func nameArrays(objects []Match) (names, namespaces []string) {
 	names, namespaces = make([]string, len(objects)), make([]string, len(objects))
 	for i, object := range objects {

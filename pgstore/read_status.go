@@ -41,24 +41,6 @@ func (r *Reader) Progress(ctx context.Context) ([]Progress, error) {
 		SELECT topic, partition, next_offset, last_event_time, updated_at FROM lineage.progress ORDER BY 1, 2`)
 }
 
-// A Source is a producer that sends heartbeats.
-type Source struct {
-	Namespace     string    `json:"namespace"`
-	Name          string    `json:"source"`
-	LastHeartbeat time.Time `json:"last_heartbeat"`
-	// DueBy is nil for a source that stopped on purpose.
-	DueBy *time.Time `json:"due_by"`
-	// Silent says that a heartbeat is overdue.
-	Silent bool `json:"silent"`
-}
-
-// Sources returns every producer that has sent a heartbeat, silent ones first.
-func (r *Reader) Sources(ctx context.Context) ([]Source, error) {
-	return selectAll[Source](ctx, r, `
-		SELECT namespace, source, last_heartbeat, due_by, coalesce(due_by < now(), false)
-		FROM lineage.sources ORDER BY 5 DESC, 1, 2`)
-}
-
 // A Tally counts gaps or dead letters, in all and by their commonest reasons.
 type Tally struct {
 	Total   int64         `json:"total"`

@@ -71,6 +71,13 @@ type Process struct {
 	Evidence    lineage.Evidence `json:"evidence,omitempty"`
 	LineageKind lineage.EdgeKind `json:"lineage_kind,omitempty"`
 	EdgeKind    lineage.EdgeKind `json:"edge_kind,omitempty"`
+	Origin      lineage.Origin   `json:"origin,omitempty"`
+	// Routine is the routine whose statement wrote, and Expression how it computes the target column.
+	Routine    string `json:"routine,omitempty"`
+	Expression string `json:"expression,omitempty"`
+	// Through is set on a bridge: the names of what the values passed. Bridge says what left it.
+	Through []string `json:"through,omitempty"`
+	Bridge  string   `json:"bridge,omitempty"`
 }
 
 const traceSQL = `

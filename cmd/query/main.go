@@ -19,7 +19,8 @@ func newRootCommand() *cobra.Command {
   query impact raw.orders.cents         # what breaks if I change it?
   source <(query completion bash)       # complete commands, flags and names`,
 	}
-	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand(), newSearchCommand(), newStatusCommand())
+	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand())
+	root.AddCommand(newUsesCommand(), newUnusedCommand(), newGapsCommand(), newSearchCommand(), newStatusCommand())
 	root.AddCommand(newExportCommand(), newServeCommand())
 	return root
 }

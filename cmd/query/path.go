@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
-	"headwater/pgstore"
+	"headwater/internal/present/text"
 )
 
 func newPathCommand() *cobra.Command {
@@ -21,7 +19,7 @@ a column. Where there is none, it says whether an indirect or a reversed one exi
 		Args: arguments("FROM", "TO"),
 	}
 	var q answer.PathQuestion
-	options := questionFlags(cmd, answer.Tree, graphFormats...)
+	options := questionFlags(cmd, text.Tree, graphFormats...)
 	nameFlags(cmd, &q.From, "", "FROM")
 	nameFlags(cmd, &q.To, "to-", "TO")
 	boundsFlags(cmd, &q.Bounds)
@@ -30,7 +28,7 @@ a column. Where there is none, it says whether an indirect or a reversed one exi
 	cmd.ValidArgsFunction = completeNames(options.db, &q.From, &q.To)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q.From.Text, q.To.Text = args[0], args[1]
-		return show(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Lineage, error) { return answer.Path(ctx, r, q) })
+		return show(cmd, options, answer.Path, q)
 	}
 	return cmd
 }

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
-	"headwater/pgstore"
+	"headwater/internal/present/text"
 )
 
 func newSearchCommand() *cobra.Command {
@@ -22,14 +21,13 @@ func newSearchCommand() *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	options := questionFlags(cmd, answer.Table, answer.Table, answer.JSON, answer.CSV)
-	limit, skip := 20, 0
-	cmd.Flags().Var(count{&limit, 1}, "limit", "most matches to show")
-	cmd.Flags().Var(count{&skip, 0}, "skip", "matches to pass over first")
+	options := questionFlags(cmd, text.Table, text.Table, text.JSON, text.CSV)
+	q := answer.SearchQuestion{Limit: 20}
+	cmd.Flags().Var(count{&q.Limit, 1}, "limit", "most matches to show")
+	cmd.Flags().Var(count{&q.Skip, 0}, "skip", "matches to pass over first")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return show(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Matches, error) {
-			return answer.Search(ctx, r, strings.Join(args, " "), limit, skip)
-		})
+		q.Text = strings.Join(args, " ")
+		return show(cmd, options, answer.Search, q)
 	}
 	return cmd
 }

@@ -11,7 +11,7 @@ import (
 	"headwater/internal/answer"
 	"headwater/internal/platform/cli"
 	"headwater/internal/platform/kafkaflags"
-	"headwater/pgstore"
+	"headwater/internal/present/text"
 	"headwater/pipeline"
 )
 
@@ -31,10 +31,10 @@ the topics that have been stored from.`,
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	options := questionFlags(cmd, answer.Table, answer.Table, answer.JSON)
+	options := questionFlags(cmd, text.Table, text.Table, text.JSON)
 	cluster := kafkaflags.Add(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if anything needs attention")
-	countTimeout := cmd.Flags().Duration("count-timeout", 5*time.Second, "how long to spend counting edges; 0 is without end")
+	countTimeout := cmd.Flags().Duration("count-timeout", answer.DefaultCountBudget, "how long to spend counting edges; 0 is without end")
 	maxLag := 10_000
 	cmd.Flags().Var(count{&maxLag, 0}, "max-lag", "most records of lag that need no attention")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -52,9 +52,7 @@ the topics that have been stored from.`,
 				return err
 			}
 		}
-		health, err := ask(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Health, error) {
-			return answer.Status(ctx, r, *countTimeout)
-		})
+		health, err := ask(cmd, options, answer.Status, *countTimeout)
 		if err != nil {
 			return err
 		}
@@ -63,7 +61,7 @@ the topics that have been stored from.`,
 			defer cancel()
 			health.MeasureLag(ctx, kafka, topics, int64(maxLag))
 		}
-		if err := health.Write(options.output(cmd)); err != nil {
+		if err := options.output(cmd).Write(health); err != nil {
 			return err
 		}
 		if *check && len(health.Problems) > 0 {

@@ -44,7 +44,8 @@ func TestStatusAndGateFollowWhatGoesWrong(t *testing.T) {
 	requireOutput(t, runQuery(t, url, "status"), 0,
 		"Needs attention: 1 silent source, 1 dead letter.", "spark lake SILENT 3 hours ago", `1 history/2@7 not \x1b[1mJSON`)
 	requireOutput(t, runQuery(t, url, "status", "--check"), 1)
-	requireOutput(t, gate("--fail-if-any"), 0, "spark of namespace lake has been silent", "1 dead letter could hide a use")
+	requireOutput(t, gate("--fail-if-any"), 1, "spark of namespace lake has been silent", "1 dead letter could hide a use",
+		"not clear to change: dead letters")
 	requireOutput(t, gate("--strict"), 1, "not clear to change: a silent source, dead letters")
 
 	writeRecords(t, store, heartbeatOf("default", "replica", 3*time.Hour, time.Minute))

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"headwater/internal/answer"
+	"headwater/internal/present/text"
 	"headwater/pgstore"
 )
 
@@ -16,6 +15,7 @@ const treeHelp = `The tree gives each edge's flow, and marks:
   (repeat)           shown in full elsewhere in the tree
   (cycle)            leads back to where it came from
   (source replaced)  the source was dropped, and another object now has its name
+  (through ...)      a bridge: the values passed a table that no longer holds them
   (gap: ...)         some of its sources are unknown
   (masked)           a masked column
   (more)             the walk could go on past --distance`
@@ -45,7 +45,7 @@ func traceCommand(direction pgstore.Direction, cmd *cobra.Command) *cobra.Comman
 	cmd.Long = cmd.Short + ".\n\n" + nameHelp + "\n\n" + treeHelp
 	cmd.Args = arguments("NAME")
 	q := answer.TraceQuestion{Direction: direction}
-	options := questionFlags(cmd, answer.Tree, graphFormats...)
+	options := questionFlags(cmd, text.Tree, graphFormats...)
 	nameFlags(cmd, &q.Name, "", "NAME")
 	boundsFlags(cmd, &q.Bounds)
 	indirectFlag(cmd, &q.Indirect)
@@ -53,7 +53,7 @@ func traceCommand(direction pgstore.Direction, cmd *cobra.Command) *cobra.Comman
 	cmd.ValidArgsFunction = completeNames(options.db, &q.Name)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q.Name.Text = args[0]
-		return show(cmd, options, func(ctx context.Context, r *pgstore.Reader) (*answer.Lineage, error) { return answer.Trace(ctx, r, q) })
+		return show(cmd, options, answer.Trace, q)
 	}
 	return cmd
 }

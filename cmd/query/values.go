@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"headwater/internal/answer"
 )
 
 // A choice is a flag that takes one of a few words, in any letter case.
@@ -76,23 +78,7 @@ func (m moment) String() string {
 	return m.value.Format(time.RFC3339)
 }
 
-func (m moment) Set(text string) error {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			*m.value = t
-			return nil
-		}
-	}
-	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
-		if days, err := strconv.ParseUint(digits, 10, 16); err == nil {
-			*m.value = time.Now().UTC().AddDate(0, 0, -int(days))
-			return nil
-		}
-	}
-	span, err := time.ParseDuration(text)
-	if err != nil || span < 0 {
-		return errors.New("expected a span such as 30d or 12h, a date such as 2026-12-01, or an RFC 3339 time")
-	}
-	*m.value = time.Now().Add(-span)
-	return nil
+func (m moment) Set(text string) (err error) {
+	*m.value, err = answer.ParseMoment(text)
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -22,20 +21,20 @@ func Complete(ctx context.Context, r *pgstore.Reader, typed Name) ([]string, err
 	}
 	var names []string
 	for _, object := range objects {
-		tails := terminal.Tails(object.Object)
+		tails := Tails(object.Object)
 		first := slices.IndexFunc(tails, func(tail string) bool { return strings.HasPrefix(tail, typed.Text) })
 		if first >= 0 && (typed.Namespace == "" || typed.Namespace == object.Namespace) {
 			names = append(names, tails[first])
 		}
 	}
-	if tails := terminal.Tails(typed.Text); len(tails) > 1 {
+	if tails := Tails(typed.Text); len(tails) > 1 {
 		columns, err := columnsOf(ctx, r, strings.TrimSuffix(typed.Text, "."+tails[len(tails)-1]), typed.Namespace)
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, slices.DeleteFunc(columns, func(name string) bool { return !strings.HasPrefix(name, typed.Text) })...)
+		names = append(names, only(columns, func(name string) bool { return strings.HasPrefix(name, typed.Text) })...)
 	}
-	return slices.DeleteFunc(unique(names), func(name string) bool { return strings.ContainsFunc(name, unsafeInShell) }), nil
+	return only(Unique(names), func(name string) bool { return !strings.ContainsFunc(name, unsafeInShell) }), nil
 }
 
 // columnsOf returns table.column for each column of the one object whose name
@@ -43,13 +42,13 @@ func Complete(ctx context.Context, r *pgstore.Reader, typed Name) ([]string, err
 func columnsOf(ctx context.Context, r *pgstore.Reader, table, namespace string) ([]string, error) {
 	objects, err := r.ObjectsWithTail(ctx, table+".", maxCompletedObjects)
 	objects = slices.DeleteFunc(objects, func(m pgstore.Match) bool {
-		return !slices.Contains(terminal.Tails(m.Object), table) || namespace != "" && namespace != m.Namespace
+		return !slices.Contains(Tails(m.Object), table) || namespace != "" && namespace != m.Namespace
 	})
 	if err != nil || len(objects) != 1 {
 		return nil, err
 	}
 	columns, err := r.ColumnsOf(ctx, objects[0])
-	return each(columns, func(m pgstore.Match) string { return table + "." + lineage.QuoteName(m.Column) }), err
+	return Each(columns, func(m pgstore.Match) string { return table + "." + lineage.QuoteName(m.Column) }), err
 }
 
 // unsafeInShell reports whether a completion script might act on r.

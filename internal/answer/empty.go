@@ -4,140 +4,114 @@ import (
 	"context"
 	"time"
 
-	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
-const notSeen = "Not seen: plain SELECTs, such as those of dashboards and applications; DELETEs; uncaptured roles; and uses within one table."
-
 func (n *Notes) addDropped(m pgstore.Match) {
-	n.add(Dropped, "%s was dropped, and no walk starts from or passes through what is dropped. The view lineage.history keeps what was captured.", label(m))
+	n.add(Note{Code: Dropped, Subjects: []Node{NodeOf(m)}})
 }
 
-// addPastDropped names what start is linked to only through dropped objects, if anything.
-func (n *Notes) addPastDropped(start pgstore.Match, direction pgstore.Direction, linked []pgstore.Match) {
-	if len(linked) == 0 {
-		return
+func (n *Notes) addPastDropped(direction pgstore.Direction, past []pgstore.Match) {
+	if len(past) > 0 {
+		n.add(Note{Code: PastDropped, Direction: direction, Names: Each(past, NodeOf)})
 	}
-	verb := "fed"
-	if direction == pgstore.Upstream {
-		verb = "was fed by"
+}
+
+// A neighborList is the objects one hop away. Names is empty if they were too many to read.
+type neighborList struct {
+	exist bool
+	names []Node
+}
+
+func readNeighbors(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (neighborList, error) {
+	if walk.Start.Domain == RoutineDomain {
+		return neighborList{}, nil
 	}
-	n.add(PastDropped, "It %s %s through something since dropped, such as a job's work table. The views lineage.history and indirect_history have the steps.",
-		verb, listNames(linked, start.Namespace))
+	walk.Distance, walk.QueryText, walk.MaxRows = 1, false, 0
+	edges, fits, err := r.TraceIfFits(ctx, walk)
+	names := Unique(Each(edges, func(e pgstore.Edge) Node {
+		_, far := Ends(e, walk.Direction)
+		return far.Whole()
+	}))
+	return neighborList{exist: !fits || len(names) > 0, names: names}, err
 }
 
 // explainEmpty says why walk found no edge. It claims a constant only where
 // nothing else explains it.
 func (l *Lineage) explainEmpty(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) error {
-	walk.Distance, walk.QueryText, walk.MaxRows = 1, false, 0
 	if since := walk.Since; !since.IsZero() {
 		walk.Since = time.Time{}
-		older, err := neighbors(ctx, r, walk)
+		older, err := readNeighbors(ctx, r, walk)
 		if err != nil {
 			return err
 		}
-		if older != "" {
-			l.Notes.add(OnlyOlder, "Its edges were all last seen before %s UTC. Leave --since out to see %s.", terminal.Time(since), older)
+		if older.exist {
+			l.Notes.add(Note{Code: OnlyOlder, Time: since, Names: older.names})
 			return nil
 		}
-	}
-	past, err := r.PastDropped(ctx, walk)
-	if err != nil {
-		return err
+		if err := l.readPastDropped(ctx, r, walk); err != nil {
+			return err
+		}
 	}
 	walk.Indirect = true
-	indirect, err := neighbors(ctx, r, walk)
+	indirect, err := readNeighbors(ctx, r, walk)
 	if err != nil {
 		return err
 	}
-	captured, err := r.CapturedNeighbors(ctx, l.Start, l.Direction)
-	if err != nil {
-		return err
-	}
-	walk.Start = objectOf(nodeOf(l.Start))
-	linked := indirect
-	if l.Start.Column != "" && linked == "" {
-		if linked, err = neighbors(ctx, r, walk); err != nil {
+	ofTable := indirect
+	if l.Start.Column != "" && !indirect.exist {
+		walk.Start = NodeOf(l.Start).Whole().match()
+		if ofTable, err = readNeighbors(ctx, r, walk); err != nil {
 			return err
 		}
 	}
 	// The walk found none of these, so none of them holds any more.
-	gone := listNames(captured, l.Start.Namespace)
+	gone, err := r.CapturedNeighbors(ctx, l.Start, l.Direction)
 	switch {
-	case gone == "" && len(past) > 0: // its indirect links are the whole explanation
+	case err != nil:
+		return err
+	case len(gone) == 0 && len(l.PastDropped) > 0: // its indirect links are the whole explanation
 	case l.Direction == pgstore.Upstream:
-		l.explainNoSource(linked != "", indirect, gone)
+		l.explainNoSource(ofTable, indirect, gone)
 	default:
-		l.explainNoTarget(linked, indirect, gone)
+		used, err := r.IsUsed(ctx, l.Start)
+		l.explainNoTarget(ofTable, indirect, gone, used)
+		return err
 	}
-	l.Notes.addPastDropped(l.Start, l.Direction, past)
 	return nil
 }
 
-func (l *Lineage) explainNoSource(tableIsWritten bool, indirect, dropped string) {
+func (l *Lineage) explainNoSource(ofTable, indirect neighborList, gone []pgstore.Match) {
 	switch {
-	case len(l.Gaps) > 0 || len(l.objectOnly) > 0:
-		l.Notes.add(NothingRecorded, "No source of its values is known, which does not mean that it has none.")
-	case dropped != "":
-		l.Notes.add(NeighborsDropped, "Nothing live feeds it. It was written from %s, but an end of that edge has since been dropped or renamed.", dropped)
-	case tableIsWritten && l.Start.Column != "":
-		l.Notes.add(Constant, "Its table has sources, but no live column of theirs flows into it. "+
-			"Most likely it holds a constant, a default or a count of rows, or is computed within its table.")
-	case indirect == "":
-		l.Notes.add(NothingRecorded, "Nothing is recorded upstream: no captured statement fills it from another object. "+
-			"It is original data, or it is written by a role or tool that is not captured.")
+	case len(l.Gaps) > 0 || len(l.ObjectEdges) > 0:
+		l.Notes.add(Note{Code: NothingRecorded, Case: Uncertain, Direction: l.Direction})
+	case len(gone) > 0:
+		l.Notes.add(Note{Code: NeighborsDropped, Direction: l.Direction, Names: Each(gone, NodeOf)})
+	case ofTable.exist && l.Start.Column != "":
+		l.Notes.add(Note{Code: Constant})
+	case !indirect.exist:
+		l.Notes.add(Note{Code: NothingRecorded, Direction: l.Direction})
 	}
-	if indirect != "" {
-		l.Notes.add(OnlyIndirect, "Its sources are only indirect: its rows depend on %s. Add --indirect to see how.", indirect)
+	if indirect.exist {
+		l.Notes.add(Note{Code: OnlyIndirect, Direction: l.Direction, Names: indirect.names})
 	}
 }
 
-func (l *Lineage) explainNoTarget(tableFeeds, indirect, dropped string) {
+func (l *Lineage) explainNoTarget(ofTable, indirect neighborList, gone []pgstore.Match, used bool) {
 	switch {
-	case indirect != "":
-		l.Notes.add(OnlyIndirect, "Its uses are only indirect: no value is copied, but %s would be affected by a change. Add --indirect to see how.", indirect)
-	case len(l.objectOnly) > 0:
-		l.Notes.add(NothingRecorded, "No column is known to take its values, which does not mean that none does.")
-	case dropped != "":
-		l.Notes.addDroppedTargets(dropped)
-	case tableFeeds != "":
-		l.Notes.add(Unused, "No recorded statement uses this column, though its table feeds %s.", tableFeeds)
+	case indirect.exist:
+		l.Notes.add(Note{Code: OnlyIndirect, Direction: l.Direction, Names: indirect.names})
+	case len(l.ObjectEdges) > 0:
+		l.Notes.add(Note{Code: NothingRecorded, Case: Uncertain, Direction: l.Direction})
+	case len(gone) > 0:
+		l.Notes.add(Note{Code: NeighborsDropped, Direction: l.Direction, Names: Each(gone, NodeOf)})
+	case used: // the note below explains it
+	case ofTable.exist:
+		l.Notes.add(Note{Code: Unused, Names: ofTable.names})
 	default:
-		l.Notes.add(NothingRecorded, "Nothing is recorded downstream: no captured statement writes it into another object.")
+		l.Notes.add(Note{Code: NothingRecorded, Direction: l.Direction})
 	}
-}
-
-func (n *Notes) addDroppedTargets(targets string) {
-	n.add(NeighborsDropped, "It feeds nothing live. It fed %s, but an end of that edge has since been dropped or renamed.", targets)
-}
-
-// explainEmpty says what depended on the start before something was dropped.
-func (a *Assessment) explainEmpty(ctx context.Context, r *pgstore.Reader) error {
-	captured, err := r.CapturedNeighbors(ctx, a.Start, pgstore.Downstream)
-	if err != nil {
-		return err
+	if used {
+		l.Notes.add(Note{Code: OnlyUsed})
 	}
-	if len(captured) > 0 {
-		a.Notes.addDroppedTargets(listNames(captured, a.Start.Namespace))
-	}
-	past, err := r.PastDropped(ctx, pgstore.Walk{Start: a.Start, Direction: pgstore.Downstream, Indirect: true})
-	a.Notes.addPastDropped(a.Start, pgstore.Downstream, past)
-	return err
-}
-
-func listNames(names []pgstore.Match, home string) string {
-	return terminal.List(each(names, func(m pgstore.Match) string { return nodeOf(m).Label(home) }))
-}
-
-// neighbors lists what a walk of one hop reaches, or is empty.
-func neighbors(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (string, error) {
-	edges, fits, err := r.TraceIfFits(ctx, walk)
-	if err == nil && !fits {
-		return "very many objects", nil
-	}
-	return terminal.List(unique(each(edges, func(e pgstore.Edge) string {
-		_, far := ends(&e, walk.Direction)
-		return far.Whole().Label(walk.Start.Namespace)
-	}))), err
 }

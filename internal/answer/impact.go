@@ -3,177 +3,166 @@ package answer
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
-	"headwater/internal/platform/terminal"
+	"headwater/internal/answer/gate"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
 
-// An ImpactQuestion asks what a change to an object or a column would affect.
+// An ImpactQuestion asks what a change to some objects, columns or routines would affect.
 type ImpactQuestion struct {
-	Name Name
+	// Names must not be empty.
+	Names  []Name
+	Filter UseFilter
+	// Policy is gate.DefaultPolicy if it is nil.
+	Policy *gate.Policy
 	Bounds
 }
 
-// An Assessment lists what depends on Start, and what keeps the list from being complete.
+// An Assessment lists what depends on the Starts, and what keeps the list from being complete.
 type Assessment struct {
-	Start      pgstore.Match `json:"start"`
-	Dependents []Dependent   `json:"dependents"`
-	// Gaps are those within reach: of Start's object, and of all that depends on
-	// any part of that object.
-	Gaps  []pgstore.Gap `json:"gaps"`
-	Notes Notes         `json:"notes"`
+	// Start is the first of the Starts.
+	Start      pgstore.Match   `json:"start"`
+	Starts     []pgstore.Match `json:"starts"`
+	Dependents []Dependent     `json:"dependents"`
+	// The uses are those of the Starts and of the Dependents.
+	UseList
+	// Gaps are those that hold for the tables of the Starts and of the Dependents.
+	Gaps []pgstore.Gap `json:"gaps"`
+	// Objections are the gate's whole case. It passes if each is accepted.
+	Objections []gate.Objection `json:"objections"`
+	Notes      Notes            `json:"notes"`
 
-	edges []pgstore.Edge
-	more  map[terminal.Node]bool
-	// stale says that a source is silent in a namespace that the answer draws on.
-	stale bool
+	// Edges lead to the Dependents, and More holds the nodes from which they could go on.
+	Edges []pgstore.Edge `json:"-"`
+	More  map[Node]bool  `json:"-"`
 }
 
-// A Dependent is a column, or with an empty Column an object as a whole.
-type Dependent struct {
-	Distance  int    `json:"distance"`
-	Object    string `json:"object"`
-	Column    string `json:"column_name"`
-	Namespace string `json:"namespace"`
-	// Flows and Via are the flows and sources of the nearest edges that reach it.
-	Flows []lineage.Flow `json:"flows"`
-	Via   []string       `json:"via"`
-	// Possible says that it is reached only over an edge whose columns are unknown.
-	Possible bool `json:"possible"`
-	// Process is the newest statement among all the edges that reach it.
-	Process pgstore.Process `json:"process"`
+// Passes reports whether the change is clear to make.
+func (a *Assessment) Passes() bool { return len(gate.Standing(a.Objections)) == 0 }
 
-	firstVia terminal.Node
-}
-
-func (d *Dependent) node() terminal.Node {
-	return terminal.Node{Namespace: d.Namespace, Object: d.Object, Column: d.Column}
-}
-
-// Impact answers q. Indirect uses always count.
+// Impact answers q. Indirect uses always count. A name that is unknown or ambiguous
+// is an error, which leaves the snapshot usable.
 func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessment, error) {
-	start, err := q.Name.resolve(ctx, r)
+	asked, err := resolveAll(ctx, r, q.Names)
 	if err != nil {
 		return nil, err
 	}
-	a := &Assessment{Start: start, Dependents: []Dependent{}, Gaps: []pgstore.Gap{}, Notes: Notes{}}
-	if start.Status == statusDropped {
-		a.Notes.addDropped(start)
-		a.Notes.add(NotSeen, notSeen)
-		return a, nil
-	}
-	walk := q.walk(start, pgstore.Downstream, true)
-	used, err := follow(ctx, r, walk)
+	s, err := q.Filter.sieve(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	a.edges, a.more, a.Gaps, a.Notes = used.Edges, used.more, used.Gaps, used.Notes
-	a.addDependents(used.Edges, false)
-	gaps, err := r.TallyGaps(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	if start.Column != "" && (gaps.Total > 0 || len(used.objectOnly) > 0) {
-		// A gap or an edge without columns may hide a use of any column of the table.
-		walk.Start = objectOf(nodeOf(start))
-		table, err := follow(ctx, r, walk)
+	a := &Assessment{Start: asked.starts[0], Starts: asked.starts, UseList: newUseList(), More: map[Node]bool{}}
+	var reaches []*reach
+	for _, start := range a.Starts {
+		found, err := reachOf(ctx, r, q.walk(start, pgstore.Downstream, true), s)
 		if err != nil {
 			return nil, err
 		}
-		a.Gaps = table.Gaps
-		a.addPossible(used.objectOnly, table, walk.Distance)
+		reaches = append(reaches, found)
+		a.addReach(found)
 	}
-	if len(a.Dependents) == 0 {
-		if err := a.explainEmpty(ctx, r); err != nil {
-			return nil, err
-		}
+	a.sortDependents()
+	if err := a.addUses(ctx, r, reaches, s, cmp.Or(q.MaxRows, pgstore.DefaultMaxRows)); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(a.Dependents, func(x, y Dependent) int {
-		return cmp.Or(x.Distance-y.Distance, cmp.Compare(x.Object, y.Object), cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Column, y.Column))
-	})
-	return a, a.noteBlindSpots(ctx, r, gaps.Total)
+	a.Notes.addCount(Ignored, "", len(a.ignored))
+	return a, a.addDoubts(ctx, r, asked, s, *cmp.Or(q.Policy, new(gate.DefaultPolicy())))
 }
 
-// addDependents lists the targets of edges, which are nearest first, unless
-// they are listed already.
-func (a *Assessment) addDependents(edges []pgstore.Edge, possible bool) {
-	listed := map[terminal.Node]bool{nodeOf(a.Start): true}
-	for i := range a.Dependents {
-		listed[a.Dependents[i].node()] = true
+func (a *Assessment) addReach(found *reach) {
+	a.Dependents, a.Edges = append(a.Dependents, found.dependents...), append(a.Edges, found.edges...)
+	a.Objections = append(a.Objections, found.objections()...)
+	maps.Copy(a.More, found.more)
+	for n := range found.ignored {
+		a.ignored[n.Whole().id()] = true
 	}
-	index := map[terminal.Node]int{}
-	for i := range edges {
-		e, n := &edges[i], targetOf(&edges[i])
-		if listed[n] {
+	for _, note := range found.notes {
+		if len(a.Starts) > 1 {
+			note.Subjects = []Node{NodeOf(found.start)}
+		}
+		a.Notes.add(note)
+	}
+}
+
+// sortDependents puts the nearest first, and lists once what several starts reach.
+func (a *Assessment) sortDependents() {
+	slices.SortStableFunc(a.Dependents, func(x, y Dependent) int {
+		return cmp.Or(x.Distance-y.Distance, x.Node().compare(y.Node()))
+	})
+	listed, index := []Dependent{}, map[Node]int{}
+	for _, d := range a.Dependents {
+		if i, repeated := index[d.Node()]; repeated {
+			listed[i].Counts = listed[i].Counts || d.Counts
 			continue
 		}
-		if _, known := index[n]; !known {
-			index[n] = len(a.Dependents)
-			a.Dependents = append(a.Dependents, Dependent{Distance: e.Distance, Object: n.Object, Column: n.Column,
-				Namespace: n.Namespace, Possible: possible, Process: e.Process, firstVia: sourceOf(e)})
-		}
-		d := &a.Dependents[index[n]]
-		if e.Process.UpdatedOn.After(d.Process.UpdatedOn) {
-			d.Process = e.Process
-		}
-		if e.Distance == d.Distance {
-			d.Via = append(d.Via, sourceOf(e).Label(a.Start.Namespace))
-			if e.Flow != "" {
-				d.Flows = append(d.Flows, e.Flow)
-			}
-		}
+		index[d.Node()] = len(listed)
+		listed = append(listed, d)
 	}
-	for _, i := range index {
-		d := &a.Dependents[i]
-		d.Via, d.Flows = unique(d.Via), unique(d.Flows)
-		slices.SortFunc(d.Flows, func(x, y lineage.Flow) int { return slices.Index(flowOrder, x) - slices.Index(flowOrder, y) })
-	}
+	a.Dependents = listed
 }
 
-var flowOrder = []lineage.Flow{lineage.Identity, lineage.Transformation, lineage.Aggregation,
-	lineage.Filter, lineage.Join, lineage.GroupBy, lineage.Sort, lineage.Reference}
+func (a *Assessment) addUses(ctx context.Context, r *pgstore.Reader, reaches []*reach, s *sieve, maxRows int) error {
+	nodes := slices.Concat(Each(a.Starts, NodeOf), Each(a.Dependents, Dependent.Node))
+	uses, err := r.Uses(ctx, Each(Unique(nodes), Node.match), maxRows)
+	for _, stored := range uses {
+		use := Use{Use: stored, Distance: -1}
+		for _, found := range reaches {
+			distance, counts, reached := found.place(use.Node())
+			if !reached {
+				continue
+			}
+			if use.Distance < 0 || distance < use.Distance {
+				use.Distance = distance
+			}
+			if counts && breaksWith(stored, NodeOf(found.start)) && s.counts(stored.User) {
+				use.Counts = true
+				a.Objections = append(a.Objections, useObjection(found.start, stored))
+			}
+		}
+		a.add(use, s)
+	}
+	nearestFirst := func(x, y Use) int { return x.Distance - y.Distance }
+	slices.SortStableFunc(a.Uses, nearestFirst)
+	slices.SortStableFunc(a.OlderUses, nearestFirst)
+	return err
+}
 
-// addPossible lists the targets of the edges without columns that a column's
-// walk passed by, and all that depends on those, as far as limit.
-func (a *Assessment) addPossible(objectOnly []pgstore.Edge, table *Lineage, limit int) {
-	reached := map[terminal.Node]int{nodeOf(a.Start).Whole(): 0}
-	for _, d := range a.Dependents {
-		if _, nearer := reached[d.node().Whole()]; !nearer {
-			reached[d.node().Whole()] = d.Distance
-		}
+// useObjection names what changes, and not the column downstream that the use names. So
+// to accept a use for one change does not accept it for a change to that column.
+func useObjection(changed pgstore.Match, u pgstore.Use) gate.Objection {
+	version := u.Version
+	if u.Kind == lineage.QueryDependent {
+		version = ""
 	}
-	pending, bySource := map[int][]pgstore.Edge{}, map[terminal.Node][]pgstore.Edge{}
-	for _, e := range objectOnly {
-		distance := reached[sourceOf(&e)] + 1
-		pending[distance] = append(pending[distance], e)
+	o := objectionTo(gate.Use, gate.UseID(changed.Name(), string(u.Kind), u.UsedBy, version), u.User)
+	o.Namespace, o.Changed, o.ReturnsAfter = u.Namespace, changed.Name(), o.LastSeen
+	return o
+}
+
+// addDoubts adds the objections to what could not be seen, and marks those that are accepted.
+func (a *Assessment) addDoubts(
+	ctx context.Context, r *pgstore.Reader, asked subjects, s *sieve, policy gate.Policy,
+) error {
+	a.Objections = policy.Accepted.Mark(a.Objections)
+	empty := len(ofKind(gate.Standing(a.Objections), gate.Dependent, gate.Use)) == 0
+	counted := only(a.Dependents, func(d Dependent) bool { return d.Counts })
+	tables, err := asked.tables(ctx, r, Each(counted, Dependent.Node))
+	if err != nil {
+		return err
 	}
-	for _, e := range table.Edges {
-		bySource[sourceOf(&e)] = append(bySource[sourceOf(&e)], e)
+	w, err := readWholeWatch(ctx, r, s, tables)
+	if err != nil {
+		return err
 	}
-	var possible []pgstore.Edge
-	for distance := 1; distance <= limit && len(pending) > 0; distance++ {
-		for _, e := range pending[distance] {
-			e.Distance = distance
-			possible = append(possible, e)
-			pending[distance+1] = append(pending[distance+1], bySource[targetOf(&e)]...)
-			delete(bySource, targetOf(&e))
-		}
-		if delete(pending, distance); len(pending[distance+1]) == 0 {
-			delete(pending, distance+1)
-		}
+	here, elsewhere := w.objections(policy, tables)
+	a.Objections = append(a.Objections, here...)
+	if policy.Strict {
+		a.Objections = append(a.Objections, elsewhere...)
 	}
-	// Where the table's walk was cut without marks, it may have been cut anywhere.
-	cutAt := func(e pgstore.Edge) bool {
-		return table.Notes.has(More) && (table.more == nil || table.more[targetOf(&e)])
-	}
-	if (len(pending) > 0 || slices.ContainsFunc(possible, cutAt)) && !a.Notes.has(More) {
-		a.Notes.addStopped(limit)
-	}
-	if len(possible) > 0 {
-		a.Notes.add(ColumnsUnknown, "Possible dependents lie past an edge for which no columns are recorded, such as a copy to a stage.")
-	}
-	a.edges = slices.Concat(a.edges, possible)
-	a.addDependents(possible, true)
+	a.Notes.addCount(Accepted, "", len(a.Objections)-len(gate.Standing(a.Objections)))
+	a.Gaps = a.Notes.addHiddenUses(w, tables, gate.Standing(here), gate.Standing(elsewhere), empty)
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 	"headwater/pgstore"
 	"headwater/pipeline"
@@ -13,24 +12,23 @@ import (
 
 // MeasureLag holds the stored offsets against the ends of the given topics, or
 // if there are none, of those that have been stored from. A failure becomes one
-// of h's problems, as does a lag above maxLag.
+// of h's notes, as does a lag above maxLag.
 func (h *Health) MeasureLag(ctx context.Context, kafka pipeline.Kafka, topics []string, maxLag int64) {
 	if len(topics) == 0 {
-		topics = h.topics()
+		topics = h.Topics()
 	}
 	if len(topics) == 0 {
 		topics = []string{pipeline.DefaultTopic}
 	}
 	ranges, err := kafka.Ranges(ctx, topics...)
 	if err != nil {
-		h.whyNoLag, h.Problems = "cannot "+err.Error(), append(h.Problems, "Kafka does not answer")
+		h.Notes.add(Note{Code: NoKafka, Detail: err.Error()})
 		return
 	}
-	h.whyNoLag = "this role sees no partition of " + terminal.List(topics)
+	h.Measured = topics
 	for _, topic := range topics {
 		if !slices.ContainsFunc(ranges, func(r pipeline.Range) bool { return r.Topic == topic }) {
-			h.whyNoLag = "Kafka has no topic " + topic
-			h.Problems = append(h.Problems, h.whyNoLag)
+			h.Notes.add(Note{Code: NoTopic, Detail: topic})
 		}
 	}
 	index := map[lineage.Partition]int{}
@@ -50,9 +48,8 @@ func (h *Health) MeasureLag(ctx context.Context, kafka pipeline.Kafka, topics []
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
 	if h.Lag != nil && *h.Lag > maxLag {
-		h.Problems = append(h.Problems, "a lag of "+terminal.Count(*h.Lag, "record"))
+		h.Notes.add(Note{Code: Lagging, Count: int(*h.Lag)})
 	}
-	h.Problems = unique(h.Problems)
 }
 
 func (h *Health) addLag(p *Partition, held pipeline.Range) {
@@ -60,12 +57,16 @@ func (h *Health) addLag(p *Partition, held pipeline.Range) {
 	if next > held.End {
 		// The topic was made anew or cut, so none of what it holds is known to be stored.
 		next = held.Start
-		h.Problems = append(h.Problems, "topic "+held.Topic+" ends before its stored offset")
+		if !slices.ContainsFunc(h.Notes, func(n Note) bool { return n.Code == TopicRewound && n.Detail == held.Topic }) {
+			h.Notes.add(Note{Code: TopicRewound, Detail: held.Topic})
+		}
 	}
-	p.Lag, h.Lag = new(held.End-next), cmp.Or(h.Lag, new(int64))
+	p.Lag = new(held.End - next)
+	h.Lag = cmp.Or(h.Lag, new(int64))
 	*h.Lag += *p.Lag
 }
 
-func (h *Health) topics() []string {
-	return unique(each(h.Partitions, func(p Partition) string { return p.Topic }))
+// Topics returns the topics of h.Partitions.
+func (h *Health) Topics() []string {
+	return Unique(Each(h.Partitions, func(p Partition) string { return p.Topic }))
 }

@@ -1,122 +1,126 @@
 package answer
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
-	"headwater/internal/platform/terminal"
-	"headwater/lineage"
 	"headwater/pgstore"
 )
 
 // The statuses that answers mark.
 const (
-	statusDropped  = "DROPPED"
-	statusMasked   = "MASKED"
-	statusReplaced = "REPLACED"
+	StatusDropped  = "DROPPED"
+	StatusMasked   = "MASKED"
+	StatusReplaced = "REPLACED"
 )
 
-func nodeOf(m pgstore.Match) terminal.Node {
-	return terminal.Node{Namespace: m.Namespace, Object: m.Object, Column: m.Column}
+// A Node is a column, or with an empty Column an object as a whole.
+type Node struct {
+	// Object is a qualified name, already quoted, and Column a bare name.
+	Object    string `json:"object"`
+	Column    string `json:"column_name"`
+	Namespace string `json:"namespace"`
 }
 
-// objectOf returns n's object as the start of a walk.
-func objectOf(n terminal.Node) pgstore.Match {
-	return pgstore.Match{Namespace: n.Namespace, Object: n.Object}
+// A Link is the two ends of an edge.
+type Link struct {
+	Source Node `json:"source"`
+	Target Node `json:"target"`
 }
 
-func label(m pgstore.Match) string { return nodeOf(m).Label(lineage.Default) }
+// NodeOf returns the node that a name was resolved to.
+func NodeOf(m pgstore.Match) Node { return Node{m.Object, m.Column, m.Namespace} }
 
-func sourceOf(e *pgstore.Edge) terminal.Node {
-	return terminal.Node{Namespace: e.SourceNamespace, Object: e.Source, Column: e.SourceColumn}
+// SourceOf returns the node that an edge leaves.
+func SourceOf(e pgstore.Edge) Node { return Node{e.Source, e.SourceColumn, e.SourceNamespace} }
+
+// TargetOf returns the node that an edge enters.
+func TargetOf(e pgstore.Edge) Node { return Node{e.Target, e.TargetColumn, e.TargetNamespace} }
+
+// GapNode returns the node whose sources a gap leaves unknown.
+func GapNode(g pgstore.Gap) Node { return Node{g.Target, g.TargetColumn, g.TargetNamespace} }
+
+// Whole returns the node of n's object.
+func (n Node) Whole() Node { return Node{Object: n.Object, Namespace: n.Namespace} }
+
+// Label returns n's full name, followed by its namespace unless that is home.
+func (n Node) Label(home string) string {
+	if n.Namespace != home && n.Namespace != "" {
+		return n.match().Name() + " [" + n.Namespace + "]"
+	}
+	return n.match().Name()
 }
 
-func targetOf(e *pgstore.Edge) terminal.Node {
-	return terminal.Node{Namespace: e.TargetNamespace, Object: e.Target, Column: e.TargetColumn}
+func (n Node) match() pgstore.Match {
+	return pgstore.Match{Object: n.Object, Column: n.Column, Namespace: n.Namespace}
 }
 
-func gapNode(g pgstore.Gap) terminal.Node {
-	return terminal.Node{Namespace: g.TargetNamespace, Object: g.Target, Column: g.TargetColumn}
+func (n Node) compare(other Node) int {
+	return cmp.Or(cmp.Compare(n.Object, other.Object), cmp.Compare(n.Namespace, other.Namespace),
+		cmp.Compare(n.Column, other.Column))
 }
 
-// ends returns first the end of e that a walk meets first.
-func ends(e *pgstore.Edge, direction pgstore.Direction) (near, far terminal.Node) {
+// overlaps reports whether two nodes are one, or an object and its column.
+func (n Node) overlaps(other Node) bool {
+	return n == other || n == other.Whole() || n.Whole() == other
+}
+
+// Ends returns first the end of e that a walk meets first.
+func Ends(e pgstore.Edge, direction pgstore.Direction) (near, far Node) {
 	if direction == pgstore.Upstream {
-		return targetOf(e), sourceOf(e)
+		return TargetOf(e), SourceOf(e)
 	}
-	return sourceOf(e), targetOf(e)
+	return SourceOf(e), TargetOf(e)
 }
 
-// nodesOf returns start and both ends of every edge.
-func nodesOf(start pgstore.Match, edges []pgstore.Edge) []terminal.Node {
-	nodes := []terminal.Node{nodeOf(start)}
-	for i := range edges {
-		nodes = append(nodes, sourceOf(&edges[i]), targetOf(&edges[i]))
+// NodesOf returns start and both ends of every edge.
+func NodesOf(start pgstore.Match, edges []pgstore.Edge) []Node {
+	nodes := []Node{NodeOf(start)}
+	for _, e := range edges {
+		nodes = append(nodes, SourceOf(e), TargetOf(e))
 	}
-	return unique(nodes)
+	return Unique(nodes)
 }
 
-func objectsOf(nodes []terminal.Node) []pgstore.Match {
-	return unique(each(nodes, objectOf))
+// objectsOf returns the objects that the nodes lie in.
+func objectsOf(nodes []Node) []pgstore.Match {
+	return Each(Unique(Each(nodes, Node.Whole)), Node.match)
 }
 
-// gapsAt returns the gaps that concern the nodes: those of a column and of its
+// GapsAt returns the gaps that concern each node: those of a column and of its
 // whole object, and for an object, all of its gaps.
-func gapsAt(nodes []terminal.Node, gaps []pgstore.Gap) map[terminal.Node][]pgstore.Gap {
-	byNode, byObject := map[terminal.Node][]pgstore.Gap{}, map[terminal.Node][]pgstore.Gap{}
+func GapsAt(nodes []Node, gaps []pgstore.Gap) map[Node][]pgstore.Gap {
+	byNode, byObject := map[Node][]pgstore.Gap{}, map[Node][]pgstore.Gap{}
 	for _, gap := range gaps {
-		n := gapNode(gap)
+		n := GapNode(gap)
 		byNode[n] = append(byNode[n], gap)
 		byObject[n.Whole()] = append(byObject[n.Whole()], gap)
 	}
-	at := map[terminal.Node][]pgstore.Gap{}
+	at := map[Node][]pgstore.Gap{}
 	for _, n := range nodes {
-		if at[n] = byObject[n]; n.Column != "" {
+		if n.Column == "" {
+			at[n] = byObject[n]
+		} else {
 			at[n] = slices.Concat(byNode[n], byNode[n.Whole()])
 		}
 	}
 	return at
 }
 
-// graphOf draws edges, with their statuses and the gaps that concern them.
-func graphOf(start pgstore.Match, edges []pgstore.Edge, gaps []pgstore.Gap) *terminal.Graph {
-	g := &terminal.Graph{Start: nodeOf(start), Gaps: map[terminal.Node][]string{}, Masked: map[terminal.Node]bool{}}
-	g.Masked[g.Start] = start.Status == statusMasked
-	for i := range edges {
-		e := &edges[i]
-		source, target := sourceOf(e), targetOf(e)
-		g.Edges = append(g.Edges, terminal.Edge{Source: source, Target: target, Flow: e.Flow, Replaced: e.SourceStatus == statusReplaced})
-		g.Masked[source] = g.Masked[source] || e.SourceStatus == statusMasked
-		g.Masked[target] = g.Masked[target] || e.TargetStatus == statusMasked
+// Tails returns a qualified name, then what is left of it without each of its
+// leading parts. A dot within quotes separates nothing.
+func Tails(name string) []string {
+	tails, quoted := []string{name}, false
+	if strings.HasPrefix(name, "@") {
+		return tails
 	}
-	for n, gaps := range gapsAt(nodesOf(start, edges), gaps) {
-		g.Gaps[n] = unique(each(gaps, func(gap pgstore.Gap) string {
-			if gap.TargetColumn != "" && n.Column == "" {
-				return lineage.QuoteName(gap.TargetColumn) + ": " + gap.Reason
-			}
-			return gap.Reason
-		}))
-	}
-	return g
-}
-
-// each returns f of every item. Like unique it never returns nil, so that the
-// result is an array in JSON.
-func each[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
-// unique keeps the first of each value.
-func unique[T comparable](items []T) []T {
-	kept, seen := []T{}, map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item] = true
-			kept = append(kept, item)
+	for i, r := range name {
+		if r == '"' {
+			quoted = !quoted
+		} else if r == '.' && !quoted {
+			tails = append(tails, name[i+1:])
 		}
 	}
-	return kept
+	return tails
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
 
@@ -29,8 +28,8 @@ func Path(ctx context.Context, r *pgstore.Reader, q PathQuestion) (*Lineage, err
 	}
 	l := newLineage(from, pgstore.Downstream)
 	l.End = &to
-	for _, end := range unique([]pgstore.Match{from, to}) {
-		if end.Status == statusDropped {
+	for _, end := range Unique([]pgstore.Match{from, to}) {
+		if end.Status == StatusDropped {
 			l.Notes.addDropped(end)
 		}
 	}
@@ -41,23 +40,21 @@ func Path(ctx context.Context, r *pgstore.Reader, q PathQuestion) (*Lineage, err
 	if err != nil {
 		return nil, err
 	}
-	shortest, all := routes(searched.Edges, nodeOf(from), nodeOf(to))
-	if len(all) == 0 {
+	shortest, all := routes(searched.Edges, NodeOf(from), NodeOf(to))
+	switch {
+	case len(all) == 0:
 		return l, l.explainNoPath(ctx, r, q, searched)
+	case q.All:
+		l.Edges, l.Notes = all, searched.Notes
+	default:
+		l.Edges = shortest
+		l.Notes.addCount(More, LongerRoutes, len(all)-len(shortest))
 	}
-	if l.Edges = shortest; q.All {
-		l.Edges = all
-	} else if longer := len(all) - len(shortest); longer > 0 {
-		l.Notes.add(More, "Longer routes add %s. Add --all to see them.", terminal.Count(longer, "edge"))
-	}
-	if q.All {
-		l.Notes = append(l.Notes, searched.Notes...)
-	}
-	if err := l.readGaps(ctx, r); err != nil {
+	if l.Gaps, err = gapsOn(ctx, r, l.nodes()); err != nil {
 		return nil, err
 	}
 	l.noteGaps()
-	return l, nil
+	return l, l.noteLostEvents(ctx, r, l.nodes(), false)
 }
 
 // search is a walk that holds every route. It goes upstream, where graphs are
@@ -69,69 +66,74 @@ func (q PathQuestion) search(from, to pgstore.Match, indirect bool) pgstore.Walk
 	return q.walk(to, pgstore.Upstream, indirect)
 }
 
+func (q PathQuestion) reaches(ctx context.Context, r *pgstore.Reader, from, to pgstore.Match) (bool, error) {
+	walk := q.search(from, to, q.Indirect)
+	walk.QueryText = false
+	edges, _, err := r.TraceIfFits(ctx, walk)
+	_, all := routes(edges, NodeOf(from), NodeOf(to))
+	return len(all) > 0, err
+}
+
 func (l *Lineage) explainNoPath(ctx context.Context, r *pgstore.Reader, q PathQuestion, searched *Lineage) error {
 	from, to := l.Start, *l.End
-	reaches := func(from, to pgstore.Match, indirect bool) (bool, error) {
-		walk := q.search(from, to, indirect)
-		walk.QueryText = false
-		edges, _, err := r.TraceIfFits(ctx, walk)
-		_, all := routes(edges, nodeOf(from), nodeOf(to))
-		return len(all) > 0, err
-	}
+	none := Note{Code: NoPath, Subjects: []Node{NodeOf(from)}, Names: []Node{NodeOf(to)}}
 	if from == to {
-		l.Notes.add(NoPath, "Both names mean %s, and no recorded route leads from it back to itself.", l.near(from))
-	} else {
-		l.Notes.add(NoPath, "No recorded route leads from %s to %s.", l.near(from), l.near(to))
+		none.Case = SameName
 	}
+	l.Notes.add(none)
 	if !q.Indirect {
-		if indirectly, err := reaches(from, to, true); err != nil {
+		wider := q
+		wider.Indirect = true
+		if indirectly, err := wider.reaches(ctx, r, from, to); err != nil {
 			return err
 		} else if indirectly {
-			l.Notes.add(OnlyIndirect, "There is an indirect one, on which it only decides which rows arrive. Add --indirect to see it.")
+			l.Notes.add(Note{Code: OnlyIndirect, Case: OnPath})
 		}
 	}
-	if back, err := reaches(to, from, q.Indirect); err != nil {
+	if back, err := q.reaches(ctx, r, to, from); err != nil {
 		return err
 	} else if back {
-		l.Notes.add(Reversed, "Data flows the other way. Swap the two names to see how.")
+		l.Notes.add(Note{Code: Reversed})
 	}
 	past, err := r.PastDropped(ctx, q.walk(from, pgstore.Downstream, q.Indirect))
 	if err != nil {
 		return err
 	}
-	l.Notes.addPastDropped(from, pgstore.Downstream, slices.DeleteFunc(past, func(m pgstore.Match) bool { return !overlap(nodeOf(m), nodeOf(to)) }))
+	l.PastDropped = only(past, func(m pgstore.Match) bool { return NodeOf(m).overlaps(NodeOf(to)) })
+	l.Notes.addPastDropped(l.Direction, l.PastDropped)
+
+	met := searched.nodes()
 	if searched.Direction == pgstore.Downstream {
 		// A route that a gap hides has that gap on its far part, which this walk did not reach.
 		far, err := follow(ctx, r, q.walk(to, pgstore.Upstream, q.Indirect))
 		if err != nil {
 			return err
 		}
-		searched.Gaps = unique(append(searched.Gaps, far.Gaps...))
+		met = append(met, far.nodes()...)
 	}
-	searched.noteGaps()
-	searched.noteObjectOnly()
-	l.Gaps, l.Notes = searched.Gaps, append(l.Notes, searched.Notes...)
-	return nil
+	if l.Gaps, err = gapsOn(ctx, r, met); err != nil {
+		return err
+	}
+	l.ObjectEdges = searched.ObjectEdges
+	l.Notes = append(l.Notes, searched.Notes...)
+	l.noteGaps()
+	l.noteObjectEdges()
+	return l.noteLostEvents(ctx, r, append(met, NodeOf(from)), true)
 }
 
-// pathLength returns the hops of the shortest route.
-func (l *Lineage) pathLength() int {
-	first := slices.IndexFunc(l.Edges, func(e pgstore.Edge) bool { return overlap(targetOf(&e), nodeOf(*l.End)) })
+// PathLength returns the hops of a path's shortest route. The path must have edges.
+func (l *Lineage) PathLength() int {
+	first := slices.IndexFunc(l.Edges, func(e pgstore.Edge) bool { return TargetOf(e).overlaps(NodeOf(*l.End)) })
 	return l.Edges[first].Distance
 }
 
-// overlap reports whether a and b are one node, or an object and its column.
-func overlap(a, b terminal.Node) bool { return a == b || a == b.Whole() || a.Whole() == b }
-
 // routes returns the edges that lie on a shortest route between two nodes, and
 // those that lie on any, in order of their distance from the first.
-func routes(edges []pgstore.Edge, from, to terminal.Node) (shortest, all []pgstore.Edge) {
-	forward := hops(edges, sourceOf, targetOf,
-		func(source terminal.Node) bool { return source == from || source.Whole() == from },
-		func(target, source terminal.Node) bool { return target == source || target.Column == "" })
-	backward := hops(edges, targetOf, sourceOf,
-		func(target terminal.Node) bool { return overlap(target, to) },
-		func(source, target terminal.Node) bool { return target == source || target.Column == "" })
+func routes(edges []pgstore.Edge, from, to Node) (shortest, all []pgstore.Edge) {
+	forward := hopsFrom(from, edges)
+	backward := hops(edges, TargetOf, SourceOf,
+		func(target Node) bool { return target.overlaps(to) },
+		func(source, target Node) bool { return target == source || target.Column == "" })
 	least := len(edges) + 1
 	for i := range edges {
 		if forward[i] > 0 && backward[i] > 0 {
@@ -139,7 +141,8 @@ func routes(edges []pgstore.Edge, from, to terminal.Node) (shortest, all []pgsto
 		}
 	}
 	for i, e := range edges {
-		if e.Distance = forward[i]; forward[i] > 0 && backward[i] > 0 {
+		if forward[i] > 0 && backward[i] > 0 {
+			e.Distance = forward[i]
 			all = append(all, e)
 			if forward[i]+backward[i] == least {
 				shortest = append(shortest, e)
@@ -152,29 +155,36 @@ func routes(edges []pgstore.Edge, from, to terminal.Node) (shortest, all []pgsto
 	return shortest, all
 }
 
+// hopsFrom returns each edge's distance downstream of a node, or 0 if it is not reached.
+func hopsFrom(from Node, edges []pgstore.Edge) []int {
+	return hops(edges, SourceOf, TargetOf,
+		func(source Node) bool { return source == from || source.Whole() == from },
+		func(target, source Node) bool { return target == source || target.Column == "" })
+}
+
 // hops searches breadth first, and returns each edge's distance, or 0 if it is
 // not reached. The search begins with the edges whose near end starts accepts.
 // It goes on from a far end to those near ends in the same object that joins accepts.
-func hops(edges []pgstore.Edge, near, far func(*pgstore.Edge) terminal.Node,
-	starts func(near terminal.Node) bool, joins func(far, near terminal.Node) bool,
+func hops(edges []pgstore.Edge, near, far func(pgstore.Edge) Node,
+	starts func(near Node) bool, joins func(far, near Node) bool,
 ) []int {
-	distance, byObject := make([]int, len(edges)), map[terminal.Node][]int{}
+	distance, byObject := make([]int, len(edges)), map[Node][]int{}
 	var queue []int
 	for i := range edges {
-		n := near(&edges[i])
+		n := near(edges[i])
 		byObject[n.Whole()] = append(byObject[n.Whole()], i)
 		if starts(n) {
 			distance[i], queue = 1, append(queue, i)
 		}
 	}
-	for left := map[terminal.Node]bool{}; len(queue) > 0; queue = queue[1:] {
-		n := far(&edges[queue[0]])
+	for left := map[Node]bool{}; len(queue) > 0; queue = queue[1:] {
+		n := far(edges[queue[0]])
 		if left[n] {
 			continue
 		}
 		left[n] = true
 		for _, i := range byObject[n.Whole()] {
-			if distance[i] == 0 && joins(n, near(&edges[i])) {
+			if distance[i] == 0 && joins(n, near(edges[i])) {
 				distance[i], queue = distance[queue[0]]+1, append(queue, i)
 			}
 		}

@@ -2,12 +2,13 @@ package answer
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"headwater/internal/platform/terminal"
 	"headwater/pgstore"
 )
+
+// DefaultCountBudget is how long Status counts edges, unless it is told otherwise.
+const DefaultCountBudget = 5 * time.Second
 
 // commonestReasons is how many reasons for gaps and for dead letters fit on the screen.
 const commonestReasons = 5
@@ -15,7 +16,7 @@ const commonestReasons = 5
 // Health says whether the lineage can be trusted to be current and whole.
 type Health struct {
 	Tenant string `json:"tenant"`
-	// Problems need an operator. Gaps are not among them: they are facts about statements.
+	// Problems are the texts of the Notes, which a front end fills in.
 	Problems []string  `json:"problems"`
 	Now      time.Time `json:"now"`
 	// Lag is how many Kafka records are not yet stored, or nil if that is unknown.
@@ -31,8 +32,12 @@ type Health struct {
 	DeadLetters pgstore.Tally       `json:"dead_letters"`
 	Sources     []pgstore.Source    `json:"sources"`
 	Partitions  []Partition         `json:"partitions"`
+	BlindSpots  []pgstore.BlindSpot `json:"blind_spots"`
+	// Notes need an operator. Gaps are not among them: they are facts about statements.
+	Notes Notes `json:"notes"`
 
-	whyNoLag string
+	// Measured are the topics that Kafka was asked about.
+	Measured []string `json:"-"`
 	// seesAll says that a partition missing from Partitions has never been stored from.
 	seesAll bool
 }
@@ -46,7 +51,7 @@ type Partition struct {
 // Status reads all that the store itself can say. MeasureLag adds what only Kafka can.
 // Counting edges gets countBudget, so that a large store still shows the rest.
 func Status(ctx context.Context, r *pgstore.Reader, countBudget time.Duration) (h *Health, err error) {
-	h = &Health{Problems: []string{}, whyNoLag: "give --brokers to measure it"}
+	h = &Health{Notes: Notes{}}
 	if h.Now, err = r.Now(ctx); err != nil {
 		return nil, err
 	}
@@ -74,29 +79,32 @@ func Status(ctx context.Context, r *pgstore.Reader, countBudget time.Duration) (
 	if h.Sources, err = r.Sources(ctx); err != nil {
 		return nil, err
 	}
-	h.Partitions = each(progress, func(p pgstore.Progress) Partition { return Partition{Progress: p} })
+	if h.BlindSpots, err = r.BlindSpots(ctx); err != nil {
+		return nil, err
+	}
+	h.Partitions = Each(progress, func(p pgstore.Progress) Partition { return Partition{Progress: p} })
 	if h.Edges != nil {
 		h.NewestEvent = h.Edges.Newest
 	}
 	for _, p := range progress {
-		h.NewestEvent, h.LastStored = later(h.NewestEvent, p.LastEventTime), later(h.LastStored, p.UpdatedAt)
+		h.NewestEvent = Later(h.NewestEvent, p.LastEventTime)
+		h.LastStored = Later(h.LastStored, p.UpdatedAt)
 	}
-	if silent := h.silentSources(); silent > 0 {
-		h.Problems = append(h.Problems, terminal.Count(silent, "silent source"))
-	}
-	if h.DeadLetters.Total > 0 {
-		h.Problems = append(h.Problems, terminal.Count(h.DeadLetters.Total, "dead letter"))
-	}
+	h.Notes.addCount(SilentSource, "", h.SilentSources())
+	h.Notes.addCount(DeadLetters, "", int(h.DeadLetters.Total))
+	h.Notes.addCount(BlindSpot, "", len(h.BlindSpots))
 	return h, nil
 }
 
-func later(a, b *time.Time) *time.Time {
+// Later returns the later of two times, of which either may be nil.
+func Later(a, b *time.Time) *time.Time {
 	if a == nil || b != nil && b.After(*a) {
 		return b
 	}
 	return a
 }
 
-func (h *Health) silentSources() int {
-	return len(slices.DeleteFunc(slices.Clone(h.Sources), func(s pgstore.Source) bool { return !s.Silent }))
+// SilentSources counts the sources whose heartbeat is overdue.
+func (h *Health) SilentSources() int {
+	return len(only(h.Sources, func(s pgstore.Source) bool { return s.Silent }))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"headwater/internal/platform/terminal"
+	"headwater/internal/answer/gate"
 	"headwater/pgstore"
 )
 
@@ -40,19 +40,24 @@ type Lineage struct {
 	Direction pgstore.Direction `json:"direction"`
 	Edges     []pgstore.Edge    `json:"edges"`
 	// Gaps are those of the objects and columns that the walk met, and downstream
-	// also those of whatever reads the start's object.
-	Gaps  []pgstore.Gap `json:"gaps"`
-	Notes Notes         `json:"notes"`
+	// also those of whatever reads one of those objects.
+	Gaps []pgstore.Gap `json:"gaps"`
+	// ObjectEdges name no columns, so a walk from a column stops at them, though its values may not.
+	ObjectEdges []pgstore.Edge `json:"object_edges"`
+	// PastDropped is what the walk would have reached too, had nothing on the way been dropped.
+	PastDropped []pgstore.Match `json:"past_dropped"`
+	Notes       Notes           `json:"notes"`
 
-	// more holds the nodes from which the walk could have gone on.
-	more map[terminal.Node]bool
-	// objectOnly holds the edges without columns that a walk from a column passed by.
-	objectOnly []pgstore.Edge
+	// More holds the nodes from which the walk could have gone on.
+	More map[Node]bool `json:"-"`
 }
 
 func newLineage(start pgstore.Match, direction pgstore.Direction) *Lineage {
-	return &Lineage{Start: start, Direction: direction, Edges: []pgstore.Edge{}, Gaps: []pgstore.Gap{}, Notes: Notes{}}
+	return &Lineage{Start: start, Direction: direction, Edges: []pgstore.Edge{}, Gaps: []pgstore.Gap{},
+		ObjectEdges: []pgstore.Edge{}, PastDropped: []pgstore.Match{}, Notes: Notes{}}
 }
+
+func (l *Lineage) nodes() []Node { return NodesOf(l.Start, l.Edges) }
 
 // Trace answers q.
 func Trace(ctx context.Context, r *pgstore.Reader, q TraceQuestion) (*Lineage, error) {
@@ -60,50 +65,112 @@ func Trace(ctx context.Context, r *pgstore.Reader, q TraceQuestion) (*Lineage, e
 	if err != nil {
 		return nil, err
 	}
-	if start.Status == statusDropped {
-		l := newLineage(start, q.Direction)
-		l.Notes.addDropped(start)
-		return l, nil
-	}
 	walk := q.walk(start, q.Direction, q.Indirect)
 	walk.Since = q.Since
-	l, err := follow(ctx, r, walk)
-	if err != nil {
+	l := newLineage(start, q.Direction)
+	if err := l.readEdges(ctx, r, walk); err != nil {
 		return nil, err
 	}
-	if len(l.Edges) == 0 {
-		if err := l.explainEmpty(ctx, r, walk); err != nil {
-			return nil, err
-		}
-	}
-	l.noteGaps()
-	if q.Direction == pgstore.Downstream {
-		if err := l.noteGapsOfReaders(ctx, r); err != nil {
-			return nil, err
-		}
-	}
-	l.noteObjectOnly()
-	if len(l.Edges) == 0 && q.Direction == pgstore.Downstream {
-		l.Notes.add(NotSeen, notSeen)
-	}
-	return l, nil
+	return l, l.qualify(ctx, r, walk)
 }
 
-// follow takes a walk, and looks up what it met that may hide more.
+// qualify adds to the edges of a walk all that it could not see.
+func (l *Lineage) qualify(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (err error) {
+	if l.Start.Status == StatusDropped {
+		l.Notes.addDropped(l.Start)
+		return nil
+	}
+	if l.Gaps, err = gapsOn(ctx, r, l.nodes()); err != nil {
+		return err
+	}
+	if err := l.readObjectEdges(ctx, r); err != nil {
+		return err
+	}
+	if err := l.readPastDropped(ctx, r, walk); err != nil {
+		return err
+	}
+	empty := len(l.Edges) == 0 && !l.Notes.Has(More)
+	if empty {
+		if err := l.explainEmpty(ctx, r, walk); err != nil {
+			return err
+		}
+	}
+	l.Notes.addPastDropped(l.Direction, l.PastDropped)
+	l.noteGaps()
+	if l.Direction == pgstore.Downstream {
+		return l.noteHiddenReaders(ctx, r, empty)
+	}
+	l.noteObjectEdges()
+	return l.noteLostEvents(ctx, r, l.nodes(), empty)
+}
+
+// noteLostEvents ends an answer about where values came from. Gaps elsewhere
+// have no bearing on it, since a gap lies at the target whose sources it hides.
+func (l *Lineage) noteLostEvents(ctx context.Context, r *pgstore.Reader, nodes []Node, empty bool) error {
+	tables, err := tablesOf(ctx, r, nodes)
+	if err != nil {
+		return err
+	}
+	w, err := readWatch(ctx, r)
+	if err != nil {
+		return err
+	}
+	here, _ := w.objections(gate.Policy{}, tables)
+	l.Notes.addLostEvents(here)
+	if empty {
+		l.Notes.addCoverage(w, tables)
+	}
+	return nil
+}
+
+// noteHiddenReaders adds the gaps that lie off the walk, in what reads or names
+// an object on it. Each may hide a use of any column of that object.
+func (l *Lineage) noteHiddenReaders(ctx context.Context, r *pgstore.Reader, empty bool) error {
+	tables, err := tablesOf(ctx, r, l.nodes())
+	if err != nil {
+		return err
+	}
+	s, err := UseFilter{}.sieve(ctx, r)
+	if err != nil {
+		return err
+	}
+	w, err := readWholeWatch(ctx, r, s, tables)
+	if err != nil {
+		return err
+	}
+	here, elsewhere := w.objections(gate.Policy{}, tables)
+	gaps, inCode := w.gapsBehind(here)
+	met := len(l.Gaps)
+	l.Gaps = Unique(append(l.Gaps, gaps...))
+	if len(l.Gaps) > met {
+		note := gapNote(InReaders, l.Gaps[met:])
+		note.Subjects = Each(tables, tableNode)
+		l.Notes.add(note)
+	}
+	l.Notes.addCodeGaps(inCode)
+	l.noteObjectEdges()
+	l.Notes.addLostEvents(here)
+	if empty {
+		l.Notes.addElsewhere(elsewhere)
+		l.Notes.addReaderCoverage(w, tables, true)
+	}
+	return nil
+}
+
+// gapsOn returns the gaps that concern the nodes, in their order.
+func gapsOn(ctx context.Context, r *pgstore.Reader, nodes []Node) ([]pgstore.Gap, error) {
+	gaps, err := r.Gaps(ctx, objectsOf(nodes))
+	at := GapsAt(nodes, gaps)
+	return Unique(slices.Concat(Each(nodes, func(n Node) []pgstore.Gap { return at[n] })...)), err
+}
+
+// follow takes a walk, and looks up the edges without columns that it passed by.
 func follow(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) (*Lineage, error) {
 	l := newLineage(walk.Start, walk.Direction)
 	if err := l.readEdges(ctx, r, walk); err != nil {
 		return nil, err
 	}
-	if err := l.readGaps(ctx, r); err != nil {
-		return nil, err
-	}
-	if walk.Start.Column == "" {
-		return l, nil
-	}
-	var err error
-	l.objectOnly, err = r.ObjectOnlyEdges(ctx, objectsOf(nodesOf(l.Start, l.Edges)), l.Direction)
-	return l, err
+	return l, l.readObjectEdges(ctx, r)
 }
 
 // readEdges looks one hop further than asked, to tell an end from a cut.
@@ -115,7 +182,7 @@ func (l *Lineage) readEdges(ctx context.Context, r *pgstore.Reader, walk pgstore
 		return err
 	}
 	if !fits {
-		l.Notes.add(More, "The walk stopped after %s, and more edges lie beyond.", terminal.Count(walk.Distance, "hop"))
+		l.Notes.add(Note{Code: More, Case: ByRows, Count: walk.Distance})
 		l.Edges, err = r.Trace(ctx, walk)
 		return err
 	}
@@ -126,75 +193,60 @@ func (l *Lineage) readEdges(ctx context.Context, r *pgstore.Reader, walk pgstore
 	}
 	l.Edges = edges[:cut]
 	l.markMore(edges[cut:])
-	l.Notes.addStopped(walk.Distance)
+	l.Notes.add(Note{Code: More, Case: ByDistance, Count: walk.Distance})
 	return nil
-}
-
-func (n *Notes) addStopped(distance int) {
-	n.add(More, "The walk stopped after %s. Raise --distance to see more.", terminal.Count(distance, "hop"))
 }
 
 // markMore marks the nodes of the last hop from which the edges beyond lead on.
 func (l *Lineage) markMore(beyond []pgstore.Edge) {
-	leads, objects := map[terminal.Node]bool{}, map[terminal.Node]bool{}
-	for i := range beyond {
-		near, _ := ends(&beyond[i], l.Direction)
+	leads, objects := map[Node]bool{}, map[Node]bool{}
+	for _, e := range beyond {
+		near, _ := Ends(e, l.Direction)
 		leads[near], objects[near.Whole()] = true, true
 	}
-	l.more = map[terminal.Node]bool{}
-	for i := range l.Edges {
-		if _, far := ends(&l.Edges[i], l.Direction); l.Edges[i].Distance == beyond[0].Distance-1 {
-			l.more[far] = leads[far] || leads[far.Whole()] || objects[far]
+	l.More = map[Node]bool{}
+	for _, e := range l.Edges {
+		if e.Distance == beyond[0].Distance-1 {
+			_, far := Ends(e, l.Direction)
+			l.More[far] = leads[far] || leads[far.Whole()] || objects[far]
 		}
 	}
 }
 
-func (l *Lineage) readGaps(ctx context.Context, r *pgstore.Reader) error {
-	nodes := nodesOf(l.Start, l.Edges)
-	gaps, err := r.Gaps(ctx, objectsOf(nodes))
-	if err != nil {
-		return err
+func (l *Lineage) readObjectEdges(ctx context.Context, r *pgstore.Reader) (err error) {
+	if l.Start.Column != "" {
+		l.ObjectEdges, err = r.ObjectOnlyEdges(ctx, objectsOf(l.nodes()), l.Direction)
 	}
-	at := gapsAt(nodes, gaps)
-	for _, n := range nodes {
-		l.Gaps = append(l.Gaps, at[n]...)
+	return err
+}
+
+// readPastDropped leaves out what the walk reached anyway, over a bridge or another way.
+func (l *Lineage) readPastDropped(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) error {
+	if !walk.Since.IsZero() {
+		return nil
 	}
-	l.Gaps = unique(l.Gaps)
-	return nil
+	past, err := r.PastDropped(ctx, walk)
+	reached := map[Node]bool{}
+	for _, n := range l.nodes() {
+		reached[n] = true
+	}
+	l.PastDropped = only(past, func(m pgstore.Match) bool { return !reached[NodeOf(m)] })
+	return err
 }
 
 func (l *Lineage) noteGaps() {
-	if len(l.Gaps) == 0 {
-		return
+	if len(l.Gaps) > 0 {
+		l.Notes.add(gapNote("", l.Gaps))
 	}
-	l.Notes.add(Gaps, "%s: some sources of %s are unknown.", terminal.Count(len(l.Gaps), "gap"), listGaps(l.Gaps, l.Start.Namespace))
 }
 
-// noteGapsOfReaders adds the gaps that lie off the walk, in what reads the start's object.
-func (l *Lineage) noteGapsOfReaders(ctx context.Context, r *pgstore.Reader) error {
-	gaps, err := r.GapsOfReaders(ctx, l.Start)
-	if err != nil {
-		return err
-	}
-	met := len(l.Gaps)
-	if l.Gaps = unique(append(l.Gaps, gaps...)); len(l.Gaps) > met {
-		l.Notes.add(Gaps, "%s in what reads %s: some sources of %s are unknown, so its values may go there too.",
-			terminal.Count(len(l.Gaps)-met, "gap"), l.near(objectOf(nodeOf(l.Start))), listGaps(l.Gaps[met:], l.Start.Namespace))
-	}
-	return nil
+func gapNote(where Case, gaps []pgstore.Gap) Note {
+	return Note{Code: Gaps, Case: where, Count: len(gaps), Names: Unique(Each(gaps, GapNode))}
 }
 
-func listGaps(gaps []pgstore.Gap, home string) string {
-	return terminal.List(unique(each(gaps, func(g pgstore.Gap) string { return gapNode(g).Label(home) })))
-}
-
-func (l *Lineage) noteObjectOnly() {
-	if len(l.objectOnly) == 0 {
-		return
+func (l *Lineage) noteObjectEdges() {
+	if len(l.ObjectEdges) > 0 {
+		links := Each(l.ObjectEdges, func(e pgstore.Edge) Link { return Link{SourceOf(e), TargetOf(e)} })
+		l.Notes.add(Note{Code: ColumnsUnknown, Links: links})
 	}
-	pairs := each(l.objectOnly, func(e pgstore.Edge) string {
-		return sourceOf(&e).Label(l.Start.Namespace) + " → " + targetOf(&e).Label(l.Start.Namespace)
-	})
-	l.Notes.add(ColumnsUnknown, "No columns are recorded for %s, so values may also flow that way. Ask about the table to follow it.",
-		terminal.List(pairs))
 }

@@ -102,7 +102,13 @@ SELECT lineage._short_id(d.key) AS id, d.kind, d.name, d.namespace, nullif(d.dat
            FROM callers,
            LATERAL (SELECT * FROM lineage._call c WHERE c.routine = callers.key OFFSET 0) c,
            LATERAL (SELECT * FROM lineage._live_dependent caller WHERE caller.key = c.caller AND caller.recent OFFSET 0) caller)
-         SELECT FROM callers WHERE kind <> 'routine') AS called
+         SELECT FROM callers WHERE kind <> 'routine') AS called,
+       (SELECT coalesce(jsonb_agg(DISTINCT jsonb_build_object('object', o.qualified, 'namespace', o.namespace)), '[]')
+        FROM lineage._use u,
+        LATERAL (SELECT qualified, namespace FROM lineage._object o WHERE o.key = u.object AND o.live
+                 UNION ALL
+                 SELECT qualified, namespace FROM lineage._object o WHERE o.name_key = u.name_key AND o.holds_name) o
+        WHERE u.dependent = d.key) AS used_objects
 FROM lineage._live_dependent d;
 COMMENT ON VIEW lineage.dependents IS 'The queries, and the objects of catalogs and dbt projects, that lineage.uses lists.';
 COMMENT ON COLUMN lineage.dependents.longest_pause IS 'The longest time that a query is known to have rested between two runs.';
@@ -112,3 +118,4 @@ COMMENT ON COLUMN lineage.dependents.recent IS
 COMMENT ON COLUMN lineage.dependents.gaps IS 'Why some of its uses may be unknown.';
 COMMENT ON COLUMN lineage.dependents.named_tables IS 'The tables that its text or arguments name, if it has gaps.';
 COMMENT ON COLUMN lineage.dependents.called IS 'Whether a recent query, a trigger or the like calls this routine.';
+COMMENT ON COLUMN lineage.dependents.used_objects IS 'The live objects that it names itself, as a list of {object, namespace}.';

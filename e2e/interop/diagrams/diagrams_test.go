@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/answer"
 	"headwater/internal/platform/terminal"
+	"headwater/internal/present/text"
 	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 )
@@ -27,16 +29,16 @@ var awkwardNames = []string{
 
 // awkwardGraph uses each name for a table, a column and a stage. It also returns
 // every label that a drawing of it must show.
-func awkwardGraph() (*terminal.Graph, []string) {
-	start := terminal.Node{Namespace: lineage.Default, Object: "shop.orders", Column: "total"}
-	g := &terminal.Graph{Start: start, Gaps: map[terminal.Node][]string{start: {"unknown"}}}
+func awkwardGraph() (*text.Graph, []string) {
+	start := answer.Node{Namespace: lineage.Default, Object: "shop.orders", Column: "total"}
+	g := &text.Graph{Start: start, Gaps: map[answer.Node][]string{start: {"unknown"}}}
 	labels := []string{"shop.orders", "total (gap)"}
 	for _, name := range awkwardNames {
-		column := terminal.Node{Namespace: lineage.Default, Object: "shop." + lineage.QuoteName(name), Column: name}
-		stage := terminal.Node{Namespace: name, Object: "@" + name}
+		column := answer.Node{Namespace: lineage.Default, Object: "shop." + lineage.QuoteName(name), Column: name}
+		stage := answer.Node{Namespace: name, Object: "@" + name}
 		g.Edges = append(g.Edges,
-			terminal.Edge{Source: start, Target: column, Flow: lineage.Identity},
-			terminal.Edge{Source: column, Target: stage, Flow: lineage.GroupBy})
+			text.Edge{Source: start, Target: column, Flow: lineage.Identity},
+			text.Edge{Source: column, Target: stage, Flow: lineage.GroupBy})
 		labels = append(labels, terminal.Safe(column.Object), terminal.Safe(lineage.QuoteName(name)),
 			terminal.Safe(fmt.Sprintf("@%s [%s]", name, name)), "IDENTITY", "GROUP_BY")
 	}

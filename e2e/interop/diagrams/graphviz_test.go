@@ -9,15 +9,16 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/platform/terminal"
+	"headwater/internal/answer"
+	"headwater/internal/present/text"
 	"headwater/internal/testing/testenv"
 )
 
 // drawDOT returns the texts of the picture that Graphviz draws, which must raise no warning.
-func drawDOT(t *testing.T, g *terminal.Graph) []string {
+func drawDOT(t *testing.T, g *text.Graph) []string {
 	t.Helper()
 	var source strings.Builder
-	if err := terminal.DOT(&source, g); err != nil {
+	if err := text.DrawDOT(&source, g); err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "lineage.dot")
@@ -43,11 +44,11 @@ func TestGraphvizShowsNamesAsText(t *testing.T) {
 }
 
 func TestGraphvizDrawsAnEmptyAnswer(t *testing.T) {
-	requireLabels(t, drawDOT(t, &terminal.Graph{Start: terminal.Node{Object: "orders"}}), []string{"orders"})
+	requireLabels(t, drawDOT(t, &text.Graph{Start: answer.Node{Object: "orders"}}), []string{"orders"})
 }
 
 func TestGraphvizTakesTheLongestName(t *testing.T) {
-	shown := drawDOT(t, &terminal.Graph{Start: terminal.Node{Object: strings.Repeat("\x01", 3*1024) + "end"}})
+	shown := drawDOT(t, &text.Graph{Start: answer.Node{Object: strings.Repeat("\x01", 3*1024) + "end"}})
 	if len(shown) != 1 || !strings.Contains(shown[0], "…") || !strings.HasSuffix(shown[0], "end") {
 		t.Fatalf("shown: %q", shown)
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"headwater/internal/platform/terminal"
+	"headwater/internal/present/text"
 	"headwater/internal/testing/testenv"
 )
 
@@ -34,7 +34,7 @@ mermaid.render("diagram", %s).then(({svg}) => {
 func TestMermaidShowsNamesAsText(t *testing.T) {
 	g, labels := awkwardGraph()
 	var source strings.Builder
-	if err := terminal.Mermaid(&source, g); err != nil {
+	if err := text.DrawMermaid(&source, g); err != nil {
 		t.Fatal(err)
 	}
 	quoted, err := json.Marshal(source.String())

@@ -65,8 +65,12 @@ func (a Acceptances) Mark(objections []Objection) []Objection {
 		if i, repeated := index[o.ID]; !repeated {
 			index[o.ID] = len(marked)
 			marked = append(marked, o)
-		} else if o.LastSeen.After(marked[i].LastSeen) {
-			marked[i] = o
+		} else {
+			elsewhere := o.Elsewhere && marked[i].Elsewhere
+			if o.LastSeen.After(marked[i].LastSeen) {
+				marked[i] = o
+			}
+			marked[i].Elsewhere = elsewhere
 		}
 	}
 	return marked

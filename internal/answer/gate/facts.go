@@ -36,10 +36,6 @@ type Table struct {
 	Postgres bool
 }
 
-func (t Table) is(other Table) bool {
-	return t.Namespace == other.Namespace && t.Object == other.Object
-}
-
 // A Doubt is a gap, a dead letter, a blind spot or a silent source: the objection
 // that it raises, and the tables for which it does.
 type Doubt struct {
@@ -48,6 +44,8 @@ type Doubt struct {
 	Reads []Table
 	// Named are the bare names of tables within its Scope that its text mentions.
 	Named []string
+	// Words count as Named do, but need not be names of anything, and are never shown.
+	Words []string
 	// Everywhere says that it holds for all of its Scope.
 	Everywhere bool
 }

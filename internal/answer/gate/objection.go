@@ -44,7 +44,12 @@ type Objection struct {
 	Scope
 	// Subject names the dependent, the query, the source or the record that it is about.
 	Subject string `json:"subject"`
-	// Detail is the cause as its producer gave it, or a query's text.
+	// SubjectKind is the kind of dependent that Subject is, if it is one, and QueryText a query's text.
+	SubjectKind string `json:"subject_kind,omitempty"`
+	QueryText   string `json:"query_text,omitempty"`
+	// Changed is the name whose change it objects to, where it does not hold for whole tables.
+	Changed string `json:"changed,omitempty"`
+	// Detail is the cause as its producer gave it.
 	Detail string `json:"detail"`
 	// Since and LastSeen bound the time that it is about, as far as that is known.
 	Since    time.Time `json:"since,omitzero"`

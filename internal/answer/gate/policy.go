@@ -17,7 +17,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -55,14 +54,15 @@ type Change struct {
 // known. Those that the policy accepts are among them, and marked.
 func (p Policy) Objections(facts Facts, change Change) []Objection {
 	var objections []Objection
+	changed := NewIndex(change.Tables)
 	for _, doubt := range facts.Doubts {
 		objection := doubt.Objection
-		objection.Elsewhere = !slices.ContainsFunc(change.Tables, doubt.HoldsFor)
+		objection.Elsewhere = len(changed.HeldBy(doubt)) == 0
 		if !objection.Elsewhere || p.Strict && objection.Kind != BlindSpot {
 			objections = append(objections, objection)
 		}
 	}
-	for _, database := range postgresDatabases(change.Tables) {
+	for _, database := range facts.postgresDatabases(change.Tables) {
 		watch := WatchOf(facts.Sources, database)
 		stale := p.tooOld(watch.ReadUpTo, facts.Now)
 		if stale {
@@ -94,21 +94,14 @@ func unwatched(database Scope, watch Watch, lapsed bool) Objection {
 	return objection
 }
 
-func postgresDatabases(tables []Table) []Scope {
+// postgresDatabases takes any database that a source watches to be one.
+func (f Facts) postgresDatabases(tables []Table) []Scope {
 	var databases []Scope
 	for _, table := range tables {
-		if table.Postgres && !slices.Contains(databases, table.Scope) {
+		watched := slices.ContainsFunc(f.Sources, func(s Source) bool { return s.Scope == table.Scope })
+		if (table.Postgres || watched) && !slices.Contains(databases, table.Scope) {
 			databases = append(databases, table.Scope)
 		}
 	}
 	return databases
-}
-
-// HoldsFor reports whether d may hide a use of a table.
-func (d Doubt) HoldsFor(table Table) bool {
-	if slices.ContainsFunc(d.Reads, table.is) {
-		return true
-	}
-	named := slices.ContainsFunc(d.Named, func(name string) bool { return strings.EqualFold(name, table.Name) })
-	return (named || d.Everywhere) && d.Scope.Covers(table.Scope)
 }

@@ -10,6 +10,7 @@ import (
 	"headwater/internal/answer"
 	"headwater/internal/dev/stack"
 	"headwater/internal/platform/terminal"
+	"headwater/internal/present/text"
 	"headwater/pgstore"
 )
 
@@ -28,14 +29,14 @@ const lineageSQL = `SELECT distance,
 FROM lineage.get_lineage('` + traced + `', 'COLUMN', 'UPSTREAM', 5);`
 
 func (d demo) showAnswers(ctx context.Context, s *stack.Stack) error {
-	output := answer.Output{Stdout: d.Stdout, Stderr: d.Stderr}
+	output := text.Output{Stdout: d.Stdout, Stderr: d.Stderr}
 	return s.Store.Read(ctx, "", func(r *pgstore.Reader) error {
 		d.ask("Where does monthly revenue come from?", "$ query upstream "+traced)
 		upstream, err := answer.Trace(ctx, r, answer.TraceQuestion{Name: answer.Name{Text: traced}, Direction: pgstore.Upstream})
 		if err != nil {
 			return err
 		}
-		if err := upstream.Write(output); err != nil {
+		if err := output.Write(upstream); err != nil {
 			return err
 		}
 
@@ -45,11 +46,11 @@ func (d demo) showAnswers(ctx context.Context, s *stack.Stack) error {
 		}
 
 		d.ask("What depends on customers' email addresses?", "$ query impact "+changedColumn)
-		impact, err := answer.Impact(ctx, r, answer.ImpactQuestion{Name: answer.Name{Text: changedColumn}})
+		impact, err := answer.Impact(ctx, r, answer.ImpactQuestion{Names: []answer.Name{{Text: changedColumn}}})
 		if err != nil {
 			return err
 		}
-		return impact.Write(output)
+		return output.Write(impact)
 	})
 }
 

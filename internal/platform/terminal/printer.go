@@ -1,4 +1,4 @@
-// Package terminal writes answers as trees, tables, JSON, CSV, DOT and Mermaid.
+// Package terminal writes prose, tables, JSON and CSV.
 // In each, whatever users named or typed stays text.
 package terminal
 
@@ -64,7 +64,7 @@ func NewPrinter(w io.Writer) *Printer {
 func (p *Printer) Flush() error { return p.out.Flush() }
 
 // Line writes text on one line, however long.
-func (p *Printer) Line(tone Tone, text string) { p.line(p.paint(tone, text)) }
+func (p *Printer) Line(tone Tone, text string) { p.Painted(p.Paint(tone, text)) }
 
 // Paragraph writes text wrapped at its spaces.
 func (p *Printer) Paragraph(tone Tone, text string) {
@@ -72,7 +72,7 @@ func (p *Printer) Paragraph(tone Tone, text string) {
 		p.Line(tone, text)
 		return
 	}
-	for _, line := range wrap(strings.Split(Safe(text), " "), p.Width) {
+	for _, line := range Wrap(strings.Split(Safe(text), " "), p.Width) {
 		p.Line(tone, line)
 	}
 }
@@ -82,16 +82,17 @@ func (p *Printer) Paragraph(tone Tone, text string) {
 func (p *Printer) Quote(text string) {
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		line = strings.ReplaceAll(strings.TrimRight(line, " \t\r\n"), "\t", "    ")
-		p.line(p.paint(Dim, "  │ "), Safe(line))
+		p.Painted(p.Paint(Dim, "  │ "), Safe(line))
 	}
 }
 
-// line writes parts that are already safe. The buffer keeps any error for Flush.
-func (p *Printer) line(parts ...string) {
+// Painted writes a line of parts that are already safe. The buffer keeps any error for Flush.
+func (p *Printer) Painted(parts ...string) {
 	_, _ = p.out.WriteString(strings.Join(parts, "") + "\n")
 }
 
-func (p *Printer) paint(tone Tone, text string) string {
+// Paint makes text Safe, and gives it a tone.
+func (p *Printer) Paint(tone Tone, text string) string {
 	text = Safe(text)
 	if !p.Color || tone == Plain || text == "" {
 		return text
@@ -99,8 +100,8 @@ func (p *Printer) paint(tone Tone, text string) string {
 	return "\x1b[" + string(tone) + "m" + text + "\x1b[0m"
 }
 
-// wrap joins words with spaces into lines of at most width cells, where it can.
-func wrap(words []string, width int) []string {
+// Wrap joins words with spaces into lines of at most width cells, where it can.
+func Wrap(words []string, width int) []string {
 	var lines []string
 	start, used := 0, 0
 	for i, word := range words {

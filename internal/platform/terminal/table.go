@@ -6,8 +6,8 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// maxAlignedWidth keeps one very long cell from pushing all other rows apart.
-const maxAlignedWidth = 72
+// MaxAlignedWidth keeps one very long cell from pushing all other rows apart.
+const MaxAlignedWidth = 72
 
 // rowIndent sets off the further lines of a row.
 const rowIndent = "      "
@@ -21,7 +21,7 @@ func (p *Printer) Table(header []string, rows [][]string) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			if width := uniseg.StringWidth(Safe(cell)); width <= maxAlignedWidth {
+			if width := uniseg.StringWidth(Safe(cell)); width <= MaxAlignedWidth {
 				widths[i] = max(widths[i], width)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode"
 )
 
 func printed(t *testing.T, print func(*Printer)) string {
@@ -38,37 +37,6 @@ func TestSafeSpellsOutWhatATerminalWouldObey(t *testing.T) {
 		"\x9b\xff\ufffd":        `\x9b\xff` + "\ufffd",
 	} {
 		requireText(t, Safe(text), want)
-	}
-}
-
-func TestNoFormatPassesAControlCharacter(t *testing.T) {
-	const name = "a\x1b[31m\r\u009b\u202e\x00\xff\nforged"
-	start, other := Node{name, name, name}, Node{name + "2", name, name}
-	g := &Graph{Start: start, Edges: []Edge{{Source: start, Target: other}}, Gaps: map[Node][]string{other: {name}}}
-	for i := range FoldAbove + 1 {
-		g.Edges = append(g.Edges, Edge{Source: start, Target: Node{name, "wide", name + Number(i)}})
-	}
-	var out strings.Builder
-	out.WriteString(printed(t, func(p *Printer) {
-		p.Tree(g)
-		p.Table([]string{name}, [][]string{{name, name}})
-		p.Line(Red, name)
-		p.Paragraph(Red, name)
-		p.Quote(name)
-	}))
-	for _, err := range []error{DOT(&out, g), Mermaid(&out, g), JSON(&out, name)} {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if strings.Contains(out.String(), "\nforged") {
-		t.Errorf("a name began a line of its own:\n%s", &out)
-	}
-	if err := CSV(&out, []string{name}, nil); err != nil {
-		t.Fatal(err)
-	}
-	if i := strings.IndexFunc(out.String(), func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }); i >= 0 {
-		t.Errorf("a control character at %d of %q", i, &out)
 	}
 }
 
@@ -120,6 +88,9 @@ func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{Count(1, "gap"), "1 gap"},
 		{Count(1950, "gap"), "1,950 gaps"},
+		{Count(2, "query"), "2 queries"},
+		{Count(2, "day"), "2 days"},
+		{Count(2, "index"), "2 indexes"},
 		{Number(-123456), "-123,456"},
 		{Clip("abcdéfghij", 7), "abc…hij"},
 		{List([]string{"a"}), "a"},
@@ -129,8 +100,6 @@ func TestWords(t *testing.T) {
 		{Age(now.Add(-90*time.Second), now), "90 seconds ago"},
 		{Age(now.Add(-50*time.Hour), now), "2 days ago"},
 		{Age(now.Add(3*time.Hour), now), "3 hours in the future"},
-		{strings.Join(Tails(`a."b.""c".d`), " "), `a."b.""c".d "b.""c".d d`},
-		{strings.Join(Tails("@a.b"), " "), "@a.b"},
 	} {
 		requireText(t, c[0], c[1])
 	}

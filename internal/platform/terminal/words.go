@@ -18,7 +18,11 @@ func Clip(text string, limit int) string {
 
 // Count writes a number with its noun, as in "1 gap" and "1,950 gaps".
 func Count[N int | int64](n N, noun string) string {
-	if n != 1 {
+	if stem, endsInY := strings.CutSuffix(noun, "y"); n != 1 && endsInY && strings.TrimRight(stem, "aeiou") == stem {
+		noun = stem + "ies"
+	} else if n != 1 && strings.HasSuffix(noun, "x") {
+		noun += "es"
+	} else if n != 1 {
 		noun += "s"
 	}
 	return Number(n) + " " + noun
@@ -70,21 +74,4 @@ func Age(t, now time.Time) string {
 		return span + " in the future"
 	}
 	return span + " ago"
-}
-
-// Tails returns a qualified name, then what is left of it without each of its
-// leading parts. A dot within quotes separates nothing.
-func Tails(name string) []string {
-	tails, quoted := []string{name}, false
-	if strings.HasPrefix(name, "@") {
-		return tails
-	}
-	for i, r := range name {
-		if r == '"' {
-			quoted = !quoted
-		} else if r == '.' && !quoted {
-			tails = append(tails, name[i+1:])
-		}
-	}
-	return tails
 }

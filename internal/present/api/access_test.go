@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"headwater/internal/answer"
 	"headwater/internal/platform/httpguard"
 	"headwater/internal/testing/testenv"
 	"headwater/pgstore"
@@ -41,11 +42,11 @@ func testTokens(t *testing.T, c client) {
 	// Tenants alternate on one pooled connection, which must not remember them.
 	for range 2 {
 		c.token = "second"
-		get[graphAnswer](c, "graph?name=acme.secrets", http.StatusOK)
+		get[answer.Picture](c, "graph?name=acme.secrets", http.StatusOK)
 		get[problem](c, "graph?name=raw.orders", http.StatusNotFound)
-		equal(t, "search in another tenant", len(get[searchAnswer](c, "search?q=orders", http.StatusOK).Matches), 0)
+		equal(t, "search in another tenant", len(get[answer.Matches](c, "search?q=orders", http.StatusOK).Matches), 0)
 		c.token = "first"
-		get[graphAnswer](c, "graph?name=raw.orders", http.StatusOK)
+		get[answer.Picture](c, "graph?name=raw.orders", http.StatusOK)
 		if why := get[problem](c, "graph?name=acme.secret", http.StatusNotFound); strings.Contains(why.Hint, "secrets") {
 			t.Errorf("a hint names another tenant's table: %s", why.Hint)
 		}

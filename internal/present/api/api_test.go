@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"headwater/internal/answer"
 	"headwater/internal/platform/httpguard"
 	"headwater/internal/testing/graphtest"
 	"headwater/pgstore"
@@ -50,34 +51,34 @@ func edgeLine(e pgstore.Edge) string {
 }
 
 func testSearchPages(t *testing.T, c client) {
-	whole := get[searchAnswer](c, "search?q=report_000&limit=200", http.StatusOK)
+	whole := get[answer.Matches](c, "search?q=report_000&limit=200", http.StatusOK)
 	if len(whole.Matches) < 10 || whole.NextOffset != nil {
 		t.Fatalf("one page should hold the ten reports: %+v", whole)
 	}
 	var paged []pgstore.Match
 	for offset := new(0); offset != nil; {
-		page := get[searchAnswer](c, fmt.Sprintf("search?q=report_000&limit=5&offset=%d", *offset), http.StatusOK)
+		page := get[answer.Matches](c, fmt.Sprintf("search?q=report_000&limit=5&offset=%d", *offset), http.StatusOK)
 		if len(page.Matches) == 0 || len(page.Matches) > 5 {
 			t.Fatalf("a page of %d at offset %d", len(page.Matches), *offset)
 		}
 		paged, offset = append(paged, page.Matches...), page.NextOffset
 	}
 	equal(t, "pages", paged, whole.Matches)
-	equal(t, "no match", get[searchAnswer](c, "search?q=zzzzzzzz", http.StatusOK).Matches, []pgstore.Match{})
+	equal(t, "no match", get[answer.Matches](c, "search?q=zzzzzzzz", http.StatusOK).Matches, []pgstore.Match{})
 }
 
 func testObject(t *testing.T, c client) {
-	equal(t, "columns", get[objectAnswer](c, "object?name=customers", http.StatusOK).Columns,
+	equal(t, "columns", get[answer.Object](c, "object?name=customers", http.StatusOK).Columns,
 		[]pgstore.OutlineColumn{{Name: "id"}, {Name: "email", Masked: true}, {Name: "country"}})
-	equal(t, "a wide table", len(get[objectAnswer](c, "object?name=wide.features", http.StatusOK).Columns), 500)
-	equal(t, "gaps", len(get[objectAnswer](c, "object?name=sales.euros", http.StatusOK).Gaps), 1)
-	equal(t, "dropped", get[objectAnswer](c, "object?name=gone", http.StatusOK).Match.Status, dropped)
-	equal(t, "namespace", get[objectAnswer](c, "object?name=twin&namespace=replica", http.StatusOK).Match.Namespace, "replica")
+	equal(t, "a wide table", len(get[answer.Object](c, "object?name=wide.features", http.StatusOK).Columns), 500)
+	equal(t, "gaps", len(get[answer.Object](c, "object?name=sales.euros", http.StatusOK).Gaps), 1)
+	equal(t, "dropped", get[answer.Object](c, "object?name=gone", http.StatusOK).Match.Status, answer.StatusDropped)
+	equal(t, "namespace", get[answer.Object](c, "object?name=twin&namespace=replica", http.StatusOK).Match.Namespace, "replica")
 }
 
 func testTrace(t *testing.T, c client) {
 	const cents = "trace?name=raw.orders.cents&direction=downstream"
-	all := get[traceAnswer](c, cents, http.StatusOK).Edges
+	all := get[answer.Lineage](c, cents, http.StatusOK).Edges
 	equal(t, "edges", each(all, edgeLine), []string{
 		"1 raw.orders.cents IDENTITY staging.paid_orders.cents",
 		"2 staging.paid_orders.cents TRANSFORMATION core.sales.euros",
@@ -85,14 +86,14 @@ func testTrace(t *testing.T, c client) {
 		"4 marts.revenue.total AGGREGATION marts.board.revenue",
 	})
 	equal(t, "text, unasked", all[0].Process.QueryText, "")
-	near := get[traceAnswer](c, cents+"&distance=1&query_text=true", http.StatusOK).Edges
+	near := get[answer.Lineage](c, cents+"&distance=1&query_text=true", http.StatusOK).Edges
 	equal(t, "one hop, with text", each(near, func(e pgstore.Edge) string { return e.Process.QueryText[:11] }), []string{"CREATE VIEW"})
 	later := graphtest.Epoch.Add(24 * time.Hour).Format(time.RFC3339)
-	equal(t, "since", len(get[traceAnswer](c, cents+"&since="+later, http.StatusOK).Edges), 0)
+	equal(t, "since", len(get[answer.Lineage](c, cents+"&since="+later, http.StatusOK).Edges), 0)
 
 	const holidays = "trace?name=holidays.day&direction=downstream&distance=1"
-	equal(t, "direct", len(get[traceAnswer](c, holidays, http.StatusOK).Edges), 0)
-	equal(t, "indirect", each(get[traceAnswer](c, holidays+"&indirect=true", http.StatusOK).Edges, edgeLine), []string{"1 raw.holidays.day FILTER marts.revenue."})
+	equal(t, "direct", len(get[answer.Lineage](c, holidays, http.StatusOK).Edges), 0)
+	equal(t, "indirect", each(get[answer.Lineage](c, holidays+"&indirect=true", http.StatusOK).Edges, edgeLine), []string{"1 raw.holidays.day FILTER marts.revenue."})
 }
 
 func testTraceUnknowns(t *testing.T, c client) {
@@ -101,20 +102,20 @@ func testTraceUnknowns(t *testing.T, c client) {
 		"sales.euros&direction=upstream":       {"edge @landing"},
 		"board&direction=upstream":             {"gap core.sales.score"},
 		"customers.email&direction=downstream": {"gap core.sales.score"},
-		"sales.euros&direction=downstream":     nil,
+		"sales.euros&direction=downstream":     {"gap core.sales.score"},
 		"customers.id&direction=downstream":    {"gap core.sales.score"},
 		"job.input.n&direction=downstream":     {"past job.output.n"},
 		"job.output&direction=upstream":        {"past job.input"},
 	} {
-		answer := get[traceAnswer](c, "trace?name="+query, http.StatusOK)
-		got := each(answer.Gaps, func(g pgstore.Gap) string { return "gap " + g.Target + "." + g.TargetColumn })
-		got = append(got, each(answer.PastDropped, func(m pgstore.Match) string { return "past " + m.Name() })...)
-		equal(t, query, append(got, each(answer.ObjectEdges, func(e pgstore.Edge) string { return "edge " + e.Source })...), want)
+		found := get[answer.Lineage](c, "trace?name="+query, http.StatusOK)
+		got := each(found.Gaps, func(g pgstore.Gap) string { return "gap " + g.Target + "." + g.TargetColumn })
+		got = append(got, each(found.PastDropped, func(m pgstore.Match) string { return "past " + m.Name() })...)
+		equal(t, query, append(got, each(found.ObjectEdges, func(e pgstore.Edge) string { return "edge " + e.Source })...), want)
 	}
 }
 
 func testEdge(t *testing.T, c client) {
-	load := get[edgeAnswer](c, "edge?source=paid_orders&target=sales", http.StatusOK)
+	load := get[answer.Edge](c, "edge?source=paid_orders&target=sales", http.StatusOK)
 	equal(t, "details", []any{load.Process.User, *load.Process.WrittenRows, *load.Process.ScanRows}, []any{"ada", int64(12345), int64(0)})
 	equal(t, "pairs", each(load.Pairs, func(p pgstore.Pair) string { return fmt.Sprint(p.SourceColumn, " ", p.Flow, " ", p.TargetColumn) }),
 		[]string{"day IDENTITY day", "cents TRANSFORMATION euros", "id IDENTITY order_id", "customer_id JOIN "})
@@ -128,7 +129,7 @@ func testEdge(t *testing.T, c client) {
 		"source=holidays&target=revenue&source_column=day":                        "INSERT INTO marts.revenue",
 		"source=@landing&target=orders":                                           "COPY INTO",
 	} {
-		if got := get[edgeAnswer](c, "edge?"+query, http.StatusOK).Process.QueryText; !strings.HasPrefix(got, want) {
+		if got := get[answer.Edge](c, "edge?"+query, http.StatusOK).Process.QueryText; !strings.HasPrefix(got, want) {
 			t.Errorf("%s gave %q, want %q", query, got, want)
 		}
 	}
@@ -143,12 +144,12 @@ func testOverview(t *testing.T, c client) {
 }
 
 func testOddNames(t *testing.T, c client) {
-	edge := get[traceAnswer](c, "trace?name=odd.plain.copy&direction=upstream", http.StatusOK).Edges[0]
+	edge := get[answer.Lineage](c, "trace?name=odd.plain.copy&direction=upstream", http.StatusOK).Edges[0]
 	equal(t, "source", []string{edge.SourceNamespace, edge.Source, edge.SourceColumn},
 		[]string{`a:"b"`, `odd."<img src=x onerror=""alert(1)"">"`, `</script><b>it's</b>.a&b=#`})
 	query := url.Values{"name": {edge.Source}, "namespace": {edge.SourceNamespace}, "column": {edge.SourceColumn}}
-	path := get[graphAnswer](c, "graph?"+query.Encode(), http.StatusOK).Path
-	equal(t, "its path", each(path.Downstream.Edges, func(e pathEdge) string { return e.Source + " " + e.Target }),
+	path := get[answer.Picture](c, "graph?"+query.Encode(), http.StatusOK).Path
+	equal(t, "its path", each(path.Downstream.Edges, func(e answer.PathEdge) string { return e.Source + " " + e.Target }),
 		[]string{`"a:""b""":` + edge.Source + " default:odd.plain"})
 }
 
@@ -182,20 +183,20 @@ func testMistakes(t *testing.T, c client) {
 func testRowCap(t *testing.T, c client) {
 	const cents = "trace?name=raw.orders.cents&direction=downstream"
 	equal(t, "past the cap", get[problem](c, cents, http.StatusUnprocessableEntity).Error, "the walk has more than 3 edges")
-	equal(t, "at the cap", len(get[traceAnswer](c, cents+"&distance=3", http.StatusOK).Edges), 3)
+	equal(t, "at the cap", len(get[answer.Lineage](c, cents+"&distance=3", http.StatusOK).Edges), 3)
 	get[problem](c, cents+"&distance=3&max_rows=2", http.StatusUnprocessableEntity)
 	get[problem](c, cents+"&max_rows=4", http.StatusBadRequest)
 
-	path := get[graphAnswer](c, "graph?name=raw.orders.cents", http.StatusOK).Path
+	path := get[answer.Picture](c, "graph?name=raw.orders.cents", http.StatusOK).Path
 	equal(t, "a cut path", []any{len(path.Downstream.Edges), path.Downstream.Truncated, path.Upstream.Truncated}, []any{2, true, false})
-	path = get[graphAnswer](c, "graph?name=calendar.day", http.StatusOK).Path
+	path = get[answer.Picture](c, "graph?name=calendar.day", http.StatusOK).Path
 	equal(t, "a path of which no hop fits", []any{len(path.Downstream.Edges), path.Downstream.Truncated}, []any{0, true})
-	edge := get[edgeAnswer](c, "edge?source=paid_orders&target=sales", http.StatusOK)
+	edge := get[answer.Edge](c, "edge?source=paid_orders&target=sales", http.StatusOK)
 	equal(t, "cut pairs", []any{len(edge.Pairs), edge.Truncated}, []any{3, true})
 }
 
 func testMetrics(t *testing.T, c client) {
-	get[objectAnswer](c, "object?name=orders", http.StatusOK)
+	get[answer.Object](c, "object?name=orders", http.StatusOK)
 	get[problem](c, "object?name=nope", http.StatusNotFound)
 	metrics := c.do(http.MethodGet, "/metrics").Body.String()
 	for _, line := range []string{

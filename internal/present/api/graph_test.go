@@ -7,17 +7,19 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/answer"
+	"headwater/lineage"
 	"headwater/pgstore"
 )
 
-func graphOf(c client, query string) graphAnswer {
+func graphOf(c client, query string) answer.Picture {
 	c.t.Helper()
-	return get[graphAnswer](c, "graph?name="+query, http.StatusOK)
+	return get[answer.Picture](c, "graph?name="+query, http.StatusOK)
 }
 
 // nodeLines gives each node with the neighbours that are hidden on its two sides.
-func nodeLines(g graphAnswer) []string {
-	return each(g.Nodes, func(n graphNode) string {
+func nodeLines(g answer.Picture) []string {
+	return each(g.Nodes, func(n answer.PictureNode) string {
 		return fmt.Sprint(n.Upstream.Hidden, " ", n.Object, " ", n.Downstream.Hidden)
 	})
 }
@@ -31,7 +33,7 @@ func testGraphByHops(t *testing.T, c client) {
 	equal(t, "an expansion out of sight", len(graphOf(c, near+"&expand=up:default:raw.orders").Nodes), 4)
 	equal(t, "dropped", len(graphOf(c, "gone").Nodes), 0)
 
-	describe := func(e graphEdge) string {
+	describe := func(e answer.PictureEdge) string {
 		return fmt.Sprintf("%s %t %s %v", e.Source, e.Direct, e.Flow, e.IndirectFlows)
 	}
 	equal(t, "indirect", each(graphOf(c, "marts.revenue&upstream=1&downstream=0&indirect=true").Edges, describe),
@@ -40,14 +42,14 @@ func testGraphByHops(t *testing.T, c client) {
 		[]string{"default:raw.orders true TRANSFORMATION [FILTER]", "default:@landing true  []"})
 
 	wide := graphOf(c, "wide.features").Nodes[0]
-	equal(t, "a wide table", []int{len(wide.Columns), wide.ColumnCount}, []int{columnsPerNode, 500})
+	equal(t, "a wide table", []int{len(wide.Columns), wide.ColumnCount}, []int{answer.ColumnsPerNode, 500})
 }
 
 func testGraphPath(t *testing.T, c client) {
 	g := graphOf(c, "board&upstream=0&column=revenue")
 	equal(t, "nodes", nodeLines(g), []string{"0 marts.board 0", "0 marts.revenue 0", "1 core.sales 0", "0 staging.paid_orders 0", "0 raw.orders 0", "0 @landing 0"})
-	equal(t, "columns", each(g.Path.Upstream.Edges, func(e pathEdge) string { return e.SourceColumn }), []string{"total", "euros", "cents", "cents"})
-	equal(t, "where columns end", g.Path.Upstream.ObjectEdges, []nodePair{{"default:@landing", "default:raw.orders"}})
+	equal(t, "columns", each(g.Path.Upstream.Edges, func(e answer.PathEdge) string { return e.SourceColumn }), []string{"total", "euros", "cents", "cents"})
+	equal(t, "where columns end", g.Path.Upstream.ObjectEdges, []answer.PictureLink{{Source: "default:@landing", Target: "default:raw.orders"}})
 	equal(t, "named as a column", graphOf(c, "board.revenue&upstream=0").Path, g.Path)
 	equal(t, "of another node", graphOf(c, "sales&column=revenue&column_object=marts.board").Path, g.Path)
 	equal(t, "expanded from the path", nodeLines(graphOf(c, "board.revenue&upstream=0&expand=up:default:core.sales"))[6:], []string{"0 raw.customers 0"})
@@ -61,11 +63,11 @@ func testGraphOfHub(t *testing.T, c client) {
 		"&pin=default:hub.report_1234": 13,
 		"&column=day":                  12,
 		"&column=week":                 24,
-		strings.Repeat(unfold, 11):     maxNodes - 1,
+		strings.Repeat(unfold, 11):     answer.MaxNodes - 1,
 	} {
 		g := graphOf(c, "calendar"+query)
 		equal(t, "shown, hidden and cut with "+query, []any{len(g.Edges), g.Nodes[0].Downstream, g.Truncated},
-			[]any{shown, nodeSide{Hidden: 2000 - shown, Open: true}, shown == maxNodes-1})
+			[]any{shown, answer.PictureSide{Hidden: 2000 - shown, Open: true}, shown == answer.MaxNodes-1})
 	}
 	equal(t, "the path behind a fold", len(graphOf(c, "calendar.day").Path.Downstream.Edges), 2000)
 }
@@ -77,11 +79,15 @@ func testGraphOfCycle(t *testing.T, c client) {
 
 func testGraphAgreesWithTrace(t *testing.T, c client) {
 	g := graphOf(c, "mesh.spring&downstream=20")
-	drawn := each(g.Edges, func(e graphEdge) string { return fmt.Sprint(nodePair{e.Source, e.Target}, e.Flow) })
-	traced := each(get[traceAnswer](c, "trace?name=mesh.spring&direction=downstream", http.StatusOK).Edges,
-		func(e pgstore.Edge) string { return fmt.Sprint(pairOf(e), e.Flow) })
+	drawn := each(g.Edges, func(e answer.PictureEdge) string { return fmt.Sprint(e.PictureLink, e.Flow) })
+	traced := each(get[answer.Lineage](c, "trace?name=mesh.spring&direction=downstream", http.StatusOK).Edges,
+		func(e pgstore.Edge) string {
+			return fmt.Sprint(answer.PictureLink{Source: id(e.SourceNamespace, e.Source), Target: id(e.TargetNamespace, e.Target)}, e.Flow)
+		})
 	slices.Sort(drawn)
 	slices.Sort(traced)
 	equal(t, "nodes", len(g.Nodes), 300)
 	equal(t, "edges", drawn, traced)
 }
+
+func id(namespace, object string) string { return lineage.QuoteName(namespace) + ":" + object }

@@ -61,8 +61,9 @@ func TestDocumentDescribesExactlyWhatTheServerTakes(t *testing.T) {
 					expect(false, int(*schema.Max)+1)
 				}
 				if schema.MaxItems != nil {
-					expect(true, make([]any, *schema.MaxItems)...)
-					expect(false, make([]any, *schema.MaxItems+1)...)
+					item := []any{schema.Items.Value.Example}
+					expect(true, slices.Repeat(item, int(*schema.MaxItems))...)
+					expect(false, slices.Repeat(item, int(*schema.MaxItems)+1)...)
 				}
 			}
 		})

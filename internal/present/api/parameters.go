@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"headwater/internal/answer"
+	"headwater/internal/platform/cli"
 )
 
 // A name has four parts of 1,024 bytes at most, which quoting may double.
@@ -103,10 +106,28 @@ func (p *parameters) number(name string, fallback, least, most int) int {
 
 func (p *parameters) moment(name string) time.Time {
 	value := p.text(name)
+	if value == "" {
+		return time.Time{}
+	}
 	// An unescaped + in a zone offset arrives as a space.
-	moment, err := time.Parse(time.RFC3339, strings.Replace(value, " ", "+", 1))
-	if value != "" && err != nil {
-		p.fail("%s is %q: expected a time such as 2026-01-31T08:00:00Z", name, value)
+	if strings.Contains(value, "T") {
+		value = strings.Replace(value, " ", "+", 1)
+	}
+	moment, err := answer.ParseMoment(value)
+	if err != nil {
+		p.fail("%s is %q: %v", name, value, err)
 	}
 	return moment
+}
+
+func (p *parameters) duration(name string, fallback time.Duration) time.Duration {
+	value := p.text(name)
+	if value == "" {
+		return fallback
+	}
+	duration, err := cli.ParseDuration(value)
+	if err != nil {
+		p.fail("%s is %q: %v", name, value, err)
+	}
+	return duration
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"headwater/internal/platform/httpguard"
+	"headwater/internal/present/text"
 	"headwater/pgstore"
 )
 
@@ -48,19 +49,6 @@ type server struct {
 	timeout time.Duration
 	maxRows int
 	metrics metrics
-}
-
-// A question is a request whose parameters are parsed, ready to put to the store.
-type question func(context.Context, *pgstore.Reader) (any, error)
-
-// routes maps each path below apiPrefix to its parser. openapi.yaml describes them.
-var routes = map[string]func(*server, *parameters) question{
-	"search":   (*server).search,
-	"object":   (*server).object,
-	"trace":    (*server).trace,
-	"edge":     (*server).edge,
-	"graph":    (*server).graph,
-	"overview": (*server).overview,
 }
 
 const apiPrefix = "/api/v1/"
@@ -115,6 +103,7 @@ func (s *server) answer(parse func(*server, *parameters) question) http.Handler 
 			writeJSON(w, status, why)
 			return
 		}
+		text.Word(body)
 		writeJSON(w, http.StatusOK, body)
 	})
 }

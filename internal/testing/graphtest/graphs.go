@@ -73,7 +73,8 @@ func nightly(b *builder) {
 	model.ID += " rebuilt"
 	b.change(lineage.Put, model)
 
-	b.write(table("job", "fetched", "n"), "INSERT INTO fetched SELECT fetch()").Lineage.Targets[0].Gaps = []lineage.Gap{{Reason: "fetch() may read tables"}}
+	fetch := b.write(table("job", "fetched", "n"), "INSERT INTO fetched SELECT fetch(?)")
+	fetch.Named, fetch.Lineage.Targets[0].Gaps = []string{"remote"}, []lineage.Gap{{Reason: "fetch() may read tables"}}
 }
 
 // wide copies a table of 500 columns, and folds them all into one.

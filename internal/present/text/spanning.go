@@ -1,8 +1,12 @@
-package terminal
+package text
+
+import (
+	"headwater/internal/answer"
+)
 
 // A branch is one line of a tree: a node, and the link that led to it.
 type branch struct {
-	node Node
+	node answer.Node
 	// link is nil at the root.
 	link *link
 	// via is the column that the link leaves from, where the parent is its object.
@@ -18,8 +22,8 @@ type branch struct {
 // graph, and a branch's depth is its edge's distance. The first root is the
 // start; links that it does not reach get roots of their own.
 func (g *Graph) spanningForest() []*branch {
-	s := spanner{graph: g, byNode: map[Node][]*link{}, byObject: map[Node][]*link{},
-		first: map[Node]*branch{}, placed: map[*link]bool{}}
+	s := spanner{graph: g, byNode: map[answer.Node][]*link{}, byObject: map[answer.Node][]*link{},
+		first: map[answer.Node]*branch{}, placed: map[*link]bool{}}
 	links := g.links()
 	for _, l := range links {
 		near, _ := g.ends(l)
@@ -39,12 +43,12 @@ func (g *Graph) spanningForest() []*branch {
 // A spanner holds the links by their near end, and what has been placed so far.
 type spanner struct {
 	graph            *Graph
-	byNode, byObject map[Node][]*link
-	first            map[Node]*branch
+	byNode, byObject map[answer.Node][]*link
+	first            map[answer.Node]*branch
 	placed           map[*link]bool
 }
 
-func (s *spanner) span(start Node) *branch {
+func (s *spanner) span(start answer.Node) *branch {
 	root := &branch{node: start}
 	s.first[start] = root
 	for level := []*branch{root}; len(level) > 0; {

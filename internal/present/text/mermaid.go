@@ -1,4 +1,4 @@
-package terminal
+package text
 
 import (
 	"fmt"
@@ -13,13 +13,13 @@ const (
 	mermaidMaxText  = 50_000
 )
 
-// FitsMermaid reports whether g is within Mermaid's default limits.
-func FitsMermaid(g *Graph) bool {
+// fitsMermaid reports whether g is within Mermaid's default limits.
+func fitsMermaid(g *Graph) bool {
 	return len(g.links()) <= mermaidMaxEdges && len(g.diagram().mermaid()) <= mermaidMaxText
 }
 
-// Mermaid writes g as a flowchart, with data flowing from left to right.
-func Mermaid(w io.Writer, g *Graph) error {
+// DrawMermaid writes g as a flowchart, with data flowing from left to right.
+func DrawMermaid(w io.Writer, g *Graph) error {
 	_, err := io.WriteString(w, g.diagram().mermaid())
 	return err
 }

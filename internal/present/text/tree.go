@@ -1,34 +1,36 @@
-package terminal
+package text
 
 import (
 	"strings"
 
 	"github.com/rivo/uniseg"
 
+	"headwater/internal/answer"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 )
 
 const (
 	// maxIndent is the depth at which a branch starts again from the margin.
 	maxIndent = 10
-	// FoldAbove is how many like columns of one object still get a line each.
-	FoldAbove = 8
-	// maxReason bounds a gap's reason beside its node.
-	maxReason = 120
+	// foldAbove is how many like columns of one object still get a line each.
+	foldAbove = 8
+	// maxGapReason bounds a gap's reason beside its node.
+	maxGapReason = 120
 )
 
-// Tree writes g as a tree in which every edge appears once.
-func (p *Printer) Tree(g *Graph) {
+// drawTree writes g as a tree in which every edge appears once.
+func drawTree(p *terminal.Printer, g *Graph) {
 	t := treeWriter{Printer: p, graph: g, pending: g.spanningForest()}
 	for i := 0; i < len(t.pending); i++ {
 		root := t.pending[i]
-		switch label := p.paint(Bold, root.node.Label(g.Start.Namespace)); {
+		switch label := p.Paint(terminal.Bold, root.node.Label(g.Start.Namespace)); {
 		case i == 0:
-			p.line(p.paint(Bold, root.node.Label(lineage.Default)), t.nodeMarks(root.node))
+			p.Painted(p.Paint(terminal.Bold, root.node.Label(lineage.Default)), t.nodeMarks(root.node))
 		case root.link == nil:
-			p.line("\n", label)
+			p.Painted("\n", label)
 		default:
-			p.line("\n", label, t.mark(Dim, "(continued)"))
+			p.Painted("\n", label, t.mark(terminal.Dim, "(continued)"))
 		}
 		t.children(root, "", 1)
 		t.writeRows()
@@ -36,7 +38,7 @@ func (p *Printer) Tree(g *Graph) {
 }
 
 type treeWriter struct {
-	*Printer
+	*terminal.Printer
 	graph *Graph
 	// pending are the roots to write, to which branches that lie too deep are added.
 	pending []*branch
@@ -53,17 +55,17 @@ type treeRow struct {
 
 func (t *treeWriter) addRow(lead, label, marks string) {
 	// The last parts tell names apart, so the catalog and database recede.
-	tails := Tails(label)
+	tails := answer.Tails(label)
 	name := tails[max(0, len(tails)-2)]
-	text := t.paint(Dim, lead+strings.TrimSuffix(label, name)) + t.paint(Plain, name)
-	t.rows = append(t.rows, treeRow{text, uniseg.StringWidth(lead + Safe(label)), marks})
+	text := t.Paint(terminal.Dim, lead+strings.TrimSuffix(label, name)) + t.Paint(terminal.Plain, name)
+	t.rows = append(t.rows, treeRow{text, uniseg.StringWidth(lead + terminal.Safe(label)), marks})
 }
 
 // writeRows lines the marks up in a column.
 func (t *treeWriter) writeRows() {
 	column := 0
 	for _, row := range t.rows {
-		if row.width <= maxAlignedWidth {
+		if row.width <= terminal.MaxAlignedWidth {
 			column = max(column, row.width)
 		}
 	}
@@ -71,7 +73,7 @@ func (t *treeWriter) writeRows() {
 		if row.marks != "" {
 			row.text += strings.Repeat(" ", max(0, column-row.width))
 		}
-		t.line(row.text, row.marks)
+		t.Painted(row.text, row.marks)
 	}
 	t.rows = t.rows[:0]
 }
@@ -89,7 +91,7 @@ func (t *treeWriter) children(parent *branch, indent string, depth int) {
 		case len(group) > 1:
 			t.folded(group, indent+fork, under)
 		case depth == maxIndent && len(b.children) > 0:
-			t.addRow(indent+fork, label, t.marks(b)+t.mark(Dim, "(continued below)"))
+			t.addRow(indent+fork, label, t.marks(b)+t.mark(terminal.Dim, "(continued below)"))
 			t.pending = append(t.pending, b)
 		default:
 			t.addRow(indent+fork, label, t.marks(b))
@@ -102,7 +104,7 @@ func (t *treeWriter) children(parent *branch, indent string, depth int) {
 // Every other branch is a group of its own.
 func (t *treeWriter) fold(branches []*branch) [][]*branch {
 	type likeness struct {
-		object Node
+		object answer.Node
 		marks  string
 	}
 	keys, alike := make([]likeness, len(branches)), map[likeness][]*branch{}
@@ -114,7 +116,7 @@ func (t *treeWriter) fold(branches []*branch) [][]*branch {
 	}
 	var groups [][]*branch
 	for i, b := range branches {
-		if group := alike[keys[i]]; len(group) <= FoldAbove {
+		if group := alike[keys[i]]; len(group) <= foldAbove {
 			groups = append(groups, []*branch{b})
 		} else if group[0] == b {
 			groups = append(groups, group)
@@ -125,13 +127,13 @@ func (t *treeWriter) fold(branches []*branch) [][]*branch {
 
 func (t *treeWriter) folded(group []*branch, lead, under string) {
 	object := group[0].node.Whole().Label(t.graph.Start.Namespace)
-	t.addRow(lead, object+", "+Count(len(group), "column"), t.foldedMarks(group[0]))
+	t.addRow(lead, object+", "+terminal.Count(len(group), "column"), t.foldedMarks(group[0]))
 	names := make([]string, len(group))
 	for i, b := range group {
-		names[i] = Safe(lineage.QuoteName(b.node.Column))
+		names[i] = terminal.Safe(lineage.QuoteName(b.node.Column))
 	}
-	for _, line := range wrap(names, t.Width-uniseg.StringWidth(under)-2) {
-		t.rows = append(t.rows, treeRow{text: t.paint(Dim, under) + "  " + line})
+	for _, line := range terminal.Wrap(names, t.Width-uniseg.StringWidth(under)-2) {
+		t.rows = append(t.rows, treeRow{text: t.Paint(terminal.Dim, under) + "  " + line})
 	}
 }
 
@@ -143,47 +145,48 @@ func (t *treeWriter) foldedMarks(b *branch) string {
 }
 
 func (t *treeWriter) marks(b *branch) string {
-	tone := Cyan
+	tone := terminal.Cyan
 	if !b.link.direct {
-		tone = Dim
+		tone = terminal.Dim
 	}
 	marks := t.mark(tone, b.link.flowText())
 	if b.via != "" {
-		marks += t.mark(Dim, "via "+lineage.QuoteName(b.via))
+		marks += t.mark(terminal.Dim, "via "+lineage.QuoteName(b.via))
 	}
+	marks += t.mark(terminal.Yellow, bridgeMark(b.link.through))
 	if b.link.replaced {
-		marks += t.mark(Yellow, "(source replaced)")
+		marks += t.mark(terminal.Yellow, "(source replaced)")
 	}
 	switch {
 	case b.cycle:
-		return marks + t.mark(Yellow, "(cycle)")
+		return marks + t.mark(terminal.Yellow, "(cycle)")
 	case b.first != nil:
-		return marks + t.mark(Dim, "(repeat)")
+		return marks + t.mark(terminal.Dim, "(repeat)")
 	}
 	return marks + t.nodeMarks(b.node)
 }
 
-func (t *treeWriter) nodeMarks(n Node) string {
+func (t *treeWriter) nodeMarks(n answer.Node) string {
 	var marks string
 	if t.graph.Masked[n] {
-		marks += t.mark(Yellow, "(masked)")
+		marks += t.mark(terminal.Yellow, "(masked)")
 	}
 	if reasons := t.graph.Gaps[n]; len(reasons) > 0 {
-		shown := []string{Clip(reasons[0], maxReason)}
+		shown := []string{terminal.Clip(reasons[0], maxGapReason)}
 		if len(reasons) > 1 {
-			shown = append(shown, "and "+Number(len(reasons)-1)+" more")
+			shown = append(shown, "and "+terminal.Number(len(reasons)-1)+" more")
 		}
-		marks += t.mark(Red, "(gap: "+strings.Join(shown, "; ")+")")
+		marks += t.mark(terminal.Red, "(gap: "+strings.Join(shown, "; ")+")")
 	}
 	if t.graph.More[n] {
-		marks += t.mark(Dim, "(more)")
+		marks += t.mark(terminal.Dim, "(more)")
 	}
 	return marks
 }
 
-func (t *treeWriter) mark(tone Tone, text string) string {
+func (t *treeWriter) mark(tone terminal.Tone, text string) string {
 	if text == "" {
 		return ""
 	}
-	return "  " + t.paint(tone, text)
+	return "  " + t.Paint(tone, text)
 }

@@ -1,4 +1,4 @@
-package terminal
+package text
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`)
 
 func dotText(text string) string { return `"` + dotEscaper.Replace(text) + `"` }
 
-// DOT writes g for Graphviz, with data flowing from left to right.
-func DOT(w io.Writer, g *Graph) error {
+// DrawDOT writes g for Graphviz, with data flowing from left to right.
+func DrawDOT(w io.Writer, g *Graph) error {
 	d := g.diagram()
 	var b strings.Builder
 	b.WriteString(`digraph lineage {

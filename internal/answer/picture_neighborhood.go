@@ -1,7 +1,6 @@
-package api
+package answer
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -11,7 +10,8 @@ import (
 
 // The bounds of one picture.
 const (
-	maxNodes = 500
+	// MaxNodes is the most objects that it holds.
+	MaxNodes = 500
 	// An object brings in this many neighbours on a side, and unfoldStep more
 	// each time that side is unfolded.
 	fanOut     = 12
@@ -20,19 +20,12 @@ const (
 	maxLinks = 200_000
 )
 
-// A key identifies a live object within a tenant.
-type key struct{ namespace, object string }
-
-func (k key) id() string           { return lineage.QuoteName(k.namespace) + ":" + k.object }
-func (k key) match() pgstore.Match { return pgstore.Match{Object: k.object, Namespace: k.namespace} }
-
-func (k key) compare(other key) int {
-	return cmp.Or(cmp.Compare(k.object, other.object), cmp.Compare(k.namespace, other.namespace))
-}
+// id is how a picture names an object.
+func (n Node) id() string { return lineage.QuoteName(n.Namespace) + ":" + n.Object }
 
 // A side is the sources or the targets of an object.
 type side struct {
-	of        key
+	of        Node
 	direction pgstore.Direction
 }
 
@@ -61,8 +54,8 @@ type neighborhood struct {
 	// These count how often a side or an object was named in the request.
 	expanded, unfolded, pinned map[string]int
 
-	order  []key
-	reason map[key]string
+	order  []Node
+	reason map[Node]string
 	// links has an entry for each side that was read.
 	links map[side][]pgstore.Link
 	// opened holds the sides that were asked to show their neighbours.
@@ -70,20 +63,21 @@ type neighborhood struct {
 	full   bool
 }
 
-func (n *neighborhood) shows(object key) bool { return n.reason[object] != "" }
+func (n *neighborhood) shows(object Node) bool { return n.reason[object] != "" }
 
-func (n *neighborhood) add(object key, reason string) {
+func (n *neighborhood) add(object Node, reason string) {
 	switch {
 	case n.shows(object):
-	case len(n.order) == maxNodes:
+	case len(n.order) == MaxNodes:
 		n.full = true
 	default:
-		n.order, n.reason[object] = append(n.order, object), reason
+		n.order = append(n.order, object)
+		n.reason[object] = reason
 	}
 }
 
 // walk adds what lies within so many hops of root, each way.
-func (n *neighborhood) walk(ctx context.Context, root key, hops map[pgstore.Direction]int) error {
+func (n *neighborhood) walk(ctx context.Context, root Node, hops map[pgstore.Direction]int) error {
 	frontier := []side{{root, pgstore.Upstream}, {root, pgstore.Downstream}}
 	for distance := 0; len(frontier) > 0; distance++ {
 		frontier = slices.DeleteFunc(frontier, func(s side) bool { return distance >= hops[s.direction] })
@@ -98,7 +92,9 @@ func (n *neighborhood) walk(ctx context.Context, root key, hops map[pgstore.Dire
 // expand opens the sides that were asked for, as their objects come into view.
 func (n *neighborhood) expand(ctx context.Context) error {
 	for {
-		asked := slices.DeleteFunc(n.sides(), func(s side) bool { return n.opened[s] || n.expanded[s.id()]+n.unfolded[s.id()] == 0 })
+		asked := only(n.sides(), func(s side) bool {
+			return !n.opened[s] && n.expanded[s.id()]+n.unfolded[s.id()] > 0
+		})
 		if len(asked) == 0 {
 			return nil
 		}
@@ -124,7 +120,7 @@ func (n *neighborhood) open(ctx context.Context, sides []side, reason string) (n
 }
 
 // admit shows the first of a side's candidates, and those that are pinned.
-func (n *neighborhood) admit(s side, candidates []key, reason string) (next []side) {
+func (n *neighborhood) admit(s side, candidates []Node, reason string) (next []side) {
 	room := fanOut + unfoldStep*n.unfolded[s.id()]
 	// A fold takes the room of a card, so it never stands for just one or two.
 	if len(candidates) <= room+2 {
@@ -143,7 +139,7 @@ func (n *neighborhood) admit(s side, candidates []key, reason string) (next []si
 
 // follow adds the objects along a column's path, however far they are.
 func (n *neighborhood) follow(start side, edges []pgstore.Edge) {
-	onward := map[side][]key{}
+	onward := map[side][]Node{}
 	for _, e := range edges {
 		near, far := edgeEnds(e, start.direction)
 		onward[near] = append(onward[near], far)
@@ -161,7 +157,8 @@ func (n *neighborhood) read(ctx context.Context, sides []side) error {
 		var objects []pgstore.Match
 		for _, s := range sides {
 			if _, known := n.links[s]; !known && s.direction == direction {
-				objects, n.links[s] = append(objects, s.of.match()), nil
+				objects = append(objects, s.of.match())
+				n.links[s] = nil
 			}
 		}
 		if len(objects) == 0 {
@@ -187,30 +184,25 @@ func (n *neighborhood) sides() []side {
 	return sides
 }
 
-func (n *neighborhood) neighbors(s side) []key {
-	found := make([]key, len(n.links[s]))
+func (n *neighborhood) neighbors(s side) []Node {
+	found := make([]Node, len(n.links[s]))
 	for i, link := range n.links[s] {
 		_, found[i] = linkEnds(link, s.direction)
 	}
 	return sortedSet(found)
 }
 
-func linkEnds(link pgstore.Link, direction pgstore.Direction) (near side, far key) {
-	return ends(key{link.SourceNamespace, link.Source}, key{link.TargetNamespace, link.Target}, direction)
+func linkEnds(link pgstore.Link, direction pgstore.Direction) (near side, far Node) {
+	return edgeEnds(pgstore.Edge{Source: link.Source, SourceNamespace: link.SourceNamespace,
+		Target: link.Target, TargetNamespace: link.TargetNamespace}, direction)
 }
 
-func edgeEnds(e pgstore.Edge, direction pgstore.Direction) (near side, far key) {
-	return ends(key{e.SourceNamespace, e.Source}, key{e.TargetNamespace, e.Target}, direction)
+func edgeEnds(e pgstore.Edge, direction pgstore.Direction) (side, Node) {
+	near, far := Ends(e, direction)
+	return side{near.Whole(), direction}, far.Whole()
 }
 
-func ends(source, target key, direction pgstore.Direction) (near side, far key) {
-	if direction == pgstore.Upstream {
-		return side{target, direction}, source
-	}
-	return side{source, direction}, target
-}
-
-func sortedSet(keys []key) []key {
-	slices.SortFunc(keys, key.compare)
-	return slices.Compact(keys)
+func sortedSet(nodes []Node) []Node {
+	slices.SortFunc(nodes, Node.compare)
+	return slices.Compact(nodes)
 }

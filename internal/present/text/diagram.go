@@ -1,8 +1,10 @@
-package terminal
+package text
 
 import (
 	"strconv"
 
+	"headwater/internal/answer"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 )
 
@@ -35,23 +37,23 @@ type arrow struct {
 
 func (g *Graph) diagram() *diagram {
 	links := g.links()
-	nodes := []Node{g.Start}
+	nodes := []answer.Node{g.Start}
 	for _, l := range links {
 		nodes = append(nodes, l.source, l.target)
 	}
-	framed := map[Node]bool{}
+	framed := map[answer.Node]bool{}
 	for _, n := range nodes {
 		framed[n.Whole()] = framed[n.Whole()] || n.Column != ""
 	}
 
 	var d diagram
-	ids, groups := map[Node]string{}, map[Node]*group{}
+	ids, groups := map[answer.Node]string{}, map[answer.Node]*group{}
 	for _, n := range nodes {
 		if ids[n] != "" {
 			continue
 		}
 		ids[n] = "n" + strconv.Itoa(len(ids))
-		object := Clip(Safe(n.Whole().Label(g.Start.Namespace)), maxLabel)
+		object := terminal.Clip(terminal.Safe(n.Whole().Label(g.Start.Namespace)), maxLabel)
 		in := groups[n.Whole()]
 		if in == nil {
 			in = &group{id: "cluster" + strconv.Itoa(len(groups))}
@@ -62,7 +64,7 @@ func (g *Graph) diagram() *diagram {
 		if framed[n.Whole()] {
 			in.label, label = object, "(all rows)"
 			if n.Column != "" {
-				label = Clip(Safe(lineage.QuoteName(n.Column)), maxLabel)
+				label = terminal.Clip(terminal.Safe(lineage.QuoteName(n.Column)), maxLabel)
 			}
 		}
 		in.boxes = append(in.boxes, box{ids[n], label + g.boxMarks(n), n == g.Start, len(g.Gaps[n]) > 0})
@@ -73,12 +75,15 @@ func (g *Graph) diagram() *diagram {
 		if l.replaced {
 			label += " (source replaced)"
 		}
+		if len(l.through) > 0 {
+			label += " " + terminal.Clip(terminal.Safe(bridgeMark(l.through)), maxLabel)
+		}
 		d.arrows = append(d.arrows, arrow{ids[l.source], ids[l.target], label, !l.direct})
 	}
 	return &d
 }
 
-func (g *Graph) boxMarks(n Node) string {
+func (g *Graph) boxMarks(n answer.Node) string {
 	var marks string
 	if g.Masked[n] {
 		marks += " (masked)"

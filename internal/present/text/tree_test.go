@@ -1,4 +1,4 @@
-package terminal
+package text
 
 import (
 	"fmt"
@@ -6,12 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/answer"
+	"headwater/internal/platform/terminal"
 	"headwater/lineage"
 )
 
-func node(name string) Node {
+func node(name string) answer.Node {
 	object, column, _ := strings.Cut(name, ".")
-	return Node{Namespace: lineage.Default, Object: object, Column: column}
+	return answer.Node{Namespace: lineage.Default, Object: object, Column: column}
 }
 
 // graph reads edges of the form "source target [FLOW]".
@@ -24,13 +26,15 @@ func graph(start string, edges ...string) *Graph {
 	return g
 }
 
-func tree(t *testing.T, g *Graph) string { return printed(t, func(p *Printer) { p.Tree(g) }) }
+func tree(t *testing.T, g *Graph) string {
+	return printed(t, func(p *terminal.Printer) { drawTree(p, g) })
+}
 
 func TestTreeTellsARepeatFromACycle(t *testing.T) {
 	g := graph("a", "a b IDENTITY", "a c FILTER", "a c AGGREGATION", "b d", "c d JOIN", "d b IDENTITY")
 	g.Edges[0].Replaced = true
-	g.Gaps = map[Node][]string{node("d"): {"opaque", "other"}}
-	g.Masked, g.More = map[Node]bool{node("c"): true}, map[Node]bool{node("d"): true}
+	g.Gaps = map[answer.Node][]string{node("d"): {"opaque", "other"}}
+	g.Masked, g.More = map[answer.Node]bool{node("c"): true}, map[answer.Node]bool{node("d"): true}
 	requireText(t, tree(t, g), `
 a
 ├── b          IDENTITY  (source replaced)
@@ -51,7 +55,7 @@ a.x
 
 func TestTreeFoldsManyLikeColumns(t *testing.T) {
 	edges := []string{"a.x wide.odd AGGREGATION"}
-	for i := range FoldAbove + 1 {
+	for i := range foldAbove + 1 {
 		edges = append(edges, fmt.Sprintf("a.x wide.c%d IDENTITY", i))
 	}
 	requireText(t, tree(t, graph("a.x", edges...)), `
@@ -86,7 +90,7 @@ func TestEveryFormatDrawsEachLinkOnce(t *testing.T) {
 		g := graph(name(), list...)
 		g.Upstream = random.IntN(2) == 0
 		var dot, mermaid strings.Builder
-		if DOT(&dot, g) != nil || Mermaid(&mermaid, g) != nil {
+		if DrawDOT(&dot, g) != nil || DrawMermaid(&mermaid, g) != nil {
 			t.Fatal("a diagram was not written")
 		}
 		for _, out := range []string{tree(t, g), dot.String(), mermaid.String()} {
@@ -102,10 +106,10 @@ func TestFitsMermaid(t *testing.T) {
 	for i := range mermaidMaxEdges + 1 {
 		g.Edges = append(g.Edges, Edge{Source: g.Start, Target: node(fmt.Sprint("t", i))})
 	}
-	if FitsMermaid(g) {
+	if fitsMermaid(g) {
 		t.Error("one edge too many fits")
 	}
-	if g.Edges = g.Edges[1:]; !FitsMermaid(g) {
+	if g.Edges = g.Edges[1:]; !fitsMermaid(g) {
 		t.Error("the most edges do not fit")
 	}
 }
