@@ -168,9 +168,12 @@ func ensureTopic(ctx context.Context, client *kgo.Client, topic string) error {
 	const brokersDefault = -1
 	limit := map[string]*string{"max.message.bytes": new(strconv.Itoa(maxProducedBatchBytes))}
 	_, err = admin.CreateTopic(ctx, newTopicPartitions, brokersDefault, limit, topic)
-	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
+	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) || errors.Is(err, kerr.InvalidRequest) {
 		// Hosted clusters cap the record size.
-		_, err = admin.CreateTopic(ctx, newTopicPartitions, brokersDefault, nil, topic)
+		if _, err = admin.CreateTopic(ctx, newTopicPartitions, brokersDefault, nil, topic); err == nil {
+			slog.Warn("the broker would not let us set max.message.bytes, so the topic has its default, "+
+				"which is often 1 MB, and refuses larger events", "topic", topic, "wanted", maxProducedBatchBytes)
+		}
 	}
 	refusal, refused := errors.AsType[*kerr.Error](err)
 	switch {

@@ -42,6 +42,8 @@ type Producer struct {
 	batching, single *kgo.Client
 	singleTurn       chan struct{}
 	topicExists      atomic.Bool
+	compression      *optionalCompression
+	hangUps          *hangUps // of the single client
 
 	mu   sync.Mutex
 	ends map[lineage.Partition]int64 // the offset after the last one published
@@ -50,25 +52,29 @@ type Producer struct {
 // NewProducer returns a Producer that connects on first use, and then creates
 // its topic if that is missing.
 func NewProducer(kafka Kafka, topic string) (*Producer, error) {
-	newClient := func(batchBytes int32) (*kgo.Client, error) {
+	compression, hangUps := newOptionalCompression(), new(hangUps)
+	newClient := func(batchBytes int32, own kgo.Opt) (*kgo.Client, error) {
 		return kafka.newClient(
+			own,
+			kgo.WithCompressor(compression),
+			kgo.ProduceRequestTimeout(produceTimeout),
 			kgo.DefaultProduceTopic(topic),
 			kgo.ProducerBatchMaxBytes(batchBytes),
 			kgo.ProducerLinger(0),
 			// Or else no context could end a wait for a broker that has gone.
 			kgo.AllowIdempotentProduceCancellation())
 	}
-	batching, err := newClient(sharedBatchBytes)
+	batching, err := newClient(sharedBatchBytes, kgo.BrokerMaxWriteBytes(safeRequestBytes))
 	if err != nil {
 		return nil, err
 	}
-	single, err := newClient(maxProducedBatchBytes)
+	single, err := newClient(maxProducedBatchBytes, kgo.WithHooks(hangUps))
 	if err != nil {
 		batching.Close()
 		return nil, err
 	}
 	return &Producer{
-		kafka: kafka, topic: topic, batching: batching, single: single,
+		kafka: kafka, topic: topic, batching: batching, single: single, compression: compression, hangUps: hangUps,
 		singleTurn: make(chan struct{}, 1), ends: map[lineage.Partition]int64{},
 	}, nil
 }

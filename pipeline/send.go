@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,7 +15,7 @@ import (
 func (p *Producer) send(ctx context.Context, messages []Message, chosen []int, receipts []Receipt) []error {
 	outcomes := make([]error, len(messages))
 	var waiting sync.WaitGroup
-	produce := func(client *kgo.Client, i int) {
+	produce := func(ctx context.Context, client *kgo.Client, i int) {
 		waiting.Add(1)
 		client.Produce(ctx, &kgo.Record{Key: messages[i].Key, Value: messages[i].Value}, func(r *kgo.Record, err error) {
 			defer waiting.Done()
@@ -24,8 +25,9 @@ func (p *Producer) send(ctx context.Context, messages []Message, chosen []int, r
 			}
 		})
 	}
+	wasCompressing := !p.compression.refused.Load()
 	for _, i := range chosen {
-		produce(p.batching, i)
+		produce(ctx, p.batching, i)
 	}
 	waiting.Wait()
 	for _, i := range chosen {
@@ -34,15 +36,27 @@ func (p *Producer) send(ctx context.Context, messages []Message, chosen []int, r
 		}
 		select {
 		case p.singleTurn <- struct{}{}:
-			produce(p.single, i)
+			watched, stop := p.hangUps.watch(ctx, len(messages[i].Value))
+			produce(watched, p.single, i)
 			waiting.Wait()
+			if outcomes[i] != nil && errors.Is(context.Cause(watched), errHungUp) {
+				outcomes[i] = errHungUp
+			}
+			stop(nil)
 			<-p.singleTurn
 		case <-ctx.Done():
 			outcomes[i] = ctx.Err()
 		}
 	}
+	for _, i := range chosen {
+		if wasCompressing && p.compression.giveUpIfRefused(outcomes[i]) {
+			outcomes[i] = errCompressionRefused // unlike the broker's own error, it is worth another try
+		}
+	}
 	return outcomes
 }
+
+var errCompressionRefused = errors.New("the broker refused a compressed batch")
 
 func (p *Producer) notePublished(r *kgo.Record) {
 	partition := lineage.Partition{Topic: r.Topic, Number: r.Partition}

@@ -82,7 +82,7 @@ func (s *session) join(connected, reading context.Context) (*kgo.Client, error) 
 		kgo.DisableAutoCommit(),
 		kgo.SessionTimeout(s.config.SessionTimeout),
 		// Members hear of a rebalance through their heartbeats.
-		kgo.HeartbeatInterval(min(time.Second, s.config.SessionTimeout/3)),
+		kgo.HeartbeatInterval(min(groupHeartbeat, s.config.SessionTimeout/3)),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		// Without its markers, a position would stop short of a transactional log's end.
 		kgo.KeepControlRecords(),

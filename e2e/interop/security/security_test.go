@@ -4,12 +4,16 @@
 package security
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"headwater/e2e/internal/stack"
 	"headwater/internal/testing/testenv"
@@ -17,6 +21,29 @@ import (
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
+
+// token returns an unsigned JWT that expires after the given time.
+func token(lifetime time.Duration) string {
+	part := base64.RawURLEncoding.EncodeToString
+	claims := fmt.Appendf(nil, `{"sub":"headwater","exp":%d}`, time.Now().Add(lifetime).Unix())
+	return part([]byte(`{"alg":"none"}`)) + "." + part(claims) + "."
+}
+
+// startIssuer returns the URL of a token endpoint that knows one client.
+func startIssuer(t *testing.T, id, secret string) string {
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		givenID, givenSecret, _ := r.BasicAuth()
+		if givenID != id || givenSecret != secret || r.FormValue("scope") != "kafka" {
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprintf(w, `{"error":"invalid_client","error_description":%q}`, r.Form.Encode())
+			return
+		}
+		fmt.Fprintf(w, `{"access_token":%q,"token_type":"bearer","expires_in":3600}`, token(time.Hour))
+	}))
+	t.Cleanup(issuer.Close)
+	return issuer.URL
+}
 
 func TestLogins(t *testing.T) {
 	kafka := testenv.StartKafka(t, testenv.KafkaOptions{Secure: true})
@@ -35,6 +62,7 @@ func TestLogins(t *testing.T) {
 			t.Errorf("a password is in:\n%s", output)
 		}
 	}
+	tokenURL := "--sasl-token-url=" + startIssuer(t, security.User, security.Password)
 	databaseURL := testenv.Database(t)
 
 	for n, c := range []struct {
@@ -48,7 +76,15 @@ func TestLogins(t *testing.T) {
 		{name: "PLAIN", broker: security.SASL, password: security.Password, flags: login("PLAIN", trust)},
 		{name: "SCRAM-SHA-256 without TLS", broker: security.SASLPlaintext, password: security.Password, flags: login("scram-sha-256")},
 		{name: "SCRAM-SHA-512 from a file", broker: security.SASL, flags: login("SCRAM-SHA-512", trust, "--sasl-password-file="+passwordFile)},
+		{name: "OAUTHBEARER as a client", broker: security.SASL, password: security.Password,
+			flags: login("OAUTHBEARER", trust, tokenURL, "--sasl-scope=kafka", "--sasl-extensions=pool=p1")},
+		{name: "OAUTHBEARER with a token", broker: security.SASL, password: token(time.Hour),
+			flags: []string{trust, "--sasl-mechanism=OAUTHBEARER"}},
 
+		{name: "expired token", broker: security.SASL, password: token(-time.Hour),
+			flags: []string{trust, "--sasl-mechanism=OAUTHBEARER"}, refusal: "invalid_token"},
+		{name: "wrong client secret", broker: security.SASL, password: wrongPassword,
+			flags: login("OAUTHBEARER", trust, tokenURL), refusal: "invalid_client"},
 		{name: "wrong SCRAM password", broker: security.SASL, password: wrongPassword, flags: login("SCRAM-SHA-512", trust), refusal: "SASL_AUTHENTICATION_FAILED"},
 		{name: "wrong PLAIN password", broker: security.SASL, password: wrongPassword, flags: login("PLAIN", trust), refusal: "SASL_AUTHENTICATION_FAILED"},
 		{name: "unknown authority", broker: security.TLS, flags: []string{"--tls"}, refusal: "unknown authority"},

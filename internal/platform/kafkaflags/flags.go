@@ -44,6 +44,7 @@ func (f *Flags) Connection() (kafka pipeline.Kafka, err error) {
 			return kafka, cli.Usagef("--brokers takes host:port addresses with commas between them, not URLs")
 		}
 	}
+	f.tls.enabled = f.tls.enabled || f.sasl.is(awsIAM) // MSK takes it over nothing else
 	if kafka.TLS, err = f.tls.config(); err != nil {
 		return kafka, err
 	}

@@ -13,22 +13,41 @@ import (
 	"headwater/internal/platform/cli"
 )
 
-const mechanisms = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"
+const (
+	oauthBearer = "OAUTHBEARER"
+	awsIAM      = "AWS_MSK_IAM"
+	mechanisms  = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, " + oauthBearer + " or " + awsIAM
+)
 
 type saslFlags struct {
 	name, user, password, passwordFile string
+	// These are for OAUTHBEARER.
+	tokenURL, scope, extensions string
 }
 
 func (f *saslFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.name, "sasl-mechanism", "", "how to log in to Kafka: "+mechanisms)
-	flags.StringVar(&f.user, "sasl-user", "", "Kafka user `name`")
-	flags.StringVar(&f.password, "sasl-password", "", "Kafka `password`; prefer the variable or a file, since others can see a command line")
-	flags.StringVar(&f.passwordFile, "sasl-password-file", "", "`file` that holds the Kafka password")
+	flags.StringVar(&f.user, "sasl-user", "", "Kafka user `name`, or OAuth client ID")
+	flags.StringVar(&f.password, "sasl-password", "",
+		"Kafka `password`, OAuth client secret or token; prefer the variable or a file, since others can see a command line")
+	flags.StringVar(&f.passwordFile, "sasl-password-file", "", "`file` that holds the password")
+	flags.StringVar(&f.tokenURL, "sasl-token-url", "", "`URL` at which an OAuth client gets its tokens")
+	flags.StringVar(&f.scope, "sasl-scope", "", "OAuth `scopes` to ask for, with spaces between them")
+	flags.StringVar(&f.extensions, "sasl-extensions", "", "OAUTHBEARER extensions, as `KEY=VALUE,...`")
 }
 
+func (f *saslFlags) is(mechanism string) bool { return strings.EqualFold(f.name, mechanism) }
+
 func (f *saslFlags) mechanism() (sasl.Mechanism, error) {
-	if *f == (saslFlags{}) {
+	switch {
+	case *f == (saslFlags{}):
 		return nil, nil
+	case f.is(oauthBearer):
+		return f.oauthMechanism()
+	case f.tokenURL != "" || f.scope != "" || f.extensions != "":
+		return nil, cli.Usagef("--sasl-token-url, --sasl-scope and --sasl-extensions need --sasl-mechanism %s", oauthBearer)
+	case f.is(awsIAM):
+		return f.iamMechanism()
 	}
 	scramLogin := func(context.Context) (scram.Auth, error) {
 		password, err := f.currentPassword()
@@ -51,11 +70,15 @@ func (f *saslFlags) mechanism() (sasl.Mechanism, error) {
 	if f.user == "" {
 		return nil, cli.Usagef("--sasl-mechanism needs --sasl-user")
 	}
+	return mechanism, f.checkPassword()
+}
+
+func (f *saslFlags) checkPassword() error {
 	if (f.password == "") == (f.passwordFile == "") {
-		return nil, cli.Usagef("--sasl-mechanism needs either HEADWATER_SASL_PASSWORD or --sasl-password-file, and not both")
+		return cli.Usagef("--sasl-mechanism needs either HEADWATER_SASL_PASSWORD or --sasl-password-file, and not both")
 	}
 	_, err := f.currentPassword()
-	return mechanism, err
+	return err
 }
 
 // currentPassword reads the file at each login, so a change needs no restart.

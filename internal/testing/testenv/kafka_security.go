@@ -20,7 +20,8 @@ import (
 type KafkaSecurity struct {
 	// TLS checks no client, and MutualTLS requires a certificate.
 	TLS, MutualTLS string
-	// SASL, which is over TLS, and SASLPlaintext take PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512.
+	// SASL, which is over TLS, and SASLPlaintext take PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512,
+	// and OAUTHBEARER with any unsigned token that has not expired.
 	SASL, SASLPlaintext string
 
 	// PEM files: the authority behind both sides, and a client's certificate and key.
@@ -51,10 +52,12 @@ func (s *KafkaSecurity) prepare(dir string, properties map[string]string) error 
 	properties["ssl.keystore.type"], properties["ssl.keystore.location"] = "PEM", keystore
 	properties["ssl.truststore.type"], properties["ssl.truststore.location"] = "PEM", s.CAFile
 	properties["listener.name.mutual.ssl.client.auth"] = "required"
-	properties["sasl.enabled.mechanisms"] = "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512"
+	properties["sasl.enabled.mechanisms"] = "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER"
 	const modules = "org.apache.kafka.common.security."
 	for _, prefix := range []string{"listener.name.sasl_ssl.", "listener.name.sasl_plaintext."} {
 		properties[prefix+"plain.sasl.jaas.config"] = fmt.Sprintf("%splain.PlainLoginModule required user_%s=%q;", modules, s.User, s.Password)
+		properties[prefix+"oauthbearer.sasl.jaas.config"] = modules +
+			`oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`
 		properties[prefix+"scram-sha-256.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 		properties[prefix+"scram-sha-512.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 	}
