@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
-	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
@@ -21,7 +21,7 @@ var ErrOnlyWhenRun = errors.New("not bound, because only running it shows what i
 type Bound struct {
 	// Writes are those to lasting relations.
 	Writes []pgtree.Write
-	// Unseen names the rules and triggers that may write more than Writes show.
+	// Unseen says what may write more than Writes show: rules, and what cannot be followed in routines.
 	Unseen string
 }
 
@@ -35,9 +35,10 @@ func (b *Binder) Bind(ctx context.Context, sql string) (Bound, error) {
 	}
 	statement := command.Parse(sql)
 	if followed, err := b.follow(ctx, statement); followed {
+		b.library.Forget()
 		return Bound{}, err
 	}
-	live := catalog.NewLive(ctx, b.conn, b.Identity)
+	live := b.newBinding(ctx)
 	if err := b.load(ctx, sql, tree, live); err != nil {
 		return Bound{}, err
 	}
@@ -46,15 +47,16 @@ func (b *Binder) Bind(ctx context.Context, sql string) (Bound, error) {
 	}
 	b.made.noteRemovals(sql)
 	writes, err := b.lower(ctx, sql, statement, tree, live)
-	if err = cmp.Or(live.Err(), err); err != nil {
+	if err = cmp.Or(live.Err(), live.routines.Err(), err); err != nil {
 		return Bound{}, err
 	}
-	unseen, err := b.unseenWriters(ctx, tree.Statement(), writes)
-	return Bound{Writes: slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Temporary }), Unseen: unseen}, err
+	rules, err := b.deleteRules(ctx, tree)
+	writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Temporary })
+	return Bound{Writes: writes, Unseen: strings.Join(append(rules, live.unseen...), "; ")}, err
 }
 
 func (b *Binder) lower(
-	ctx context.Context, sql string, statement command.Command, tree *pgtree.Tree, live *catalog.Live,
+	ctx context.Context, sql string, statement command.Command, tree *pgtree.Tree, live *binding,
 ) ([]pgtree.Write, error) {
 	switch {
 	case statement.Creates != nil:
@@ -66,26 +68,28 @@ func (b *Binder) lower(
 		if err != nil {
 			return nil, err
 		}
-		return pgtree.Lower(query, live, pgtree.Options{File: statement.File})
-	case statement.Verb == command.Call, statement.Verb == command.Execute, statement.Verb == command.ExplainInto:
+		return live.lower(query, pgtree.Options{File: statement.File})
+	case statement.Verb == command.Execute, statement.Verb == command.ExplainInto:
 		return nil, ErrOnlyWhenRun
+	}
+	if block := live.routines.Block(sql); block != nil {
+		return live.within(pgtree.Run{Block: block}), nil
 	}
 	text, bound := sqltext.NewCursor(sql), tree.Statement()
 	switch {
 	case text.At("create", "schema") && text.Has("view"),
-		text.At("explain") && bound.Command == pgtree.Hidden,
-		bound.Command == pgtree.Select && !bound.Modifies && hidesStatements(tree, live):
+		text.At("explain") && bound.Command == pgtree.Hidden:
 		return nil, ErrOnlyWhenRun
 	}
 	if err := b.made.checkNotRedefined(live, bound.Result); err != nil {
 		return nil, err
 	}
-	return pgtree.Lower(tree, live, pgtree.Options{})
+	return live.lower(tree, pgtree.Options{})
 }
 
 // probeAndLoad binds the query of a CREATE or a COPY. The server itself binds those
 // only when it runs them, and version 15 does not print that of CREATE TABLE AS.
-func (b *Binder) probeAndLoad(ctx context.Context, query string, live *catalog.Live) (*pgtree.Tree, error) {
+func (b *Binder) probeAndLoad(ctx context.Context, query string, live *binding) (*pgtree.Tree, error) {
 	tree, err := b.Probe(ctx, query)
 	if err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func (b *Binder) probeAndLoad(ctx context.Context, query string, live *catalog.L
 }
 
 // load reads the relations of a tree, and checks that its names would mean them had the script run.
-func (b *Binder) load(ctx context.Context, sql string, tree *pgtree.Tree, live *catalog.Live) error {
+func (b *Binder) load(ctx context.Context, sql string, tree *pgtree.Tree, live *binding) error {
 	oids := tree.Relations()
 	live.LoadTables(oids)
 	for _, oid := range oids {
@@ -105,7 +109,7 @@ func (b *Binder) load(ctx context.Context, sql string, tree *pgtree.Tree, live *
 	return nil
 }
 
-func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *catalog.Live) ([]pgtree.Write, error) {
+func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *binding) ([]pgtree.Write, error) {
 	name := pgx.Identifier{transfer.Tables[0].Name}
 	if schema := transfer.Tables[0].Schema; schema != "" {
 		name = append(pgx.Identifier{schema}, name...)
@@ -118,7 +122,8 @@ func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *
 		return nil, err
 	}
 	statement := pgtree.Statement{From: transfer.From, Program: transfer.Program, File: transfer.File, Columns: transfer.Columns}
-	return pgtree.LowerCopy(pgtree.OID(oid), statement, live)
+	writes, err := pgtree.LowerCopy(pgtree.OID(oid), statement, live.routines)
+	return append(writes, live.within(pgtree.Run{Copy: &statement, Table: pgtree.OID(oid)})...), err
 }
 
 const namedSQL = `
@@ -129,12 +134,4 @@ SELECT ARRAY(SELECT DISTINCT relname::text FROM pg_catalog.pg_class
 func (b *Binder) Named(ctx context.Context, sql string) (names []string, err error) {
 	err = b.conn.QueryRow(ctx, namedSQL, sqltext.PossibleNames(sql)).Scan(&names)
 	return names, err
-}
-
-// hidesStatements reports whether a statement calls a function that may run statements of its own.
-func hidesStatements(tree *pgtree.Tree, live *catalog.Live) bool {
-	return slices.ContainsFunc(tree.Functions(), func(oid pgtree.OID) bool {
-		function := live.Function(oid)
-		return function == nil || function.ReadsTables
-	})
 }

@@ -23,7 +23,7 @@ FROM COALESCE(NULLIF($1::text, '')::name, pg_catalog.current_schema(), '') AS s(
 LEFT JOIN pg_catalog.pg_namespace n ON n.nspname = s.name
 LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = $2::text::name`
 
-func (b *Binder) lowerCreation(ctx context.Context, create command.Command, live *catalog.Live) ([]pgtree.Write, error) {
+func (b *Binder) lowerCreation(ctx context.Context, create command.Command, live *binding) ([]pgtree.Write, error) {
 	made := create.Creates
 	if made.Temporary {
 		defer func() { b.made.temporaries[made.Table.Name] = true }() // its own query does not see it
@@ -81,7 +81,7 @@ func (b *Binder) lowerCreation(ctx context.Context, create command.Command, live
 		target.Relation.ID = b.Identity.ID(pgtree.OID(holder))
 	}
 	live.Assume(unborn, target)
-	writes, err := pgtree.Lower(tree, live, pgtree.Options{Into: unborn})
+	writes, err := live.lower(tree, pgtree.Options{Into: unborn})
 	for i := range target.Relation.Columns { // the plan shares them
 		target.Relation.Columns[i].ID = ""
 	}

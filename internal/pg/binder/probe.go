@@ -18,6 +18,7 @@ import (
 
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 )
 
 const defaultLockTimeout = 5 * time.Second
@@ -41,6 +42,8 @@ type Binder struct {
 	names nameSettings
 	block block
 	made  made
+
+	library *routine.Library
 }
 
 // Connect opens a binder. Its role needs USAGE on schemas, and no other privilege.
@@ -59,7 +62,7 @@ SELECT pg_catalog.has_parameter_privilege('log_min_messages', 'SET'),
 // ConnectConfig is Connect for a parsed address, which it leaves as it is.
 func ConnectConfig(ctx context.Context, config *pgx.ConnConfig) (*Binder, error) {
 	b := &Binder{Namespace: catalog.Namespace(&config.Config), LockTimeout: defaultLockTimeout, made: newMade()}
-	config = config.Copy()
+	b.library, config = routine.NewLibrary(b), config.Copy()
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if notice.Routine == "elog_node_display" {
 			b.trees = append(b.trees, notice.Detail)

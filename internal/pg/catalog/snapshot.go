@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 	"headwater/lineage"
 )
 
@@ -46,8 +47,8 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
     SELECT pg_catalog.jsonb_agg(h.oid::int8 ORDER BY h.oid)
     FROM heir JOIN pg_catalog.pg_class h ON h.oid = heir.oid WHERE h.relpersistence <> 't' OR c.relpersistence = 't') END,
   'Definition', rules.definition,
-  'InsertDiverted', rules.diverts_insert OR triggers.diverts_insert,
-  'UpdateDiverted', rules.diverts_update OR triggers.diverts_update,
+  'InsertDiverted', rules.diverts_insert,
+  'UpdateDiverted', rules.diverts_update,
   'AlsoRules', rules.also,
   'MayKeepRows', CASE WHEN c.relrowsecurity OR rules.on_delete OR triggers.on_deleted_row THEN true END,
   'Foreign', CASE WHEN c.relkind = 'f' THEN (` + foreignSQL + `) END,
@@ -60,14 +61,8 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
           SELECT attnum, t.tableoid, t.oid FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
           WHERE attrelid = c.oid AND atttypid >= 16384 AND NOT atthasdef AND typdefaultbin IS NOT NULL) d
     JOIN pg_catalog.pg_depend ON classid = d.class AND objid = d.object AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass),
-  -- The bits of tgtype: 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT, 16 is UPDATE.
   'Triggers', CASE WHEN c.relhastriggers OR c.relkind = 'p' THEN (
-    SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
-             'Function', tgfoid::int8, 'Insert', tgtype::int & 4 <> 0, 'Update', tgtype::int & 16 <> 0,
-             'Column', (SELECT pg_catalog.min(attname::text) FROM pg_catalog.pg_attribute
-                        WHERE attrelid = c.oid AND attnum > 0
-                          AND pg_catalog.position(tgargs, pg_catalog.convert_to(attname, pg_catalog.getdatabaseencoding())
-                                                          || pg_catalog.decode('00', 'hex')) = 1)) ORDER BY tgname, tgrelid)
+    SELECT pg_catalog.jsonb_agg(` + routine.TriggerSQL + ` ORDER BY tgname, tgrelid)
     FROM (SELECT * FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid
           UNION ALL
           SELECT * FROM pg_catalog.pg_trigger
@@ -77,7 +72,7 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
               UNION ALL
               SELECT inhrelid FROM pg_catalog.pg_inherits JOIN part ON inhparent = part.oid)
             SELECT oid FROM part))) t
-    WHERE tgtype::int & 3 = 3 AND tgenabled <> 'D') END))
+    WHERE NOT tgisinternal AND tgenabled IN ('O', 'A')) END))
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 CROSS JOIN LATERAL (
@@ -88,10 +83,8 @@ CROSS JOIN LATERAL (
          pg_catalog.bool_or(ev_type = '4') AS on_delete
   FROM pg_catalog.pg_rewrite WHERE ev_class = c.oid AND ev_enabled <> 'D') rules
 CROSS JOIN LATERAL (
-  -- The bits of tgtype: 64 is INSTEAD OF, 4 is INSERT, 16 is UPDATE, 8 is DELETE, 1 is FOR EACH ROW.
-  SELECT pg_catalog.bool_or(tgtype::int & 68 = 68) AS diverts_insert,
-         pg_catalog.bool_or(tgtype::int & 80 = 80) AS diverts_update,
-         pg_catalog.bool_or(tgtype::int & 9 = 9 AND NOT tgisinternal AND tgenabled <> 'D') AS on_deleted_row
+  -- The bits of tgtype: 8 is DELETE, 1 is FOR EACH ROW.
+  SELECT pg_catalog.bool_or(tgtype::int & 9 = 9 AND NOT tgisinternal AND tgenabled <> 'D') AS on_deleted_row
   FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid) triggers
 WHERE c.oid = ANY (COALESCE($1::oid[], ARRAY(
         SELECT oid FROM pg_catalog.pg_class

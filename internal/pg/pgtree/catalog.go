@@ -47,15 +47,14 @@ type Table struct {
 	Generated map[int]string `json:",omitempty"`
 	// Definition is a view's pg_rewrite.ev_action.
 	Definition string `json:",omitempty"`
-	// InsertDiverted and UpdateDiverted say that a DO INSTEAD rule or an INSTEAD
-	// OF trigger may send such a write elsewhere.
+	// InsertDiverted and UpdateDiverted say that a DO INSTEAD rule may send such a write elsewhere.
 	InsertDiverted bool `json:",omitempty"`
 	UpdateDiverted bool `json:",omitempty"`
 	// AlsoRules says that a DO ALSO rule may repeat a write elsewhere.
 	AlsoRules bool `json:",omitempty"`
 	// MayKeepRows says that a row policy, a row trigger or a rule has a say in what a DELETE removes.
 	MayKeepRows bool `json:",omitempty"`
-	// Triggers are its enabled BEFORE ... FOR EACH ROW triggers, and a root's include its partitions'.
+	// Triggers are those that are enabled, in the order in which they fire, and a root's include its partitions'.
 	Triggers []Trigger `json:",omitempty"`
 	// Defaults are those that call a user's function.
 	Defaults []Default `json:",omitempty"`
@@ -124,6 +123,9 @@ func (t *Table) attnum(name string) int {
 	}
 	return 0
 }
+
+// Attnum returns the number of a column of a Table.
+func Attnum(column lineage.Column) int { return attnumOf(column) }
 
 func attnumOf(column lineage.Column) int {
 	attnum, _ := strconv.Atoi(string(column.ID))

@@ -79,9 +79,9 @@ func (s *scope) openCTE(r *source) {
 	}
 }
 
-// lowerUnreadCTEs is for a view, which depends on them though they give nothing.
-func (l *lowering) lowerUnreadCTEs() {
-	for i := 0; i < len(l.ctes) && l.err == nil; i++ { // the list grows meanwhile
+// lowerCTEsFrom lowers the CTEs from the given one on, read or not.
+func (l *lowering) lowerCTEsFrom(first int) {
+	for i := first; i < len(l.ctes) && l.err == nil; i++ { // the list grows meanwhile
 		l.ctes[i].lower()
 	}
 }

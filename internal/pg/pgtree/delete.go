@@ -2,7 +2,6 @@ package pgtree
 
 import (
 	"slices"
-	"strings"
 
 	"headwater/history/plan"
 	"headwater/lineage"
@@ -63,9 +62,7 @@ func isOne(expr node) bool {
 	if expr.kind() != "CONST" {
 		return false
 	}
-	_, datum, _ := strings.Cut(expr.scalar("constvalue"), "[")
-	datum, _, _ = strings.Cut(datum, "]")
-	return strings.Join(strings.Fields(datum), " ") == "1 0 0 0 0 0 0 0"
+	return string(datum(expr)) == "\x01\x00\x00\x00\x00\x00\x00\x00"
 }
 
 // Overwrite returns a plan that retires a table's edges and gives none.

@@ -19,6 +19,8 @@ func (e *UnknownTargetError) Error() string {
 type destination struct {
 	oid   OID
 	table *Table
+	// leaf is the partition that the statement reaches, and otherwise the same as oid.
+	leaf OID
 	// named is the relation that the statement names.
 	named *Table
 	// attnums maps the columns of the relation that the statement names to
@@ -56,9 +58,9 @@ func (l *lowering) destination(oid OID, command Command, inherited bool) (*desti
 	for hops := 0; ; hops++ {
 		d.alsoRules = d.alsoRules || d.table.AlsoRules
 		if d.table.diverts(command) {
-			d.diverted = "a rule or an INSTEAD OF trigger on " + d.table.Relation.QualifiedName() + " decides what is written"
+			d.diverted = "a rule on " + d.table.Relation.QualifiedName() + " decides what is written"
 		}
-		if d.table.Relation.Kind != lineage.View {
+		if d.leaf = d.oid; d.table.Relation.Kind != lineage.View || d.table.replaces(command) {
 			break
 		}
 		if d.diverted == "" && (hops == maxQueryDepth || !l.throughView(d, &inherited)) {
@@ -117,8 +119,16 @@ func (l *lowering) moveByName(d *destination, oid OID) error {
 // destination's attnums.
 type row map[int]plan.Symbol
 
+// of returns a column's value, which is a constant if it is not written.
+func (r row) of(attnum int) plan.Expr {
+	if symbol, written := r[attnum]; written {
+		return plan.Ref(symbol)
+	}
+	return plan.Expr{}
+}
+
 // assignments lowers the target list of an INSERT or an UPDATE.
-func (s *scope) assignments(d *destination, list node, command Command) row {
+func (s *scope) assignments(d *destination, list node, command Command) branch {
 	s.lowerAssignedSubqueries(list)
 	values := row{}
 	for entry := range list.children() {
@@ -140,8 +150,7 @@ func (s *scope) assignments(d *destination, list node, command Command) row {
 		}
 		values[attnum] = s.define(value)
 	}
-	s.addImplicit(d, values, command)
-	return values
+	return branch{values: values, lost: !s.addImplicit(d, values, command)}
 }
 
 // generate adds the generated columns that values change.
@@ -162,6 +171,7 @@ func (s *scope) generate(table *Table, values row) {
 		}
 		changed := false
 		stored := s.newScope(node{expr.tree, 0}, nil)
+		stored.eval = s.eval
 		stored.sources = []source{{owner: s, opened: true, flat: true, define: func(input int, _ path) plan.Expr {
 			symbol, written := values[input]
 			if !written {
@@ -202,11 +212,11 @@ func (s *scope) result(d *destination) ([]Write, error) {
 	if s.top == nil || d.alsoRules {
 		s.finish()
 	}
+	s.plan.Input = s.withRoutines(s.top)
 	if s.err != nil || len(s.plan.Writes) == 0 {
 		return nil, s.err
 	}
 	s.detach()
-	s.plan.Input = s.top
 	if d.diverted != "" {
 		s.plan.CTEs = nil
 		s.plan.Input = &plan.Node{Op: plan.Filter, Inputs: []*plan.Node{{Op: plan.Eval}}, Keys: []plan.Expr{plan.Opaque(d.diverted)}}

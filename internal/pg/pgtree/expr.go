@@ -63,11 +63,18 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 		value = s.parameter(expr, fields)
 	case "FIELDSELECT":
 		value = s.field(expr.get("arg"), expr.int("fieldnum"), fields)
+	case "FUNCEXPR", "OPEXPR":
+		return s.call(expr, fields)
+	case "COERCEVIAIO", "SUBSCRIPTINGREF", "JSONCONSTRUCTOREXPR":
+		return s.jsonSyntax(expr, fields)
 	case "ROWEXPR":
 		if len(fields) == 0 {
 			return value, false
 		}
-		value = s.value(expr.get("args").item(fields[0]-1), fields[1:])
+		items := expr.get("args").items()
+		names := make([]string, len(items))
+		copy(names, expr.get("colnames").names())
+		value = s.pick(numbered(names), fields, func(i int, rest path) plan.Expr { return s.value(items[i], rest) })
 	case "AGGREF":
 		start := len(s.operands)
 		s.gatherInside(expr, fields)
@@ -99,10 +106,14 @@ func (s *scope) variable(expr node, fields path) plan.Symbol {
 }
 
 func (s *scope) field(composite node, number int, fields path) plan.Expr {
-	if len(fields) >= maxPath {
-		return computed(s.value(composite, nil))
+	field := selector{number: number}
+	// A row that is made from JSON has its fields by name.
+	if types, ok := s.catalog.(RowTypes); ok && composite.oid("funcresulttype") >= FirstUserOID {
+		if table := s.catalog.Table(types.TableOfType(composite.oid("funcresulttype"))); table != nil {
+			field.name = table.columnName(number)
+		}
 	}
-	return s.value(composite, append(path{number}, fields...))
+	return s.value(composite, fields.within(field))
 }
 
 // gather pushes the leaves of any node or list on the stack of operands. It
@@ -116,7 +127,7 @@ func (s *scope) gather(expr node, fields path) {
 		symbol := s.variable(expr, fields)
 		s.operands = append(s.scratch.exprs.grow(s.operands), plan.Ref(symbol))
 	case "CONST":
-	case "", "OPEXPR", "FUNCEXPR", "TARGETENTRY":
+	case "", "TARGETENTRY":
 		s.gatherInside(expr, fields)
 	default:
 		if leaf, ok := s.leaf(expr, fields); !ok {
@@ -129,8 +140,13 @@ func (s *scope) gather(expr node, fields path) {
 }
 
 func (s *scope) gatherInside(expr node, fields path) {
-	if reason := s.hiddenReads(expr); reason != "" {
-		s.operands = append(s.operands, plan.Opaque(reason))
+	if function := calledFunction(expr); function != 0 {
+		if hidden := s.hiddenSources(function); !isLiteral(hidden) {
+			s.operands = append(s.operands, hidden)
+		}
+	}
+	if len(fields) > 0 && !keepsShape(expr) {
+		fields = fields.ofElements()
 	}
 	for child := range expr.children() {
 		if len(fields) > 0 && passesOn(expr, child) {
@@ -166,11 +182,20 @@ func passesOn(expr, operand node) bool {
 	case "CASEWHEN":
 		return operand.under("result")
 	case "SUBSCRIPTINGREF":
-		return operand.under("refexpr")
+		return operand.under("refexpr") && expr.int("refcontainertype") != jsonbType
 	case "FUNCEXPR", "AGGREF", "WINDOWFUNC":
 		return operand.under("args") && choosesAmongArguments(expr.oid("funcid")|expr.oid("aggfnoid")|expr.oid("winfnoid"))
 	}
 	return false
+}
+
+// keepsShape reports whether what expr passes on is neither put into an array nor taken out of one.
+func keepsShape(expr node) bool {
+	switch expr.kind() {
+	case "ARRAYEXPR", "SUBSCRIPTINGREF", "FUNCEXPR", "AGGREF", "WINDOWFUNC":
+		return false
+	}
+	return true
 }
 
 func (s *scope) window(call node, fields path) plan.Expr {

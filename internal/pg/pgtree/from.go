@@ -46,21 +46,22 @@ func (s *scope) openFunctions(r *source) {
 	for i, function := range functions {
 		call := s.value(function.get("funcexpr"), nil)
 		// What a call cannot show decides its rows, even if no column is read.
-		for _, operand := range append(slices.Clip(call.Args), call) {
-			if operand.Kind == plan.OpaqueExpr {
-				s.doubt(operand.Name)
-			}
+		if reason, ok := hasGap(call); ok {
+			s.doubt(reason)
 		}
 		calls[i] = s.define(call)
 	}
+	var names []string
+	if len(functions) == 1 && r.entry.get("alias").get("colnames").null() {
+		names = r.entry.get("eref").get("colnames").names()
+	}
 	r.define = func(n int, fields path) plan.Expr {
 		for i, function := range functions {
-			switch width := function.int("funccolcount"); {
-			case n > width:
+			if width := function.int("funccolcount"); n > width {
 				n -= width
-			case width > 1:
-				return s.field(function.get("funcexpr"), n, fields)
-			default:
+			} else if value, isWhole := s.functionColumn(function, names, n, fields); !isWhole {
+				return value
+			} else {
 				return plan.Ref(calls[i])
 			}
 		}

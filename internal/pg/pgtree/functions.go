@@ -1,7 +1,5 @@
 package pgtree
 
-import "fmt"
-
 // readingFunctions are the built-in functions that read whatever their
 // arguments name. Built-in OIDs are the same in every supported version.
 var readingFunctions = map[OID]string{
@@ -18,12 +16,11 @@ var readingFunctions = map[OID]string{
 // choosesAmongArguments reports whether a built-in function returns values of
 // its arguments, or arrays of them.
 func choosesAmongArguments(function OID) bool {
-	const unnest, arrayAgg, arrayAggOfArrays, anyValue, firstLag, nthValue = 2331, 2335, 4053, 6292, 3106, 3114
-	switch function {
-	case unnest, arrayAgg, arrayAggOfArrays, anyValue:
+	switch builtIn().functions[function] {
+	case "unnest", "array_agg", "json_agg", "jsonb_agg", "any_value", "lag", "lead", "first_value", "last_value", "nth_value":
 		return true
 	}
-	return function >= firstLag && function <= nthValue
+	return false
 }
 
 // calledFunction returns the function that a call or an operator runs, or 0.
@@ -39,27 +36,4 @@ func calledFunction(expr node) OID {
 		return expr.oid("winfnoid")
 	}
 	return 0
-}
-
-// hiddenReads says why a call's result may come from more than its arguments,
-// or returns "".
-func (l *lowering) hiddenReads(expr node) string { return l.readsOf(calledFunction(expr)) }
-
-func (l *lowering) readsOf(oid OID) string {
-	if oid == 0 {
-		return ""
-	}
-	if oid < FirstUserOID {
-		if name, reads := readingFunctions[oid]; reads {
-			return "function " + name + " reads data that the statement does not show"
-		}
-		return ""
-	}
-	switch function := l.catalog.Function(oid); {
-	case function == nil:
-		return fmt.Sprintf("the function with OID %d is unknown, and may read tables", oid)
-	case function.ReadsTables:
-		return "function " + function.Name + " may read tables"
-	}
-	return ""
 }

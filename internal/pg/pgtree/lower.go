@@ -20,6 +20,11 @@ type Options struct {
 	// Nested says that the statement ran inside a function. Its parameters are
 	// then variables, whose sources are unknown, and not a client's values.
 	Nested bool
+
+	// sites are the places in routines where it stands, if they are known.
+	sites []site
+	// filling is set for a step that names a table for its results.
+	filling *Step
 }
 
 // A Write is the plan of what one statement writes to one relation. Each
@@ -33,6 +38,10 @@ type Write struct {
 	// EveryRow says that it updates all the rows of a temporary table, so that
 	// the columns which it sets lose their earlier sources.
 	EveryRow bool
+	// Routine, Line and Text place the statement, where it stands in a routine. Text holds its literals.
+	Routine string
+	Line    int
+	Text    string
 
 	oids []OID
 }
@@ -40,20 +49,18 @@ type Write struct {
 // Lower returns a statement's writes: those of its CTEs, then its own. If one
 // of them fails, the others are returned with the error.
 func Lower(tree *Tree, catalog Catalog, options Options) ([]Write, error) {
-	query := tree.query()
-	if query.kind() != "QUERY" {
+	if tree.query().kind() != "QUERY" {
 		return nil, errors.New("node tree: expected a query")
 	}
-	for utility := query.get("utilityStmt"); utility.kind() == "EXPLAINSTMT" || utility.kind() == "CREATETABLEASSTMT"; {
-		query = utility.get("query")
-		utility = query.get("utilityStmt")
-	}
+	query := tree.innerQuery()
 	job := job{catalog: catalog, options: options, query: query, scratch: scratches.Get().(*scratch)}
 	defer job.scratch.release()
 	for entry := range query.get("cteList").children() {
 		job.lowerModification(entry.get("ctequery"), 0)
 	}
 	switch {
+	case options.filling != nil:
+		job.add(job.lowerFilling(options.filling))
 	case options.Into != 0 && commandOf(query) != Select:
 		job.add(LowerUnknown(options.Into, plan.CTAS, "the server did not show the query that filled the table", catalog))
 	case options.Into != 0:
@@ -101,7 +108,11 @@ func (j *job) add(writes []Write, err error) {
 func (j *job) newScope(statement plan.Statement) *scope {
 	l := newLowering(j.catalog, statement, j.scratch)
 	l.nested = j.options.Nested
-	return l.newScope(j.query, nil)
+	s := l.newScope(j.query, nil)
+	if len(j.options.sites) > 0 {
+		s.enterSites(j.options.sites)
+	}
+	return s
 }
 
 // lowerModification lowers the statement or one of its CTEs, if it changes rows.
@@ -131,14 +142,25 @@ func (j *job) lowerModification(query node, heir OID) {
 		return
 	}
 	if err == nil && heir != 0 {
-		err = s.moveByName(d, heir)
+		err, d.leaf = s.moveByName(d, heir), heir
 	}
 	if err != nil {
 		j.add(nil, err)
 		return
 	}
+	lost := false
 	for _, branch := range s.lowerBranches(d) {
-		s.write(d, branch.values, branch.when)
+		if !branch.lost {
+			s.write(d, branch.values, branch.when)
+		} else {
+			lost = true
+		}
+	}
+	if lost && len(s.plan.Writes) == 0 { // Triggers take every row, and what they write has plans of its own.
+		s = newLowering(j.catalog, s.plan.Statement, j.scratch).newScope(node{query.tree, 0}, nil)
+		s.write(d, nil, plan.Expr{})
+		j.add(s.result(d))
+		return
 	}
 	writes, err := s.result(d)
 	if len(writes) == 1 && writes[0].Temporary && query == j.query && d.diverted == "" {
@@ -163,7 +185,7 @@ func (j *job) lowerInto() ([]Write, error) {
 	s.lower()
 	if d.table.Relation.Kind == lineage.View {
 		s.plan.Statement = plan.CreateView
-		s.lowerUnreadCTEs()
+		s.lowerCTEsFrom(0) // A view depends on them, though they give nothing.
 	}
 	s.write(d, s.resultRow(), plan.Expr{})
 	return s.result(d)

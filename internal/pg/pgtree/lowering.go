@@ -24,8 +24,9 @@ var (
 // A lowering builds the plan of one written relation. After its first error it
 // does no more work, and its plan is discarded.
 type lowering struct {
-	catalog Catalog
-	nested  bool
+	catalog  Catalog
+	routines Routines
+	nested   bool
 	// heir stands in for the statement's own target: a table that inherits from it.
 	heir OID
 
@@ -36,6 +37,15 @@ type lowering struct {
 	// operands is a stack of the leaves of the expressions being lowered.
 	operands []plan.Expr
 	ctes     []*cte
+
+	// homeScope, frames and pending are explained in frame.go.
+	homeScope *scope
+	frames    int
+	pending   []func()
+	// sought is set while a statement is lowered only for the arguments that it passes.
+	sought *search
+	// followsRecursion is set where the write stands in a routine, which then needs all of its callers.
+	followsRecursion bool
 
 	// nodes are those whose lists are still in the scratch.
 	nodes []*plan.Node
@@ -48,8 +58,12 @@ type lowering struct {
 }
 
 func newLowering(catalog Catalog, statement plan.Statement, scratch *scratch) *lowering {
+	routines, ok := catalog.(Routines)
+	if !ok {
+		routines = byPatterns{catalog}
+	}
 	return &lowering{
-		catalog: catalog,
+		catalog: catalog, routines: routines,
 		plan: &plan.Plan{
 			Statement: statement, Relations: scratch.relations.take(8)[:0], ViewsBindIDs: true, FollowRebuilds: true,
 		},

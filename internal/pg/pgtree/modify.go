@@ -6,6 +6,8 @@ import "headwater/history/plan"
 type branch struct {
 	values row
 	when   plan.Expr
+	// lost says that a trigger keeps every row from the table.
+	lost bool
 }
 
 // destinationOf resolves the target of an INSERT, UPDATE, DELETE or MERGE.
@@ -25,13 +27,13 @@ func (s *scope) lowerBranches(d *destination) []branch {
 	case Insert:
 		return s.lowerInsert(d)
 	case Update:
-		return []branch{{values: s.assignments(d, s.query.get("targetList"), Update)}}
+		return []branch{s.assignments(d, s.query.get("targetList"), Update)}
 	case Merge:
 		return s.lowerMerge(d)
 	case Delete:
 		if s.writes { // all that it reads only chooses the rows that go
 			s.filters, s.joins = append(s.filters, s.joins...), nil
-			return []branch{{}}
+			return []branch{{lost: d.table.replaces(Delete)}}
 		}
 	}
 	return nil
@@ -48,7 +50,7 @@ func (s *scope) lowerInsert(d *destination) []branch {
 	inserted := s.assignments(d, s.query.get("targetList"), Insert)
 	conflict := s.query.get("onConflict")
 	if conflict.get("onConflictSet").null() {
-		return []branch{{values: inserted}}
+		return []branch{inserted}
 	}
 	if index := conflict.int("exclRelIndex"); index >= 1 && index <= len(s.sources) {
 		excluded := &s.sources[index-1]
@@ -59,16 +61,15 @@ func (s *scope) lowerInsert(d *destination) []branch {
 			if !stored {
 				return plan.Opaque("EXCLUDED names a column that a view computes")
 			}
-			if symbol, written := inserted[attnum]; written {
+			if symbol, written := inserted.values[attnum]; written {
 				return plan.Ref(symbol)
 			}
 			return plan.Expr{}
 		}
 	}
-	return []branch{
-		{values: inserted},
-		{s.assignments(d, conflict.get("onConflictSet"), Update), s.value(conflict.get("onConflictWhere"), nil)},
-	}
+	updated := s.assignments(d, conflict.get("onConflictSet"), Update)
+	updated.when = s.value(conflict.get("onConflictWhere"), nil)
+	return []branch{inserted, updated}
 }
 
 func (s *scope) lowerMerge(d *destination) []branch {
@@ -79,7 +80,7 @@ func (s *scope) lowerMerge(d *destination) []branch {
 		s.filters = s.appendKey(s.filters, action.get("qual"))
 		// New rows go to the named table, and never to an heir.
 		if command := commandOf(action); command == Update || command == Insert && (!s.writes || s.heir == 0) {
-			branches = append(branches, branch{values: s.assignments(d, action.get("targetList"), command)})
+			branches = append(branches, s.assignments(d, action.get("targetList"), command))
 		}
 	}
 	if len(branches) == 0 && s.writes { // it only deletes, or does nothing

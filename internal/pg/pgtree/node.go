@@ -20,6 +20,16 @@ func (t *Tree) query() node {
 	return root
 }
 
+// innerQuery is query, but looks within EXPLAIN and CREATE TABLE AS.
+func (t *Tree) innerQuery() node {
+	query := t.query()
+	for utility := query.get("utilityStmt"); utility.kind() == "EXPLAINSTMT" || utility.kind() == "CREATETABLEASSTMT"; {
+		query = utility.get("query")
+		utility = query.get("utilityStmt")
+	}
+	return query
+}
+
 func (n node) null() bool { return n.index == 0 }
 
 // kind returns a node's type, or "" for a list.

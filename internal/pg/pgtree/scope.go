@@ -26,6 +26,11 @@ type scope struct {
 	// assigned holds the subqueries of SET (a, b) = (SELECT ...), by their IDs.
 	assigned map[int]*scope
 
+	// places say what its parameters are, where it stands in a routine.
+	places []place
+	// calls hold the frames of the routines that it calls.
+	calls map[node]*frame
+
 	results []result
 	// outputs are the results' values. Those that a user sees come first.
 	outputs source
@@ -50,7 +55,7 @@ func (l *lowering) newScope(query node, parent *scope) *scope {
 	s := &l.scratch.scopes.take(1)[0]
 	s.lowering, s.query, s.command, s.parent, s.eval = l, query, commandOf(query), parent, l.newNode(plan.Eval)
 	if parent != nil {
-		s.level = parent.level + 1
+		s.level, s.places = parent.level+1, parent.places
 	}
 	if s.level > maxQueryDepth {
 		l.fail(errTooLarge)
@@ -89,6 +94,9 @@ func (s *scope) lower() {
 	}
 	defer s.leave()
 	switch operations := s.query.get("setOperations"); {
+	case s.command == Utility:
+		s.define(s.value(s.procedureCall(), nil))
+		return
 	case s.command != Select:
 		s.lowerReturning()
 	case !operations.null():
@@ -120,6 +128,21 @@ func (s *scope) listResults(field string) {
 	}
 	s.outputs.symbols = s.scratch.symbols.take(len(s.results) + 1)
 	s.outputs.define = s.resultValue
+}
+
+// resultMembers returns the results that a user sees.
+func (s *scope) resultMembers() []member {
+	list := s.query.get("targetList")
+	if s.command != Select {
+		list = s.query.get("returningList")
+	}
+	var names []string
+	for entry := range list.children() {
+		if !entry.junk() {
+			names = append(names, entry.borrowName("resname"))
+		}
+	}
+	return numbered(names)
 }
 
 func (s *scope) resultValue(n int, fields path) plan.Expr {

@@ -1,27 +1,10 @@
 package pgtree
 
 import (
-	"encoding/binary"
 	"math"
 
 	"headwater/history/plan"
 )
-
-// A path selects a field of a composite value, then a field of that, and so on.
-// Carrying it down to where the value was built is what lets one field of a
-// whole row stand for one column.
-type path []int
-
-// maxPath bounds a path. Past it, a field stands for the whole value.
-const maxPath = 8
-
-func (p path) key(column int) string {
-	key := binary.AppendVarint(nil, int64(column))
-	for _, field := range p {
-		key = binary.AppendVarint(key, int64(field))
-	}
-	return string(key)
-}
 
 // A source is anything with numbered columns. Each is lowered on first use, so
 // a scan lists just the columns that the statement names.
@@ -79,7 +62,7 @@ func (r *source) column(n int, fields path) plan.Symbol {
 	var symbol plan.Symbol
 	switch {
 	case n == 0:
-		symbol = s.define(r.wholeRow())
+		symbol = s.define(r.wholeRow(nil))
 	case r.scan != nil:
 		symbol = r.scanned(n)
 	default:
@@ -90,17 +73,20 @@ func (r *source) column(n int, fields path) plan.Symbol {
 }
 
 func (r *source) field(n int, fields path) plan.Symbol {
-	if n == 0 {
-		return r.column(fields[0], fields[1:])
+	if n == 0 && fields[0].number > 0 {
+		return r.column(fields[0].number, fields[1:])
 	}
 	key := fields.key(n)
 	if symbol, known := r.fields[key]; known {
 		return symbol
 	}
 	var value plan.Expr
-	if r.flat {
+	switch {
+	case n == 0:
+		value = r.wholeRow(fields)
+	case r.flat:
 		value = computed(plan.Ref(r.column(n, nil)))
-	} else {
+	default:
 		value = r.define(n, fields)
 	}
 	if r.fields == nil {
@@ -110,19 +96,24 @@ func (r *source) field(n int, fields path) plan.Symbol {
 	return r.fields[key]
 }
 
-func (r *source) wholeRow() plan.Expr {
-	var columns []plan.Expr
+// wholeRow lowers all of r's columns, or those that a path selects by name.
+func (r *source) wholeRow(fields path) plan.Expr {
+	var members []member
 	switch {
 	case r.table != nil:
 		for _, column := range r.table.Relation.Columns {
-			columns = append(columns, plan.Ref(r.column(attnumOf(column), nil)))
+			members = append(members, member{attnumOf(column), column.Name})
+		}
+		// In a whole row, an alias's names for the columns may count or not, depending on the version.
+		if r.entry.tree != nil && !r.entry.get("alias").get("colnames").null() {
+			fields = nil
 		}
 	case r.entry.tree != nil:
-		for i := range len(r.entry.get("eref").get("colnames").names()) {
-			columns = append(columns, plan.Ref(r.column(i+1, nil)))
-		}
+		members = numbered(r.entry.get("eref").get("colnames").names())
 	}
-	return computed(columns...)
+	return r.owner.pick(members, fields, func(i int, rest path) plan.Expr {
+		return plan.Ref(r.column(members[i].number, rest))
+	})
 }
 
 // The kinds of range table entry.

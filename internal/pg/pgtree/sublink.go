@@ -25,7 +25,7 @@ func (s *scope) sublink(link node, fields path) plan.Expr {
 	case scalarLink:
 		return inner.asValue(inner.outputs.column(1, fields))
 	case arrayLink:
-		return computed(inner.asValue(inner.outputs.column(1, fields)))
+		return computed(inner.asValue(inner.outputs.column(1, fields.ofElements())))
 	}
 	start := len(s.operands)
 	s.gather(link.get("testexpr"), nil)
@@ -52,8 +52,11 @@ func (s *scope) wholeResult() plan.Expr {
 func (s *scope) parameter(parameter node, fields path) plan.Expr {
 	switch id := parameter.int("paramid"); parameter.int("paramkind") {
 	case externalParameter:
-		if s.nested {
-			return plan.Opaque("a value comes from a variable or an argument of a function")
+		if len(s.places) > 0 && s.places[0].frame.routine.Name != "" {
+			return s.variableOf(id, fields)
+		}
+		if s.nested && len(s.places) == 0 {
+			return plan.Opaque(unknownVariable)
 		}
 		return plan.Expr{}
 	case comparedParameter: // sublink has added the outputs that it stands for

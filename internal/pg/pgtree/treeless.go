@@ -45,24 +45,43 @@ func LowerCopy(table OID, statement Statement, catalog Catalog) ([]Write, error)
 	if named == nil {
 		return nil, &UnknownTargetError{table}
 	}
-	columns := statement.Columns
-	if len(columns) == 0 {
-		for _, column := range named.Relation.Columns {
-			if _, generated := named.Generated[attnumOf(column)]; !generated {
-				columns = append(columns, column.Name)
-			}
-		}
-	}
 	s := emptyScope(catalog, plan.Copy)
-	values := row{}
 	if !statement.From {
-		read := s.read(cmp.Or(named.Root, table))
-		for i, column := range columns {
+		values, read := row{}, s.read(cmp.Or(named.Root, table))
+		for i, column := range copiedColumns(named, statement) {
 			values[i+1] = s.define(read(column))
 		}
 		return s.writeFile(statement.File, values)
 	}
+	d, copied, err := s.copyFrom(table, statement)
+	if err != nil {
+		return nil, err
+	}
+	if copied.lost {
+		s, copied = emptyScope(catalog, plan.Copy), branch{}
+	}
+	s.write(d, copied.values, plan.Expr{})
+	return s.result(d)
+}
 
+func copiedColumns(table *Table, statement Statement) []string {
+	columns := statement.Columns
+	if len(columns) == 0 {
+		for _, column := range table.Relation.Columns {
+			if _, generated := table.Generated[attnumOf(column)]; !generated {
+				columns = append(columns, column.Name)
+			}
+		}
+	}
+	return columns
+}
+
+// copyFrom lowers the rows that a COPY brings into a table.
+func (s *scope) copyFrom(table OID, statement Statement) (*destination, branch, error) {
+	named := s.catalog.Table(table)
+	if named == nil {
+		return nil, branch{}, &UnknownTargetError{table}
+	}
 	// COPY fires no rules, and reaches a view only through its trigger.
 	command := Copy
 	if named.Definition != "" {
@@ -70,7 +89,7 @@ func LowerCopy(table OID, statement Statement, catalog Catalog) ([]Write, error)
 	}
 	d, err := s.destination(table, command, false)
 	if err != nil {
-		return nil, err
+		return nil, branch{}, err
 	}
 	d.alsoRules = false
 	var value plan.Expr
@@ -79,11 +98,9 @@ func LowerCopy(table OID, statement Statement, catalog Catalog) ([]Write, error)
 	} else if statement.File != "" {
 		s.scan(0, file(statement.File))
 	}
-	symbol := s.define(value)
-	for _, column := range columns {
+	values, symbol := row{}, s.define(value)
+	for _, column := range copiedColumns(named, statement) {
 		values[d.attnums[named.attnum(column)]] = symbol
 	}
-	s.addImplicit(d, values, Insert)
-	s.write(d, values, plan.Expr{})
-	return s.result(d)
+	return d, branch{values: values, lost: !s.addImplicit(d, values, Insert)}, nil
 }

@@ -146,6 +146,7 @@ func (b *binding) bindAssignment(n *Node) {
 	statement := b.bindFragment(n.SQL)
 	statement.Positional = true
 	value := b.valueShape(statement)
+	statement.shape = value
 	for _, target := range n.Into {
 		declared := b.declaredShape(target.Variable)
 		switch {

@@ -107,6 +107,9 @@ func (binder *Binder) Bind(ctx context.Context, d *Definition, options Options) 
 			b.spelled[token.Value()] = true
 		}
 	}
+	for _, argument := range body.arguments {
+		b.declaredShape(argument)
+	}
 	if d.Atomic != "" {
 		b.bindAtomic()
 	} else {
@@ -234,6 +237,9 @@ func isRefusal(err error) bool {
 
 // describe returns a *pgconn.PgError whenever it fails.
 func (b *binding) describe(sql string, types ...uint32) (*pgtree.Tree, *pgconn.StatementDescription, error) {
+	if b.server == nil {
+		return nil, nil, failure(tooComplex, "there is no server to bind it")
+	}
 	if b.probes++; b.probes > maxProbes || b.err != nil {
 		return nil, nil, failure(tooComplex, "the routine is too large to bind")
 	}
@@ -247,7 +253,7 @@ func (b *binding) describe(sql string, types ...uint32) (*pgtree.Tree, *pgconn.S
 
 // query reads one column from the catalog. It returns nothing once the server has failed.
 func query[T any](b *binding, sql string, args ...any) []T {
-	if b.err != nil {
+	if b.err != nil || b.server == nil {
 		return nil
 	}
 	var rows []T

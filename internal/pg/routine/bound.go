@@ -68,8 +68,10 @@ type Statement struct {
 	// parameters run parallel to ParameterTypes. In a statement that failed, they are
 	// all the variables that it may name.
 	parameters []source
-	// copies says that it is only its one parameter.
-	copies bool
+	// copies says that it is only its one parameter, and isConstant that it is only a literal.
+	copies, isConstant bool
+	// shape is that of an expression's value.
+	shape shape
 	// typeUnknown says that Err may come only from a wrong guess at a variable's type.
 	typeUnknown bool
 	// arguments is a query of the arguments of a CALL.
@@ -99,7 +101,7 @@ type effect struct {
 	spoils []*Variable
 	// target is the lasting table that CREATE TABLE AS, COPY, or a statement with a gap writes.
 	target pgtree.OID
-	// creates is set for CREATE TABLE AS, and copy for COPY.
+	// creates is set for a write to a lasting table that the routine makes, and copy for COPY.
 	creates *lineage.Relation
 	copy    *pgtree.Statement
 	// truncates are the lasting tables that a TRUNCATE names.

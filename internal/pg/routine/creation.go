@@ -47,7 +47,7 @@ func (b *binding) bindCreation(statement *Statement, c *sqltext.Cursor, visible 
 		}
 	}
 	if !temporary {
-		exists := b.noteLasting(statement, name, table, isTable && !optional)
+		exists := b.noteLasting(statement, name, table, isTable)
 		if exists {
 			statement.effect.standIn = nil
 			return
@@ -99,21 +99,27 @@ SELECT pg_catalog.jsonb_build_object('Catalog', pg_catalog.current_database(), '
   pg_catalog.current_schema()))`
 
 // noteLasting records what a CREATE TABLE AS fills, and reports whether the catalog has that name now.
-func (b *binding) noteLasting(statement *Statement, name []string, table *standIn, fills bool) (exists bool) {
+func (b *binding) noteLasting(statement *Statement, name []string, table *standIn, isTable bool) (exists bool) {
 	oid, _ := b.resolveTable(name)
-	if !fills || statement.Tree == nil {
-		return oid != 0
+	if oid != 0 {
+		if isTable && statement.Tree != nil {
+			statement.effect.target = oid
+		}
+		return true
 	}
 	path := sqltext.NewCursor(b.searchPath).Names(",")
 	for _, made := range query[lineage.Relation](b, newRelationSQL, table.schema, path) {
-		made.Name, made.Kind = table.variable.Name, lineage.Table
+		if made.Name, made.Kind = table.variable.Name, lineage.Table; !isTable {
+			made.Kind = lineage.View
+		}
 		for _, field := range table.fields {
 			made.Columns = append(made.Columns, lineage.Column{Name: field.Name})
 		}
-		statement.effect.creates, statement.effect.target = &made, oid
-		table.schema = made.Database
+		if table.schema, table.lasting = made.Database, &made; statement.Tree != nil {
+			statement.effect.creates = &made
+		}
 	}
-	return oid != 0
+	return false
 }
 
 // definedColumns reads one item of a CREATE TABLE's list: a column, a LIKE or a constraint.

@@ -10,3 +10,5 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestUses(t *testing.T) { pgtreetest.RunRoutineUses(t, 0) }
+
+func TestFlow(t *testing.T) { pgtreetest.RunRoutineFlow(t, 0) }

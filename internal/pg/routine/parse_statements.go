@@ -248,6 +248,7 @@ func (p *parser) execute(n *Node, stops ...string) *Node {
 			operand.Into, parameters = []Target{{Variable: parameter}}, parameters.with(parameter.Name, parameter)
 		}
 	}
+	n.SQL.using, n.SQL.Line = parameters, n.Line // The server's log has the line on which the statement starts.
 	if first.Kind == sqltext.String && first.Text == n.SQL.Text {
 		if statements := sqltext.Split(first.Value()); len(statements) == 1 {
 			n.SQL = &Fragment{Text: statements[0].Text, Line: n.SQL.Line, names: parameters}

@@ -237,16 +237,14 @@ func (b *binding) bindWithoutServer(statement *Statement, f *Fragment) bool {
 	c := sqltext.NewCursor(f.Text)
 	if first := c.Peek(); len(c.Rest()) == 1 {
 		switch {
-		case first.Is("null"):
-			return true
 		case first.Kind == sqltext.String:
 			statement.Results = []Field{{Type: textType}}
-			return true
 		case first.IsAny("true", "false"):
 			statement.Results = []Field{{Type: booleanType}}
-			return true
 		case len(first.Text) < 10 && strings.Trim(first.Text, "0123456789") == "":
 			statement.Results = []Field{{Type: integerType}}
+		}
+		if statement.isConstant = statement.Results != nil || first.Is("null"); statement.isConstant {
 			return true
 		}
 	}

@@ -59,6 +59,7 @@ func (b *binding) checkReturnedRows(statement *Statement) {
 func (b *binding) checkReturnedValue(statement *Statement) {
 	statement.Positional = true
 	value := b.valueShape(statement)
+	statement.shape = value
 	switch {
 	case b.definition.IsTrigger() || sameColumns(b.result, value.fields) || value.typeOID == 0:
 	case b.result == nil && b.definition.Returns != recordType:

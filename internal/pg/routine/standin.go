@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"headwater/internal/pg/sqltext"
+	"headwater/lineage"
 )
 
 // A standIn is a table that a routine's statements name, and the catalog lacks.
@@ -23,6 +24,8 @@ type standIn struct {
 	schema   string
 	variable *Variable
 	fields   []Field
+	// lasting is set unless it is temporary.
+	lasting *lineage.Relation
 }
 
 func (b *binding) standInNamed(parts []string) *standIn {
@@ -107,7 +110,7 @@ func (b *binding) bindWriteToStandIn(statement *Statement, c sqltext.Cursor, vis
 		with = c.Until("insert", "update", "delete", "merge").Text() + "\n"
 	}
 	var sql string
-	write := effect{standIn: table.variable}
+	write := effect{standIn: table.variable, creates: table.lasting}
 	switch rest := ahead.Until("returning"); {
 	case !ahead.Done():
 	case c.At("insert"):

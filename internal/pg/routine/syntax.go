@@ -1,5 +1,7 @@
 package routine
 
+import "headwater/internal/pg/sqltext"
+
 // A Body is a parsed routine.
 type Body struct {
 	// Root holds all its statements.
@@ -85,8 +87,8 @@ type Fragment struct {
 	// Dynamic says that Text is an expression which yields the statement to run.
 	Dynamic bool
 
-	// names are the variables that it can see.
-	names *names
+	// names are the variables that it can see, and using those that the dynamic statement can.
+	names, using *names
 }
 
 // A Variable is anything in a routine that holds a value.
@@ -102,6 +104,11 @@ type Variable struct {
 	// query and parameters are those of a cursor that was declared with them.
 	query      *Fragment
 	parameters []*Variable
+}
+
+// declaredAsRow goes by the spelling, for a type that the server could not resolve.
+func (v *Variable) declaredAsRow() bool {
+	return sqltext.NewCursor(v.typeText).Has("%", "rowtype")
 }
 
 // A Target is a variable, or one field of it, that is given a value.

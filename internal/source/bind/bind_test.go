@@ -132,7 +132,7 @@ SELECT p,
 nothing FROM a;
 INSERT INTO missing VALUES (1);
 SELECT load();
-DO $$ BEGIN END $$;
+DO $$ BEGIN EXECUTE 'TRUNCATE ' || 't'; END $$;
 \i more.sql
 INSERT INTO t SELECT p FROM a;
 CREATE TEMP TABLE a AS SELECT p FROM other.a;
@@ -140,11 +140,12 @@ INSERT INTO t SELECT p FROM a;
 CREATE VIEW twice AS SELECT x, x FROM t;
 \connect elsewhere
 INSERT INTO t SELECT p FROM v`)
-	got.expect(t, 5, "public.a.p -> public.t.x")
+	got.expect(t, 5, "public.a.p -> public.t.x", "public.a.p -> public.t.x")
 	for _, want := range []string{
 		`job.sql:3: column "nothing" does not exist`,
 		`job.sql:4: relation "missing" does not exist (SQLSTATE 42P01). Bind runs nothing`,
-		"job.sql:5: not bound", "job.sql:6: not bound", `job.sql:7: \i: not bound`, "job.sql:10: a may mean the temporary", "job.sql:11: column \"x\"", `job.sql:12: \connect`,
+		"job.sql:6: only running it shows all that it writes: DO, line 1: it runs dynamic SQL",
+		`job.sql:7: \i: not bound`, "job.sql:10: a may mean the temporary", "job.sql:11: column \"x\"", `job.sql:12: \connect`,
 	} {
 		if !strings.Contains(got.messages, want) {
 			t.Errorf("no %q in:\n%s", want, got.messages)

@@ -79,7 +79,7 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 			}
 		}
 		if bound.Unseen != "" {
-			warn(bound.Line, "only running it shows what these write: "+bound.Unseen)
+			warn(bound.Line, "only running it shows all that it writes: "+bound.Unseen)
 		}
 		bar.Add(1)
 	}
@@ -91,19 +91,21 @@ func (p *Printer) encode(ctx context.Context, session *binder.Binder, name strin
 	queryID := fmt.Sprintf("bind:%s:%d", lineage.CleanText(filepath.Base(name), 255), bound.Line)
 	var lines []byte
 	for _, write := range bound.Writes {
+		text := cmp.Or(write.Text, bound.Text)
 		event := history.Event{
 			Order: lineage.Order{Time: p.started, Sequence: p.sequence, QueryID: queryID},
 			Details: lineage.Details{
 				Origin: lineage.FromBind, FollowValues: true, Evidence: lineage.Unexecuted,
 				User: session.User(), Application: "ingest bind",
-				QueryText: p.QueryText.Apply(bound.Text), QueryHash: hex.EncodeToString(hash[:16]),
+				Routine:   write.Routine,
+				QueryText: p.QueryText.Apply(text), QueryHash: hex.EncodeToString(hash[:16]),
 			},
 			Tenant: p.Tenant, Namespace: cmp.Or(p.Namespace, session.Namespace), Plan: write.Plan,
 		}
 		p.sequence++
 		var err error
 		if source.HasGap(write.Plan) {
-			if event.Named, err = session.Named(ctx, bound.Text); err != nil {
+			if event.Named, err = session.Named(ctx, text); err != nil {
 				return nil, err
 			}
 		}

@@ -77,7 +77,8 @@ func TestScripts(t *testing.T) {
 		"view in CREATE SCHEMA":         {script: "CREATE SCHEMA z CREATE VIEW w AS SELECT p FROM a", message: "not bound"},
 		"rule on DELETE":                {script: "DELETE FROM ruled", message: "rule keep"},
 		"trigger that writes": {
-			script: "INSERT INTO audited SELECT p FROM a", message: "trigger audit", pairs: []string{"public.a.p -> public.audited.p"},
+			script: "INSERT INTO audited SELECT p FROM a",
+			pairs:  []string{"public.a.p -> public.audited.p", "public.audited.p -> public.t.x"},
 		},
 		"rows of psql's copy":          {script: "\\copy a from stdin\n1\tit's\n\\.\n" + insert, message: `\copy`, pairs: []string{fromPublic}},
 		"query after psql's separator": {script: `SELECT 1 \; ` + insert, pairs: []string{fromPublic}},

@@ -43,23 +43,29 @@ func Cases(t testing.TB) []Case {
 	for _, entry := range entries {
 		text, err := files.ReadFile("cases/" + entry.Name())
 		must(t, err)
-		for _, block := range strings.Split(string(text), "-- # ")[1:] {
-			var c Case
-			c.Name, block, _ = strings.Cut(block, "\n")
-			_, _ = fmt.Sscanf(c.Name, "%d+", &c.Version)
-			for _, statement := range sqltext.Split(block) {
-				c.SQL = append(c.SQL, statement.Text)
-			}
-			for line := range strings.Lines(block) {
-				if line, ok := strings.CutPrefix(strings.TrimSpace(line), "-- "); ok {
-					target, sources, _ := strings.Cut(line, ": ")
-					for source := range strings.SplitSeq(sources, ", ") {
-						c.want = append(c.want, target+": "+source)
-					}
+		cases = append(cases, casesIn(string(text))...)
+	}
+	return cases
+}
+
+// casesIn reads the cases of one file.
+func casesIn(text string) (cases []Case) {
+	for _, block := range strings.Split(text, "-- # ")[1:] {
+		var c Case
+		c.Name, block, _ = strings.Cut(block, "\n")
+		_, _ = fmt.Sscanf(c.Name, "%d+", &c.Version)
+		for _, statement := range sqltext.Split(block) {
+			c.SQL = append(c.SQL, statement.Text)
+		}
+		for line := range strings.Lines(block) {
+			if line, ok := strings.CutPrefix(strings.TrimSpace(line), "-- "); ok {
+				target, sources, _ := strings.Cut(line, ": ")
+				for source := range strings.SplitSeq(sources, ", ") {
+					c.want = append(c.want, target+": "+source)
 				}
 			}
-			cases = append(cases, c)
 		}
+		cases = append(cases, c)
 	}
 	return cases
 }

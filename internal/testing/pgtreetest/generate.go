@@ -54,24 +54,24 @@ func (g *generator) name(prefix string) string {
 	return fmt.Sprint(prefix, g.names)
 }
 
-// A context is what a query can see from outside itself.
-type context struct {
+// surroundings are what a query can see from outside itself.
+type surroundings struct {
 	columns []term
 	ctes    []shape
 	depth   int
 }
 
-func (c context) with(columns []term) context {
+func (c surroundings) with(columns []term) surroundings {
 	c.columns = slices.Concat(c.columns, columns)
 	return c
 }
 
-func (c context) deeper() context {
+func (c surroundings) deeper() surroundings {
 	c.depth--
 	return c
 }
 
-func (g *generator) expr(c context) term {
+func (g *generator) expr(c surroundings) term {
 	column := func() term { return pick(g, c.columns...) }
 	switch n := g.IntN(16); {
 	case n == 0:
@@ -100,7 +100,7 @@ func (g *generator) aliased(source shape) shape {
 	return result
 }
 
-func (g *generator) source(c context) shape {
+func (g *generator) source(c surroundings) shape {
 	switch n := g.IntN(8); {
 	case n < 2 && c.depth > 0:
 		inner := g.query(c.deeper())
@@ -115,7 +115,7 @@ func (g *generator) source(c context) shape {
 	return g.aliased(table)
 }
 
-func (g *generator) from(c context) shape {
+func (g *generator) from(c surroundings) shape {
 	left := g.source(c)
 	kind := pick(g, "INNER", "LEFT", "RIGHT", "FULL")
 	switch g.IntN(7) {
@@ -143,7 +143,7 @@ func (g *generator) from(c context) shape {
 	return left
 }
 
-func (g *generator) query(c context) shape {
+func (g *generator) query(c surroundings) shape {
 	switch n := g.IntN(8); {
 	case n == 0 && c.depth > 0:
 		left, right := g.query(c.deeper()), g.query(c.deeper())
@@ -163,7 +163,7 @@ func (g *generator) query(c context) shape {
 	return g.plainQuery(c)
 }
 
-func (g *generator) plainQuery(c context) shape {
+func (g *generator) plainQuery(c surroundings) shape {
 	from := g.from(c)
 	c = c.with(from.columns)
 	own := func() term { return pick(g, from.columns...) }

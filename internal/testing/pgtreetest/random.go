@@ -33,7 +33,7 @@ func RunRandom(t *testing.T, dsn string, queries int) {
 	copies := 0
 	for seed := range uint64(queries) {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-		query := g.query(context{depth: 1 + int(seed%3)})
+		query := g.query(surroundings{depth: 1 + int(seed%3)})
 		s.exec(t, "CREATE OR REPLACE VIEW v AS "+query.sql)
 		rows, _ := s.conn.Query(t.Context(), dependenciesSQL, uint32(view))
 		dependencies, err := pgx.CollectRows(rows, pgx.RowTo[string])

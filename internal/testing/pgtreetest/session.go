@@ -3,6 +3,8 @@
 package pgtreetest
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -14,6 +16,7 @@ import (
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 )
 
 // A session runs statements for real, and lowers the trees that they print.
@@ -21,6 +24,7 @@ type session struct {
 	conn     *pgx.Conn
 	identity catalog.Identity
 	trees    []string
+	library  *routine.Library
 	contents map[pgtree.OID]*pgtree.Contents
 }
 
@@ -46,7 +50,7 @@ func connect(t *testing.T, dsn string) (*session, *binder.Binder) {
 	binder, err := binder.Connect(t.Context(), dsn)
 	must(t, err)
 	t.Cleanup(func() { _, _ = s.conn.Close(t.Context()), binder.Close(t.Context()) })
-	s.identity = binder.Identity
+	s.identity, s.library = binder.Identity, routine.NewLibrary(binder)
 	s.exec(t, "SET client_min_messages = log; SET debug_pretty_print = off; SET jit = off")
 	return s, binder
 }
@@ -56,6 +60,13 @@ func (s *session) exec(t *testing.T, sql string) {
 	if _, err := s.conn.Exec(t.Context(), sql); err != nil {
 		t.Fatalf("%v in:\n%s", err, sql)
 	}
+}
+
+// execAfter is exec for a test's cleanup, when its context has ended.
+func (s *session) execAfter(t *testing.T, sql string) {
+	t.Helper()
+	_, err := s.conn.Exec(context.WithoutCancel(t.Context()), sql)
+	must(t, err)
 }
 
 // treesOf runs sql and returns its tree, then those of the statements within it.
@@ -96,7 +107,7 @@ func (s *session) oid(t *testing.T, name string) pgtree.OID {
 func (s *session) run(t *testing.T, sql string) []*plan.Plan {
 	t.Helper()
 	trees := s.treesOf(t, sql)
-	catalog := s.catalog(t)
+	catalog := s.library.Over(t.Context(), s.catalog(t), "")
 	var writes []pgtree.Write
 	var err error
 	switch words, statement := strings.Fields(sql), trees[0].Statement(); {
@@ -115,7 +126,9 @@ func (s *session) run(t *testing.T, sql string) []*plan.Plan {
 	default:
 		writes, err = pgtree.Lower(trees[0], catalog, pgtree.Options{})
 	}
-	must(t, err)
+	within, _ := pgtree.LowerWithin(pgtree.Run{Tree: trees[0]}, catalog)
+	writes = append(writes, within...)
+	must(t, errors.Join(err, catalog.Err()))
 	var plans []*plan.Plan
 	for _, write := range writes {
 		if !write.Temporary {

@@ -258,12 +258,13 @@ INSERT INTO t (x, y) SELECT legs, (SELECT eyes FROM ONLY animal) FROM animal;
 -- t.x: animal.legs, bird.legs
 -- t.y: animal.eyes
 
--- # a function that may read tables is a gap
+-- # functions and operators are followed, and what cannot be is a gap
 CREATE VIEW v AS SELECT twice(p) AS pure, lookup(q) + 1 AS x, @# r AS y, fibs(1) AS z, query_to_xml('secret', true, true, '') AS page FROM a;
 -- v.pure: f(a.p)
--- v.x: f(a.q), ?
--- v.y: f(a.r), ?
--- v.z: ?
+-- v.x: f(c.u)
+-- v.y: c.u
+-- v.z: agg(c.u)
+-- v: FILTER a.q, FILTER a.r, FILTER c.k
 -- v.page: ?
 
 -- # built-in functions that read what their arguments name
@@ -275,10 +276,10 @@ CREATE VIEW v AS SELECT table_to_xml('a', true, true, '') AS x, pg_read_file('se
 -- v: ?
 
 -- # an unknown source of rows is a gap
-INSERT INTO t (x, k) SELECT max(u), count(*) FROM all_of_c();
+INSERT INTO t (x, k) SELECT max(u), count(*) FROM unseen_rows();
 -- t.x: ?
 -- t: ?
 
 -- # so is one inside a function in FROM
-INSERT INTO t (k) SELECT count(*) FROM generate_series(1, lookup(1));
+INSERT INTO t (k) SELECT count(*) FROM generate_series(1, length(query_to_xml('SELECT 1', true, true, '')::text));
 -- t: ?

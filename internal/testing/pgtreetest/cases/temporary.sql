@@ -19,7 +19,7 @@ INSERT INTO t (k) SELECT x FROM two;
 
 -- # an update of every row replaces a column's sources, and any other adds to them
 CREATE TEMP TABLE scratch (w int, x int, y int, z int);
-INSERT INTO scratch SELECT k, lookup(p), q, r FROM a;
+INSERT INTO scratch SELECT k, unseen(p), q, r FROM a;
 UPDATE scratch SET w = x, x = w + 1, y = (SELECT max(m) FROM b);
 UPDATE scratch SET z = (SELECT max(n) FROM b) WHERE random() < 0.5;
 INSERT INTO t SELECT * FROM scratch;
@@ -47,7 +47,7 @@ INSERT INTO t SELECT first, y, z FROM scratch;
 
 -- # a gap passes through
 CREATE TEMP TABLE scratch (x int, y int);
-INSERT INTO scratch SELECT lookup(p), q FROM a;
+INSERT INTO scratch SELECT unseen(p), q FROM a;
 INSERT INTO t SELECT x, y FROM scratch;
 -- t.k: f(a.p), ?
 -- t.x: a.q

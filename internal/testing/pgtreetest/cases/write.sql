@@ -179,10 +179,8 @@ MERGE INTO t_view USING a ON key = a.k WHEN MATCHED THEN UPDATE SET ex = p;
 -- t.x: a.p
 -- t: JOIN a.k
 
--- # an INSTEAD OF trigger is a gap
+-- # an INSTEAD OF trigger that writes nothing
 INSERT INTO triggered (u) SELECT p FROM a WHERE q > 0;
--- triggered.u: ?
--- triggered: ?
 
 -- # a trigger diverts only its own command
 UPDATE triggered SET u = p FROM a;
@@ -246,30 +244,33 @@ COPY priced (tax) FROM PROGRAM 'true secret';
 -- priced.tax: ?
 -- priced.gross: ?
 
--- # a BEFORE trigger is a gap on the columns that it sets
-INSERT INTO stamped (k, x, body) SELECT k, p, 'secret' FROM a;
+-- # BEFORE triggers set columns
+INSERT INTO stamped (k, x, body) SELECT k, p, 'secret' || q FROM a;
 -- stamped.k: a.k
--- stamped.x: f(a.p), ?
--- stamped.Y: ?
--- stamped.z: ?
--- stamped.words: ?
+-- stamped.x: f(a.p), f(a.k)
+-- stamped.Y: c.k
+-- stamped.z: c.u
+-- stamped.body: f(a.q)
+-- stamped.words: f(a.q)
+-- stamped: FILTER a.k, FILTER c.k
 
 -- # only for its own command, and a returned row may differ anywhere
 WITH first AS (UPDATE stamped SET x = p FROM a) UPDATE swapped SET x = p FROM a;
 -- stamped.x: a.p
--- swapped.k: ?
--- swapped.x: f(a.p), ?
+-- swapped.k: a.p
 
--- # a default that may read tables is a gap
+-- # a default that reads a table
 INSERT INTO defaulted (given, asked) VALUES (1, DEFAULT);
--- defaulted.asked: ?
--- defaulted.omitted: ?
+-- defaulted.asked: c.u
+-- defaulted.omitted: c.u
+-- defaulted: FILTER c.k
 
--- # so is that of a domain
+-- # that of a domain
 CREATE DOMAIN found AS int DEFAULT lookup(1);
 CREATE TABLE typed (given found, omitted found, overridden found DEFAULT 1);
 INSERT INTO typed (given) VALUES (1);
--- typed.omitted: ?
+-- typed.omitted: c.u
+-- typed: FILTER c.k
 
 -- # and of a view or a partition which the statement names
 CREATE VIEW shown AS SELECT y AS why, x AS ex, k FROM t;
@@ -280,12 +281,15 @@ INSERT INTO meter_first (day) VALUES (1);
 -- shown.why: t.y
 -- shown.ex: t.x
 -- shown.k: t.k
--- t.x: ?
--- t.y: ?
--- meter.kwh: ?
+-- t.x: c.u
+-- t.y: c.u
+-- t: FILTER c.k
+-- meter.kwh: c.u
+-- meter: FILTER c.k
 
 -- # a function may read tables through another
 INSERT INTO t (k, x, y) SELECT coalesce(wraps(max(k)), 0), joins(max(p)), looks_up(q) FROM a;
--- t.k: agg(a.k), ?
--- t.x: agg(a.p), ?
--- t.y: agg(a.q), ?
+-- t.k: agg(c.u)
+-- t.x: c.u
+-- t.y: agg(a.q), agg(c.u)
+-- t: FILTER c.k

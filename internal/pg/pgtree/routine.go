@@ -1,0 +1,179 @@
+package pgtree
+
+import "headwater/lineage"
+
+// A Routine is the summary of a function, a procedure or a DO block. Its variables
+// and its control flow are gone: what is left is its statements, and where the value
+// of each of their parameters comes from. For
+//
+//	FUNCTION price(item int) ... BEGIN
+//	  SELECT net INTO v FROM goods WHERE id = item;
+//	  RETURN v * 1.2;
+//
+// the first step's $1 is Argument 0, the second's $1 is Field 1 of the Results of the
+// first, and Result is Field 1 of the Results of the second. Lowering applies a summary
+// at each call, as if the body stood there. It never changes once it is built.
+type Routine struct {
+	// OID is zero for a DO block.
+	OID  OID
+	Name string
+	// Steps are in the order of the text.
+	Steps []*Step
+	// Result is what it returns. A procedure's is the row of its output arguments.
+	Result *Value
+	// Rows decide how many rows it returns, or whether a trigger lets its row pass.
+	Rows []*Value
+	// Plain says that its result is computed from all its arguments and nothing else.
+	Plain bool
+	// Defaults is the tree of the default values of the last of its Inputs, which counts its input arguments.
+	Defaults string
+	Inputs   int
+	// Sets are the columns that a trigger function may change in its row. Skips says that it never lets one pass.
+	Sets  []Member
+	Skips bool
+}
+
+// A Step is one statement or expression of a routine.
+type Step struct {
+	Line int
+	Text string
+	// Tree has a parameter for each of Parameters. It is nil for a step that has no query, or has a Gap.
+	Tree       *Tree
+	Parameters []*Value
+	// Conditions decide whether it runs.
+	Conditions []*Value
+	// Call is set for a CALL.
+	Call *Value
+
+	// Target is the table that it fills, where Tree does not say so. One that does not exist yet is New instead.
+	Target OID
+	New    *lineage.Relation
+	// Columns are those of that table which take Tree's results.
+	Columns []string
+	// Copy describes a COPY, of Target or of Tree.
+	Copy *Statement
+
+	// Gap says why what it does is unknown, and Named are the tables that it names then.
+	Gap   string
+	Named []string
+}
+
+// A Value says where something that a routine holds comes from. Nil is a constant.
+// Values that a loop makes refer to each other in a cycle.
+type Value struct {
+	Kind     ValueKind
+	Number   int
+	Name     string
+	Step     *Step
+	Function OID
+	Operands []*Value
+	Members  []Member
+	// Conditions choose among the Operands of Either, and decide the rows of Filtered.
+	Conditions []*Value
+}
+
+// A ValueKind says which fields of a Value count.
+type ValueKind uint8
+
+// The kinds of value.
+const (
+	// Argument is the input argument of that Number, from 0. A trigger's are NewRow and OldRow.
+	Argument ValueKind = iota + 1
+	// Results is the row that Step gives, and Presence only whether it gives any. That of a cursor has an operand instead.
+	Results
+	Presence
+	// Field is the field of its one operand that has Number, or else Name.
+	Field
+	// Row is made of Members.
+	Row
+	// Either is a copy of one of Operands, and Filtered of its only one.
+	Either
+	Filtered
+	// Computed is computed from all of Operands.
+	Computed
+	// Called is the result of Function, for Operands. Those that are Omitted take their defaults.
+	Called
+	Omitted
+	// Unknown has sources that cannot be known, for the reason in Name.
+	Unknown
+	// Tampered is unknown if a routine that Step calls may write the table Name unseen, and otherwise constant.
+	Tampered
+)
+
+// The arguments of a trigger function.
+const (
+	NewRow = iota
+	OldRow
+)
+
+// A Member is one field of a row. Number counts from 1, and may skip dropped fields.
+type Member struct {
+	Number int
+	Name   string
+	Value  *Value
+}
+
+// A Logged is a statement that the server printed while it ran a routine.
+type Logged struct {
+	// Routine is zero for a DO block.
+	Routine OID
+	// Line is the statement's line in PL/pgSQL, and its number, from 1, in LANGUAGE sql.
+	Line int
+	// Text is what the server parsed, and is empty in LANGUAGE sql.
+	Text string
+	Tree *Tree
+}
+
+// Routines is what a Catalog also implements if it knows the bodies of routines.
+// Without it, each call of a user's function is a gap.
+type Routines interface {
+	// Routine and Triggered return nil for an unknown function. The latter is given a trigger of one operation.
+	Routine(OID) *Routine
+	Triggered(Trigger) *Routine
+	// Forms returns what stands for a step: the statements that it was seen to run as, or else itself.
+	Forms(*Routine, *Step) []*Step
+	// Recognize returns a form of each step that a logged statement may be.
+	Recognize(*Routine, Logged) []*Step
+}
+
+// callees returns the users' routines that a step calls itself.
+func (step *Step) callees() []OID {
+	var called []OID
+	if step.Tree != nil {
+		called = step.Tree.Functions()
+	}
+	if step.Call != nil {
+		called = append(called, step.Call.Function)
+	}
+	return called
+}
+
+// mayWrite reports whether a step may itself change a table.
+func (step *Step) mayWrite() bool {
+	return step.Gap != "" || step.Target != 0 || step.New != nil || step.Copy != nil ||
+		step.Tree != nil && step.Tree.Statement().Modifies
+}
+
+// anyStep reports whether test holds for a step of the given routines, or of those that they call.
+func anyStep(routines Routines, start []OID, test func(*Step) bool) bool {
+	visited := map[OID]bool{}
+	for pending := start; len(pending) > 0; pending = pending[1:] {
+		if visited[pending[0]] {
+			continue
+		}
+		visited[pending[0]] = true
+		routine := routines.Routine(pending[0])
+		if routine == nil {
+			continue
+		}
+		for _, step := range routine.Steps {
+			for _, form := range routines.Forms(routine, step) {
+				if test(form) {
+					return true
+				}
+				pending = append(pending, form.callees()...)
+			}
+		}
+	}
+	return false
+}

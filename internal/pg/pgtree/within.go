@@ -1,0 +1,190 @@
+package pgtree
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	"headwater/history/plan"
+	"headwater/lineage"
+)
+
+// A Run is a client's statement. Set Tree, Block or Copy. A CALL may have both of the first two.
+type Run struct {
+	Tree *Tree
+	// Block is the summary of a DO block, or of a CALL.
+	Block *Routine
+	// Copy is a COPY into Table.
+	Copy  *Statement
+	Table OID
+}
+
+// walk visits the statements that r may run, at any depth, but not r itself.
+func (r Run) walk(w *callWalk) {
+	if r.Block != nil && (r.Tree == nil || r.Tree.Procedure() == 0) {
+		w.enterRoutine(&invocation{routine: r.Block})
+		return
+	}
+	client := &invocation{routine: &Routine{}}
+	step := &Step{Tree: r.Tree, Copy: r.Copy, Target: r.Table}
+	w.enterCalls(client, step)
+	w.enterTriggers(client, step)
+}
+
+// LowerWithin returns what the routines and triggers that a statement sets off may write,
+// on any way through them. gaps say why there may be more, where no target is known to hang that on.
+func LowerWithin(run Run, catalog Catalog) (writes []Write, gaps []string) {
+	w := newCallWalk(catalog)
+	w.unknown = func(reason string) { gaps = append(gaps, reason) }
+	w.visit = func(in *invocation, step *Step) {
+		if !step.mayWrite() {
+			return
+		}
+		own, err := lowerStep(site{in, step}, catalog)
+		if step.Gap != "" {
+			gaps = append(gaps, step.Gap)
+		}
+		if err != nil {
+			gaps = append(gaps, in.routine.Name+", line "+strconv.Itoa(step.Line)+": "+err.Error())
+		}
+		for _, write := range own {
+			write.Routine, write.Line, write.Text, write.EveryRow = in.routine.Name, step.Line, step.Text, false
+			writes = append(writes, write)
+		}
+	}
+	run.walk(w)
+	slices.Sort(gaps)
+	return writes, slices.Compact(gaps)
+}
+
+// A site is one statement of an invocation.
+type site struct {
+	*invocation
+	step *Step
+}
+
+func lowerStep(at site, catalog Catalog) ([]Write, error) {
+	step, options := at.step, Options{sites: []site{at}}
+	switch {
+	case step.Tree == nil && step.Copy != nil && step.Target != 0:
+		return LowerCopy(step.Target, *step.Copy, catalog)
+	case step.Tree == nil && step.Target != 0:
+		return LowerUnknown(step.Target, plan.Other, step.Gap, catalog)
+	case step.Tree == nil:
+		return nil, nil
+	case step.Copy != nil:
+		options.File = step.Copy.File
+	case step.Target != 0 || step.New != nil:
+		options.filling = step
+	}
+	return Lower(step.Tree, catalog, options)
+}
+
+// lowerFilling lowers a step whose results go to a table that its tree does not name. The
+// step is not known to run, so even a CREATE TABLE AS retires nothing.
+func (j *job) lowerFilling(step *Step) ([]Write, error) {
+	d := &destination{oid: step.Target, table: j.catalog.Table(step.Target)}
+	if step.Target == 0 {
+		d.table = &Table{Relation: *step.New}
+		d.table.Relation.Columns = slices.Clone(step.New.Columns)
+		for i := range d.table.Relation.Columns {
+			d.table.Relation.Columns[i].ID = lineage.ID(strconv.Itoa(i + 1))
+		}
+		defer func() { // It has no IDs yet. The plan shares these columns.
+			for i := range d.table.Relation.Columns {
+				d.table.Relation.Columns[i].ID = ""
+			}
+		}()
+	}
+	if d.table == nil {
+		return nil, &UnknownTargetError{d.oid}
+	}
+	s := j.newScope(plan.Insert)
+	if d.table.Relation.Kind == lineage.View {
+		s.plan.Statement = plan.CreateView
+	}
+	s.lower()
+	values := row{}
+	for i, column := range step.Columns[:min(len(step.Columns), s.visible)] {
+		values[d.table.attnum(column)] = s.outputs.column(i+1, nil)
+	}
+	s.write(d, values, plan.Expr{})
+	return s.result(d)
+}
+
+// LowerNested is Lower for a statement that the server logged within a routine while it ran
+// a client's statement. Its variables have the values that they have at any call of that routine
+// which the client's statement may make. Where no such call is found, they are gaps.
+func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Write, error) {
+	w := newCallWalk(catalog)
+	visited, complete := map[*invocation]bool{}, true
+	w.unknown = func(reason string) { complete = complete && reason != tooManyCalls }
+	w.visit = func(in *invocation, _ *Step) {
+		if in.routine.OID != logged.Routine || visited[in] {
+			return
+		}
+		visited[in] = true
+		for _, step := range w.routines.Recognize(in.routine, logged) {
+			options.sites = append(options.sites, site{in, step})
+		}
+	}
+	if run.walk(w); len(options.sites) == 0 {
+		w.enterUnexplained(logged.Routine)
+	}
+	if options.Nested = true; !complete {
+		options.sites = nil
+	}
+	writes, err := Lower(logged.Tree, catalog, options)
+	if len(options.sites) > 0 && errors.Is(err, errTooLarge) {
+		options.sites = nil
+		writes, err = Lower(logged.Tree, catalog, options)
+	}
+	for i := range writes {
+		for in := range visited {
+			writes[i].Routine = cmp.Or(writes[i].Routine, in.routine.Name)
+		}
+		writes[i].Line = logged.Line
+	}
+	return writes, err
+}
+
+// enterUnexplained visits a routine that ran though no statement is seen to call it, as when a
+// view or a default does. Its arguments are unknown, but the rest of its variables are not.
+func (w *callWalk) enterUnexplained(function OID) {
+	if function == 0 {
+		return
+	}
+	if routine := w.routines.Routine(function); routine != nil {
+		unknown := &Value{Kind: Unknown, Name: unknownVariable}
+		call := &Value{Kind: Called, Function: function, Operands: slices.Repeat([]*Value{unknown}, max(routine.Inputs, 2))}
+		w.enterRoutine(&invocation{routine: routine, outer: &invocation{routine: &Routine{}}, step: &Step{Call: call}})
+	}
+}
+
+// enterSites gives the scope of a statement the variables of the routine that it stands in.
+func (s *scope) enterSites(sites []site) {
+	s.followsRecursion = true
+	for _, at := range sites {
+		f := s.instantiate(at.invocation)
+		if f == nil {
+			s.fail(errTooLarge)
+			return
+		}
+		f.require(at.step.Conditions)
+		s.places = append(s.places, place{f, at.step})
+	}
+}
+
+// ParametersAt returns where each parameter of a statement first stands in its text, by its number.
+func (t *Tree) ParametersAt() map[int]int {
+	offsets := map[int]int{}
+	for i := range t.spans {
+		if n := (node{t, uint32(i)}); n.kind() == "PARAM" && n.int("paramkind") == externalParameter {
+			if offset, known := offsets[n.int("paramid")]; !known || offset < 0 {
+				offsets[n.int("paramid")] = n.int("location")
+			}
+		}
+	}
+	return offsets
+}

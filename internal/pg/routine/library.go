@@ -1,0 +1,178 @@
+package routine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"headwater/internal/pg/pgtree"
+)
+
+// maxSummaries bounds a library. Past it, the library starts anew.
+const maxSummaries = 10_000
+
+// A Library summarizes routines when they are first called, and keeps a summary for each
+// version of a routine's text. It is not for concurrent use.
+type Library struct {
+	binder      *Binder
+	definitions map[pgtree.OID]*Definition
+	summaries   map[summaryKey]*summary
+}
+
+type summaryKey struct {
+	oid                          pgtree.OID
+	label, version               string
+	defaults, searchPath, caller string
+}
+
+// NewLibrary returns an empty library. With a nil server no statement can be bound,
+// and only those in Catalog.Logged are followed.
+func NewLibrary(server Server) *Library {
+	library := &Library{binder: NewBinder(server)}
+	library.Forget()
+	return library
+}
+
+// Forget drops all summaries. Call it when tables or routines have changed, since names may now mean others.
+func (l *Library) Forget() {
+	l.definitions, l.summaries = map[pgtree.OID]*Definition{}, map[summaryKey]*summary{}
+}
+
+// Definitions is what a pgtree.Catalog also implements if it knows routines as they were, and not as the server has them now.
+type Definitions interface {
+	// Definition returns nil for a routine that it does not know.
+	Definition(pgtree.OID) *Definition
+}
+
+// A Catalog is a pgtree.Catalog through whose routines values are followed.
+// Make one for each statement, or for as long as nothing changes.
+type Catalog struct {
+	pgtree.Catalog
+	// Logged are statements that were seen to run. Each takes the place of the one that it is
+	// in its routine. Set it before the catalog is used.
+	Logged []pgtree.Logged
+
+	ctx        context.Context
+	library    *Library
+	searchPath string
+	err        error
+
+	called    map[pgtree.OID]*pgtree.Routine
+	summaries map[*pgtree.Routine]*summary
+	forms     map[*pgtree.Routine]map[*pgtree.Step][]*pgtree.Step
+}
+
+// Over returns catalog with the library's routines. searchPath is the caller's, or empty for that of the server's session.
+func (l *Library) Over(ctx context.Context, catalog pgtree.Catalog, searchPath string) *Catalog {
+	return &Catalog{Catalog: catalog, ctx: ctx, library: l, searchPath: searchPath}
+}
+
+// Err returns the server's first failure. It voids whatever was lowered with c.
+func (c *Catalog) Err() error { return c.err }
+
+// TableOfType implements pgtree.RowTypes.
+func (c *Catalog) TableOfType(rowType pgtree.OID) pgtree.OID {
+	if types, ok := c.Catalog.(pgtree.RowTypes); ok {
+		return types.TableOfType(rowType)
+	}
+	return 0
+}
+
+// Block returns the summary of a DO block or of a CALL. It is nil for any other statement, and after a failure.
+func (c *Catalog) Block(sql string) *pgtree.Routine {
+	d, _ := Anonymous(sql)
+	return c.summarize(d, nil)
+}
+
+// Routine implements pgtree.Routines.
+func (c *Catalog) Routine(oid pgtree.OID) *pgtree.Routine {
+	routine, known := c.called[oid]
+	if !known {
+		if routine = c.summarize(c.definition(oid), nil); c.called == nil {
+			c.called = map[pgtree.OID]*pgtree.Routine{}
+		}
+		c.called[oid] = routine
+	}
+	return routine
+}
+
+// Triggered implements pgtree.Routines.
+func (c *Catalog) Triggered(trigger pgtree.Trigger) *pgtree.Routine {
+	return c.summarize(c.definition(trigger.Function), &trigger)
+}
+
+// Forms implements pgtree.Routines.
+func (c *Catalog) Forms(routine *pgtree.Routine, step *pgtree.Step) []*pgtree.Step {
+	if own := c.summaries[routine]; own != nil && len(c.Logged) > 0 && c.forms[routine] == nil {
+		c.forms[routine] = own.forms(c.Logged)
+	}
+	if forms := c.forms[routine][step]; len(forms) > 0 {
+		return forms
+	}
+	return []*pgtree.Step{step}
+}
+
+// Recognize implements pgtree.Routines.
+func (c *Catalog) Recognize(routine *pgtree.Routine, logged pgtree.Logged) (forms []*pgtree.Step) {
+	if own := c.summaries[routine]; own != nil {
+		for _, at := range own.sitesOf(logged) {
+			forms = append(forms, at.form(logged))
+		}
+	}
+	return forms
+}
+
+func (c *Catalog) definition(oid pgtree.OID) *Definition {
+	if own, ok := c.Catalog.(Definitions); ok {
+		if d := own.Definition(oid); d != nil {
+			return d
+		}
+	}
+	l := c.library
+	d, known := l.definitions[oid]
+	if known || c.err != nil || l.binder.server == nil {
+		return d
+	}
+	loaded, err := LoadDefinitions(c.ctx, l.binder.server, []pgtree.OID{oid})
+	if c.err = err; len(loaded) > 0 {
+		d = loaded[0]
+	}
+	if err == nil {
+		l.definitions[oid] = d
+	}
+	return d
+}
+
+func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Routine {
+	if d == nil || c.err != nil {
+		return nil
+	}
+	key := summaryKey{
+		oid: d.OID, label: d.Label(), version: d.Version(), defaults: d.Defaults, searchPath: cmp.Or(d.SearchPath, c.searchPath),
+	}
+	var table *pgtree.Table
+	if trigger != nil {
+		if table = c.Table(trigger.Table); table == nil {
+			return nil
+		}
+		key.caller = fmt.Sprint(*trigger, table.Relation.Columns)
+	}
+	l := c.library
+	made := l.summaries[key]
+	if made == nil {
+		bound, err := l.binder.Bind(c.ctx, d, Options{Trigger: trigger, SearchPath: c.searchPath})
+		if c.err = err; err != nil {
+			return nil
+		}
+		if len(l.summaries)+len(l.definitions) >= maxSummaries {
+			l.Forget()
+		}
+		made = bound.summarize(trigger, table)
+		l.summaries[key] = made
+	}
+	if c.summaries == nil {
+		c.summaries, c.forms = map[*pgtree.Routine]*summary{}, map[*pgtree.Routine]map[*pgtree.Step][]*pgtree.Step{}
+	}
+	c.summaries[made.Routine] = made
+	return made.Routine
+}
