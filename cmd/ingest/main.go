@@ -17,7 +17,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand(), newPublishCommand(), newDeadLettersCommand())
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
-	root.AddCommand(newScanCommand(), newCaptureCommand())
+	root.AddCommand(newScanCommand(), newDBTCommand(), newCaptureCommand())
 	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand(), newTagCommand())
 	root.AddCommand(newDemoCommand(), newDevCommand())
 	return root

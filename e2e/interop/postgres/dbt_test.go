@@ -3,9 +3,7 @@
 package postgres_test
 
 import (
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,7 +69,7 @@ func TestDbtProject(t *testing.T) {
 	}
 	dbt := func(want []string, args ...string) {
 		t.Helper()
-		runDbt(t, project, source.WriterURL(), args)
+		testenv.Dbt(t, project, source.WriterURL(), args...)
 		source.Capture()
 		if err := source.Differs(want...); err != nil {
 			t.Errorf("after dbt %s: %v", strings.Join(args, " "), err)
@@ -96,20 +94,4 @@ func TestDbtProject(t *testing.T) {
 	// The rows that the earlier model wrote are still in the table.
 	dbt(slices.Concat(unchanging, replaced(revenue, factsBefore), factKeys, factsAfter), "build", "--select", "order_facts+", "customer_history")
 	dbt(slices.Concat(unchanging, revenue, factKeys, factsAfter), "build", "--full-refresh")
-}
-
-func runDbt(t *testing.T, project, databaseURL string, args []string) {
-	t.Helper()
-	address, err := url.Parse(databaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	password, _ := address.User.Password()
-	cmd := exec.CommandContext(t.Context(), filepath.Join(testenv.Tool(t, "dbt-postgres"), "bin", "dbt"), args...)
-	cmd.Dir = project
-	cmd.Env = append(os.Environ(), "DO_NOT_TRACK=1", "PGHOST="+address.Hostname(), "PGPORT="+address.Port(),
-		"PGUSER="+address.User.Username(), "PGPASSWORD="+password, "PGDATABASE="+address.Path[1:])
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("dbt %s: %v\n%s", strings.Join(args, " "), err, output)
-	}
 }

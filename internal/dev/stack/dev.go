@@ -21,9 +21,9 @@ import (
 var UsualPorts = Ports{HTTP: 8080, Postgres: 5432, Broker: 9092}
 
 // Dev runs a lasting stack in options.Dir until ctx ends. The file env appears
-// there, whole, once the stack is ready, and goes when it stops. A port that
-// options leave open is the last run's, or else the usual one.
-func Dev(ctx context.Context, options Options, out io.Writer) error {
+// there, whole, once the stack is ready and has stored the feed, and goes when
+// it stops. A port that options leave open is the last run's, or else the usual one.
+func Dev(ctx context.Context, options Options, feed Feed, out io.Writer) error {
 	lock, err := local.LockDir(options.Dir)
 	if err != nil {
 		return err
@@ -41,13 +41,17 @@ func Dev(ctx context.Context, options Options, out io.Writer) error {
 		if s.Topic != pipeline.DefaultTopic {
 			env += "HEADWATER_TOPIC=" + s.Topic + "\n"
 		}
-		if err := errors.Join(err, replaceFile(portsFile, ports), replaceFile(envFile, []byte(env))); err != nil {
+		if err := errors.Join(err, replaceFile(portsFile, ports)); err != nil {
 			return err
 		}
 		defer func() { _ = os.Remove(envFile) }()
-		_, _ = fmt.Fprintf(out, readyMessage, s.URL(), s.Broker(), local.Address(s.Ports.Postgres), shellPath(envFile))
-		<-ctx.Done()
-		return nil
+		return feed.run(ctx, s, out, func() error {
+			if err := replaceFile(envFile, []byte(env)); err != nil {
+				return err
+			}
+			_, _ = fmt.Fprintf(out, readyMessage, s.URL(), s.Broker(), local.Address(s.Ports.Postgres), shellPath(envFile))
+			return nil
+		})
 	})
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		return nil

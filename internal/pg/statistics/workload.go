@@ -202,5 +202,7 @@ func (w *Workload) IsDump(text, role string) bool {
 	return w.dumpers[role] && dumpText.MatchString(text)
 }
 
-// IsOwn reports whether a text is that of one of Headwater's own statements.
-func IsOwn(text string) bool { return strings.Contains(text, binder.OwnMark) }
+// IsOwn reports whether a text is that of one of Headwater's own statements, or works on what capture installs.
+func IsOwn(text string) bool {
+	return strings.Contains(text, binder.OwnMark) || strings.Contains(text, "headwater_capture")
+}

@@ -1,0 +1,1 @@
+select * from {{ ref('daily') }} where value < 0

@@ -1,0 +1,57 @@
+package dbt
+
+import (
+	"cmp"
+	"slices"
+
+	"headwater/history/plan"
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/pgtree"
+	"headwater/lineage"
+)
+
+// Uses returns all that a node's SQL names.
+func (b *Binder) Uses(bound *Bound) *pgtree.UseSet {
+	set := pgtree.NewUseSet(b)
+	if bound.Tree != nil {
+		set.AddTree(bound.Tree, pgtree.UseOptions{Text: bound.Text, Kept: bound.IsRelation()})
+	}
+	return set
+}
+
+// Plan returns what building a model or a snapshot writes, which may be a gap. It is nil
+// for other nodes. tables is b, or a catalog over it. Its relations go by their names.
+func (b *Binder) Plan(bound *Bound, tables pgtree.Catalog) *plan.Plan {
+	target := cmp.Or(bound.result, bound.OID)
+	if target == 0 || bound.Kind != Model && bound.Kind != Snapshot {
+		return nil
+	}
+	var writes []pgtree.Write
+	var err error
+	if bound.Tree != nil {
+		writes, err = pgtree.Lower(bound.Tree, tables, pgtree.Options{Into: target})
+	}
+	if bound.Tree == nil || err != nil {
+		writes, _ = pgtree.LowerUnknown(target, plan.CTAS, cmp.Or(bound.Gap, catalog.ReasonNotLowered), tables)
+	}
+	for _, write := range writes {
+		if write.Target == target {
+			p := *write.Plan
+			p.Relations = slices.Clone(p.Relations)
+			for i, relation := range p.Relations {
+				p.Relations[i] = ByName(relation)
+			}
+			return &p
+		}
+	}
+	return nil
+}
+
+// ByName returns a relation without its IDs. dbt knows tables by their names, and makes them anew in each run.
+func ByName(relation lineage.Relation) lineage.Relation {
+	relation.ID, relation.Columns = "", slices.Clone(relation.Columns)
+	for i := range relation.Columns {
+		relation.Columns[i].ID = ""
+	}
+	return relation
+}
