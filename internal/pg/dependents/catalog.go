@@ -45,6 +45,9 @@ type Catalog struct {
 	routinesNamed map[string][]*routine.Definition
 }
 
+// Definition implements routine.Definitions.
+func (c *Catalog) Definition(oid pgtree.OID) *routine.Definition { return c.Routines[oid] }
+
 // TableOfType implements pgtree.RowTypes.
 func (c *Catalog) TableOfType(rowType pgtree.OID) pgtree.OID { return c.rowTypes[rowType] }
 

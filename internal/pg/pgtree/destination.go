@@ -153,10 +153,16 @@ func (s *scope) assignments(d *destination, list node, command Command) branch {
 	return branch{values: values, lost: !s.addImplicit(d, values, command)}
 }
 
-// generate adds the generated columns that values change.
-func (s *scope) generate(table *Table, values row) {
+// generate adds the generated columns that values change. Each comes from the values
+// that are written, and from the table's own columns that take them.
+func (s *scope) generate(d *destination, values row) {
+	table := d.table
 	if len(table.Generated) == 0 {
 		return
+	}
+	own := func(string) plan.Expr { return plan.Expr{} }
+	if !table.Relation.Temporary {
+		own = s.home().read(d.oid)
 	}
 	for _, column := range table.Relation.Columns {
 		attnum := attnumOf(column)
@@ -173,12 +179,11 @@ func (s *scope) generate(table *Table, values row) {
 		stored := s.newScope(node{expr.tree, 0}, nil)
 		stored.eval = s.eval
 		stored.sources = []source{{owner: s, opened: true, flat: true, define: func(input int, _ path) plan.Expr {
-			symbol, written := values[input]
-			if !written {
+			_, written := values[input]
+			if changed = changed || written; table.position(input) < 0 { // tableoid
 				return plan.Expr{}
 			}
-			changed = true
-			return plan.Ref(symbol)
+			return s.either([]plan.Expr{values.of(input), own(table.columnName(input))})
 		}}}
 		if value := stored.value(expr, nil); changed {
 			values[attnum] = s.define(value)

@@ -19,7 +19,7 @@ type Default struct {
 // defaults, then triggers, then generated columns, as the server does. It reports whether
 // the row is ever stored.
 func (s *scope) addImplicit(to *destination, values row, command Command) (stored bool) {
-	table, defaults := to.table, to.defaults()
+	defaults := to.defaults()
 	for _, d := range defaults {
 		if _, written := values[d.Attnum]; !written && command == Insert {
 			if value := s.defaultOf(defaults, d.Attnum); !isLiteral(value) {
@@ -30,7 +30,7 @@ func (s *scope) addImplicit(to *destination, values row, command Command) (store
 	if !s.fireBefore(to, values, command) {
 		return false
 	}
-	s.generate(table, values)
+	s.generate(to, values)
 	return true
 }
 

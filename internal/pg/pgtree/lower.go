@@ -38,6 +38,8 @@ type Write struct {
 	// EveryRow says that it updates all the rows of a temporary table, so that
 	// the columns which it sets lose their earlier sources.
 	EveryRow bool
+	// Unborn says that the target is a table that a routine would make. It goes by its name.
+	Unborn bool
 	// Routine, Line and Text place the statement, where it stands in a routine. Text holds its literals.
 	Routine string
 	Line    int

@@ -50,6 +50,7 @@ func LowerWithin(run Run, catalog Catalog) (writes []Write, gaps []string) {
 		}
 		for _, write := range own {
 			write.Routine, write.Line, write.Text, write.EveryRow = in.routine.Name, step.Line, step.Text, false
+			write.Unborn = write.Target == 0 && step.New != nil
 			writes = append(writes, write)
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 )
 
 // maxSummaries bounds a library. Past it, the library starts anew.
@@ -36,6 +38,12 @@ func NewLibrary(server Server) *Library {
 // Forget drops all summaries. Call it when tables or routines have changed, since names may now mean others.
 func (l *Library) Forget() {
 	l.definitions, l.summaries = map[pgtree.OID]*Definition{}, map[summaryKey]*summary{}
+}
+
+// ForgetIf is Forget for only the summaries whose names may now mean something else.
+func (l *Library) ForgetIf(touched func(names []string) bool) {
+	clear(l.definitions)
+	maps.DeleteFunc(l.summaries, func(_ summaryKey, s *summary) bool { return touched(s.names) })
 }
 
 // Definitions is what a pgtree.Catalog also implements if it knows routines as they were, and not as the server has them now.
@@ -69,6 +77,30 @@ func (l *Library) Over(ctx context.Context, catalog pgtree.Catalog, searchPath s
 
 // Err returns the server's first failure. It voids whatever was lowered with c.
 func (c *Catalog) Err() error { return c.err }
+
+// Names returns the bare names on whose meaning all that was lowered with c rests, by way of routines.
+func (c *Catalog) Names() (names []string) {
+	for _, s := range c.summaries {
+		names = append(names, s.names...)
+	}
+	return sortedSet(names)
+}
+
+// names returns the routine's own name, and those of all that it may name.
+func (b *Bound) names(catalog pgtree.Catalog) []string {
+	names := append(sqltext.PossibleNames(b.definition.Source), b.definition.Name)
+	for _, statement := range b.Statements {
+		if statement.Tree == nil {
+			continue
+		}
+		for _, oid := range statement.Tree.Relations() { // A body in the standard form has no text.
+			if table := catalog.Table(oid); table != nil {
+				names = append(names, table.Relation.Name)
+			}
+		}
+	}
+	return sortedSet(names)
+}
 
 // TableOfType implements pgtree.RowTypes.
 func (c *Catalog) TableOfType(rowType pgtree.OID) pgtree.OID {
@@ -168,6 +200,7 @@ func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Rout
 			l.Forget()
 		}
 		made = bound.summarize(trigger, table)
+		made.names = bound.names(c.Catalog)
 		l.summaries[key] = made
 	}
 	if c.summaries == nil {

@@ -18,7 +18,9 @@ import (
 type summary struct {
 	*pgtree.Routine
 	// sites hold what it takes to recognize each step in the server's log.
-	sites   []*site
+	sites []*site
+	// names are those on whose meaning it rests.
+	names   []string
 	hasGaps bool
 	sql     bool
 }

@@ -15,6 +15,13 @@ import (
 	"headwater/lineage"
 )
 
+// A write is a plan of a query, or of a statement in a routine that the query sets off.
+type write struct {
+	*plan.Plan
+	// routine and text are set for the latter.
+	routine, text string
+}
+
 // A binding is what a query's text meant when the server bound it.
 type binding struct {
 	// dependent has its Uses, Routines, Gaps, Named and Rebuilds. tables runs parallel to its Uses.
@@ -22,7 +29,7 @@ type binding struct {
 	tables    []pgtree.OID
 	rebuilds  pgtree.OID
 	// plans are its writes, and emptied the tables from which it removes every row.
-	plans   []*plan.Plan
+	plans   []write
 	emptied []lineage.Relation
 	// unsent says that the plans have yet to be published.
 	unsent bool
@@ -123,7 +130,7 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 	}
 	// A guess at the search path may give a use too many, but must give no edge.
 	if !resolved.Dry && resolved.Gap == "" {
-		qs.lower(resolved, b)
+		return qs.lower(ctx, resolved, b)
 	}
 	return nil
 }
@@ -166,34 +173,43 @@ func withOverloads(c *dependents.Catalog, calls []pgtree.OID, text string) []pgt
 }
 
 // lower works out what a statement writes.
-func (qs *queries) lower(resolved *statistics.Resolved, b *binding) {
+func (qs *queries) lower(ctx context.Context, resolved *statistics.Resolved, b *binding) error {
 	c := qs.catalog
+	code := qs.server.library.Over(ctx, c, resolved.SearchPath)
+	run := pgtree.Run{Tree: resolved.Tree}
 	var writes []pgtree.Write
 	var emptied []pgtree.OID
 	var err error
 	switch {
+	case resolved.Kind == statistics.Block:
+		run.Block = code.Block(resolved.SQL)
 	case resolved.Tree != nil:
 		options := pgtree.Options{File: resolved.File}
 		if len(resolved.Relations) == 1 {
 			options.Into = resolved.Relations[0]
 		}
-		writes, err = pgtree.Lower(resolved.Tree, c, options)
+		writes, err = pgtree.Lower(resolved.Tree, code, options)
 		emptied = pgtree.Emptied(resolved.Tree, c)
 	case resolved.Kind == statistics.Copy && len(resolved.Relations) == 1:
-		writes, err = pgtree.LowerCopy(resolved.Relations[0], resolved.Transfer(), c)
+		run.Copy, run.Table = new(resolved.Transfer()), resolved.Relations[0]
+		writes, err = pgtree.LowerCopy(run.Table, *run.Copy, code)
 	case resolved.Verb == command.Truncate:
 		emptied = resolved.Relations
 	}
 	if err != nil {
 		b.dependent.Gaps = append(b.dependent.Gaps, catalog.ReasonNotLowered)
 	}
-	for _, write := range writes {
-		if table := c.Tables[write.Target]; write.Temporary || table != nil && table.Extension {
+	within, _ := pgtree.LowerWithin(run, code) // Each routine states its own gaps, as a dependent.
+	// A table that a routine makes, and that is not there now, has been dropped again or was never made.
+	within = slices.DeleteFunc(within, func(w pgtree.Write) bool { return w.Unborn })
+	b.words = append(b.words, code.Names()...)
+	for _, w := range append(writes, within...) {
+		if table := c.Tables[w.Target]; w.Temporary || table != nil && table.Extension {
 			continue
 		}
-		b.plans = append(b.plans, write.Plan)
-		if far := catalog.ForeignWrite(c.Snapshots[write.Target], write.Plan, qs.namespace); far != nil {
-			b.plans = append(b.plans, far)
+		b.plans = append(b.plans, write{w.Plan, w.Routine, w.Text})
+		if far := catalog.ForeignWrite(c.Snapshots[w.Target], w.Plan, qs.namespace); far != nil {
+			b.plans = append(b.plans, write{far, w.Routine, w.Text})
 		}
 	}
 	for _, oid := range emptied {
@@ -202,4 +218,5 @@ func (qs *queries) lower(resolved *statistics.Resolved, b *binding) {
 			b.emptied = append(b.emptied, c.Tables[oid].Relation)
 		}
 	}
+	return code.Err()
 }

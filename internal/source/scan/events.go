@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,8 +74,11 @@ func (qs *queries) writesOf(q *query, text string, now time.Time) (events []*his
 			continue
 		}
 		event := add()
-		if event.Plan = p; source.HasGap(p) {
-			event.Named = qs.currentResolver().TablesIn(q.Text)
+		if event.Routine = p.routine; p.text != "" {
+			event.QueryText = lineage.CleanText(qs.queryText.Apply(p.text), lineage.MaxQueryTextBytes)
+		}
+		if event.Plan = p.Plan; source.HasGap(p.Plan) {
+			event.Named = qs.currentResolver().TablesIn(cmp.Or(p.text, q.Text))
 		}
 	}
 	// At first sight it may have run long ago, before writes whose entries have gone.

@@ -22,6 +22,8 @@ type objects struct {
 	// unsent are events that wait for the definitions, and undefined the relations whose definitions are due.
 	unsent    []*history.Event
 	undefined map[pgtree.OID]bool
+	// restsOn has, for each view that calls routines, the names that those rest on.
+	restsOn map[pgtree.OID][]string
 	// asks say which schemas the role needs.
 	asks []string
 }
@@ -31,6 +33,12 @@ func (o *objects) note(u *dependents.Update) {
 	c := u.Catalog
 	if o.catalog = c; u.Previous == nil {
 		o.stored, o.undefined = map[pgtree.OID]bool{}, map[pgtree.OID]bool{}
+		o.restsOn = map[pgtree.OID][]string{}
+	}
+	for view, names := range o.restsOn {
+		if u.AccessChanged || u.Touches(names) {
+			o.undefined[view] = true
+		}
 	}
 	var changes []catalog.Change
 	var operations []lineage.CatalogChange
@@ -92,25 +100,38 @@ func (o *objects) events(ctx context.Context, s *server, namespace string) ([]*h
 	if len(o.unsent)+len(o.undefined) == 0 {
 		return nil, nil
 	}
-	if err := o.findClosedSchemas(ctx, s); err != nil {
+	reach, err := catalog.LoadReach(ctx, s, "")
+	if err != nil {
 		return nil, err
 	}
-	var definitions []*history.Event
+	o.findClosedSchemas(reach)
 	for _, oid := range slices.Sorted(maps.Keys(o.undefined)) {
-		definitions = appendPlan(definitions, o.catalog, catalog.Definition(o.catalog.Snapshots[oid], o.catalog, namespace))
+		// The search path of a view's readers is unknown. The view's own schema is the last place to look.
+		path, view := reach.Schemas(), o.catalog.Snapshots[oid]
+		if view != nil {
+			path = append(slices.Clip(path), view.Schema)
+		}
+		code := s.library.Over(ctx, o.catalog, catalog.JoinPath(path))
+		definition := catalog.Definition(view, code, namespace)
+		if dependents.IsLocked(code.Err()) {
+			continue // It stays due.
+		}
+		if err := code.Err(); err != nil {
+			return nil, err
+		}
+		o.unsent = appendPlan(o.unsent, o.catalog, definition)
+		delete(o.undefined, oid)
+		if o.restsOn[oid] = code.Names(); len(o.restsOn[oid]) == 0 {
+			delete(o.restsOn, oid)
+		}
 	}
-	events := append(o.unsent, definitions...)
+	events := o.unsent
 	o.unsent = nil
-	clear(o.undefined)
 	return events, nil
 }
 
 // findClosedSchemas looks for schemas that have tables of users, and that this role may not use.
-func (o *objects) findClosedSchemas(ctx context.Context, s *server) error {
-	reach, err := catalog.LoadReach(ctx, s, "")
-	if err != nil {
-		return err
-	}
+func (o *objects) findClosedSchemas(reach *catalog.Reach) {
 	hasTables := map[string]bool{}
 	for _, table := range o.catalog.Snapshots {
 		hasTables[table.Schema] = hasTables[table.Schema] || !table.Extension
@@ -121,7 +142,6 @@ func (o *objects) findClosedSchemas(ctx context.Context, s *server) error {
 			o.asks = append(o.asks, askForUsage(reach.LacksUsage(schema), statistics.AskForUsage(schema, reach.We)))
 		}
 	}
-	return nil
 }
 
 func askForUsage(reason, ask string) string {

@@ -182,6 +182,7 @@ func (s *Scanner) pass(ctx context.Context) (Summary, error) {
 		return Summary{}, err
 	}
 	if update != nil {
+		s.server.library.ForgetIf(func(names []string) bool { return update.AccessChanged || update.Touches(names) })
 		s.objects.note(update)
 		s.queries.noteUpdate(update)
 	}

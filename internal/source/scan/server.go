@@ -13,6 +13,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/dependents"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 )
 
 // While we wait for one of a statement's tables, DDL may be waiting for another that we hold.
@@ -27,6 +28,7 @@ type server struct {
 	config *pgx.ConnConfig
 	*binder.Binder
 	standby bool
+	library *routine.Library
 }
 
 // begin readies the server for a pass, and says which database it is now.
@@ -42,7 +44,7 @@ func (s *server) begin(ctx context.Context) (identity catalog.Identity, err erro
 	if s.Binder, err = binder.ConnectConfig(ctx, s.config); err != nil {
 		return identity, err
 	}
-	s.LockTimeout = lockTimeout
+	s.LockTimeout, s.library = lockTimeout, routine.NewLibrary(s)
 	rows, _ := s.Query(ctx, "SELECT pg_catalog.pg_is_in_recovery()") // CollectOneRow reports the error
 	if s.standby, err = pgx.CollectOneRow(rows, pgx.RowTo[bool]); err != nil {
 		return identity, err
