@@ -20,23 +20,30 @@ type Outline struct {
 	Domain      string          `json:"domain"`
 	Columns     []OutlineColumn `json:"columns"`
 	ColumnCount int             `json:"column_count"`
+	Description string          `json:"description,omitempty"`
+	Owner       string          `json:"owner,omitempty"`
 }
 
 // An OutlineColumn is one column of an Outline.
 type OutlineColumn struct {
-	Name   string `json:"name"`
-	Masked bool   `json:"masked"`
+	Name        string `json:"name"`
+	Masked      bool   `json:"masked"`
+	DataType    string `json:"data_type,omitempty"`
+	Description string `json:"description,omitempty"`
 }
 
 const outlinesSQL = `
 	WITH listed AS (
 		SELECT object, namespace, count(*) AS total,
-		       (array_agg(jsonb_build_object('name', column_name, 'masked', masked) ORDER BY position))[:$3] AS columns
+		       (array_agg(jsonb_build_object('name', column_name, 'masked', masked,
+		                                     'data_type', data_type, 'description', description)
+		                  ORDER BY position))[:$3] AS columns
 		FROM lineage.columns WHERE object = ANY ($1) GROUP BY 1, 2),
 	live AS (
-		SELECT DISTINCT ON (1, 2) object, namespace, domain
+		SELECT DISTINCT ON (1, 2) object, namespace, domain, description, owner
 		FROM lineage.objects WHERE object = ANY ($1) AND status = 'ACTIVE' ORDER BY 1, 2, 3)
-	SELECT object, namespace, domain, coalesce(to_jsonb(columns), '[]'), coalesce(total, 0)
+	SELECT object, namespace, domain, coalesce(to_jsonb(columns), '[]'), coalesce(total, 0),
+	       coalesce(description, ''), coalesce(owner, '')
 	FROM live LEFT JOIN listed USING (object, namespace)
 	WHERE (object, namespace) IN (SELECT * FROM unnest($1::text[], $2::text[]))`
 

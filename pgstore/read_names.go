@@ -42,12 +42,25 @@ func (r *Reader) Resolve(ctx context.Context, name, domain, namespace string) (M
 	return matches[0], nil
 }
 
-// Search returns at most limit objects and columns whose names are like text,
-// best first, after skipping the first skip.
-func (r *Reader) Search(ctx context.Context, text string, limit, skip int) ([]Match, error) {
-	return selectAll[Match](ctx, r, `
-		SELECT object, coalesce(column_name, ''), domain, namespace, 'ACTIVE'
-		FROM lineage.search($1, $2, $3)`, text, limit, skip)
+// A Hit is what Search finds.
+type Hit struct {
+	Match
+	Description string `json:"description,omitempty"`
+}
+
+const searchSQL = `
+	SELECT s.object, coalesce(s.column_name, ''), s.domain, s.namespace, 'ACTIVE', coalesce(
+		CASE WHEN s.column_name IS NULL
+		THEN (SELECT max(o.description) FROM lineage.objects o
+		      WHERE o.object = s.object AND o.namespace = s.namespace AND o.status = 'ACTIVE')
+		ELSE (SELECT max(c.description) FROM lineage.columns c
+		      WHERE c.object = s.object AND c.namespace = s.namespace AND c.column_name = s.column_name) END, '')
+	FROM lineage.search($1, $2, $3) WITH ORDINALITY s ORDER BY s.ordinality`
+
+// Search returns at most limit objects and columns whose names or descriptions are
+// like text, best first, after skipping the first skip.
+func (r *Reader) Search(ctx context.Context, text string, limit, skip int) ([]Hit, error) {
+	return selectAll[Hit](ctx, r, searchSQL, text, limit, skip)
 }
 
 // ObjectsWithTail returns at most limit live objects that have a tail of their

@@ -37,7 +37,8 @@ func TestAGrantedRoleGetsEveryAnswerOfItsTenantAlone(t *testing.T) {
 	tell(t, store, "default")
 	tell(t, store, "doubts")
 	reader := grantedURL(t, store, owner, "doubts_reader", "doubts")
-	for _, command := range []string{"upstream summary.id", "upstream people.id", "impact exported.id", "path exported summary", "search out"} {
+	for _, command := range []string{"upstream summary.id", "upstream people.id", "impact exported.id", "path exported summary", "search out",
+		"uses people", "unused", "gaps", "tagged pii"} {
 		got := runQuery(t, reader, strings.Fields(command)...)
 		if want := runQuery(t, owner, strings.Fields(command+" --tenant doubts")...); got != want || got.Code != 0 {
 			t.Errorf("%s gives the reader:\n%sand the owner:\n%s", command, transcript(got), transcript(want))

@@ -29,14 +29,18 @@ func gateFlags(cmd *cobra.Command) *gateOptions {
 
 // objectionFlags adds the flags that say which objections there are.
 func objectionFlags(cmd *cobra.Command) *gateOptions {
-	o := &gateOptions{limits: gate.DefaultPolicy()}
-	filterFlags(cmd, &o.filter)
-	flags := cmd.Flags()
-	flags.StringVar(&o.acceptFile, "accept", "", "file of accepted objections, as lines of ID [TIME] [# reason]")
+	o, flags := acceptFlags(cmd), cmd.Flags()
 	flags.Var(cli.Period(&o.limits.MaxAge), "max-age",
 		"how long ago a PostgreSQL database may last have been read; 0 is no limit")
 	flags.Var(cli.Period(&o.limits.MinWatch), "min-watch",
 		"how long its readers must have been watched; 0 needs no watch")
+	return o
+}
+
+func acceptFlags(cmd *cobra.Command) *gateOptions {
+	o := &gateOptions{limits: gate.DefaultPolicy()}
+	filterFlags(cmd, &o.filter)
+	cmd.Flags().StringVar(&o.acceptFile, "accept", "", "file of accepted objections, as lines of ID [TIME] [# reason]")
 	return o
 }
 

@@ -20,7 +20,8 @@ func newRootCommand() *cobra.Command {
   source <(query completion bash)       # complete commands, flags and names`,
 	}
 	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand())
-	root.AddCommand(newUsesCommand(), newUnusedCommand(), newGapsCommand(), newSearchCommand(), newStatusCommand())
+	root.AddCommand(newUsesCommand(), newUnusedCommand(), newGapsCommand(), newTaggedCommand())
+	root.AddCommand(newSearchCommand(), newStatusCommand())
 	root.AddCommand(newExportCommand(), newServeCommand())
 	return root
 }

@@ -5,16 +5,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"headwater/internal/platform/cli"
+	"headwater/internal/testing/graphtest"
 	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
 
 var rewrite = flag.Bool("rewrite", false, "replace the expected output in testdata by the actual one")
+
+// The times of a scene move with the clock, so their digits become zeros.
+var (
+	clockTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[ T][\d:]+`)
+	digit     = regexp.MustCompile(`\d`)
+)
 
 // TestScripts runs each "$ query ..." line of testdata/*.txt on the stories, and
 // expects the lines below it: the output, then the errors behind "! ", then any
@@ -24,6 +32,8 @@ func TestScripts(t *testing.T) {
 	for tenant := range stories {
 		tell(t, store, tenant)
 	}
+	graphtest.NewScene("healthy").Store(t, store)
+	graphtest.NewScene("troubled").Troubled().Store(t, store)
 	scripts, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scripts: %v", err)
@@ -35,6 +45,9 @@ func TestScripts(t *testing.T) {
 			var all strings.Builder
 			for _, step := range splitScript(string(text)) {
 				got := transcript(runQuery(t, url, strings.Fields(step.command)...))
+				if filepath.Base(script) == "watched.txt" {
+					got = clockTime.ReplaceAllStringFunc(got, func(s string) string { return digit.ReplaceAllString(s, "0") })
+				}
 				if got != step.want && !*rewrite {
 					t.Errorf("$ query %s\ngot:\n%swant:\n%s", step.command, got, step.want)
 				}

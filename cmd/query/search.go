@@ -12,7 +12,7 @@ import (
 func newSearchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search TEXT",
-		Short: "Find tables and columns by a part of their name",
+		Short: "Find tables and columns by a part of their name, or by their description",
 		Example: `  query search email
   query search orders cents
   query search marts.rev --limit 100 --format csv`,

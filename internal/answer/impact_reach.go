@@ -232,7 +232,9 @@ func (f *reach) objections() []gate.Objection {
 	var objections []gate.Objection
 	for _, d := range only(f.dependents, func(d Dependent) bool { return d.Counts }) {
 		o := to(gate.Dependent, d.Node())
-		o.LastSeen, o.ReturnsAfter = d.Process.UpdatedOn, d.Process.UpdatedOn
+		if tellsOfRuns(d.Process) {
+			o.LastSeen, o.ReturnsAfter = d.Process.UpdatedOn, d.Process.UpdatedOn
+		}
 		objections = append(objections, o)
 	}
 	for _, past := range f.pastDropped {
@@ -245,4 +247,11 @@ func (f *reach) objections() []gate.Objection {
 		objections = append(objections, to(gate.Cut, NodeOf(f.start)))
 	}
 	return objections
+}
+
+// tellsOfRuns reports whether a later time on an edge means that its statement ran again.
+// A view, and all that scan, dbt and bind report, is stated anew without running.
+func tellsOfRuns(p pgstore.Process) bool {
+	restates := p.Origin == lineage.FromScan || p.Origin == lineage.FromDBT || p.Origin == lineage.FromBind
+	return !restates && p.LineageKind != lineage.CreateView
 }

@@ -10,9 +10,13 @@ import (
 
 // An Object is what a name means, with the columns and gaps of its object.
 type Object struct {
-	Match   pgstore.Match           `json:"match"`
-	Columns []pgstore.OutlineColumn `json:"columns"`
-	Gaps    []pgstore.Gap           `json:"gaps"`
+	Match       pgstore.Match           `json:"match"`
+	Columns     []pgstore.OutlineColumn `json:"columns"`
+	Gaps        []pgstore.Gap           `json:"gaps"`
+	Description string                  `json:"description"`
+	Owner       string                  `json:"owner"`
+	// Tags are those of the object and of its columns.
+	Tags []pgstore.Tag `json:"tags"`
 }
 
 // LookUp returns the Object of a name. A dropped one has no columns.
@@ -27,7 +31,10 @@ func LookUp(ctx context.Context, r *pgstore.Reader, name Name) (*Object, error) 
 		return nil, err
 	}
 	if len(outlines) > 0 {
-		object.Columns = outlines[0].Columns
+		object.Columns, object.Description, object.Owner = outlines[0].Columns, outlines[0].Description, outlines[0].Owner
+	}
+	if object.Tags, err = r.TagsOf(ctx, match); err != nil {
+		return nil, err
 	}
 	object.Gaps, err = r.Gaps(ctx, []pgstore.Match{match})
 	return object, err

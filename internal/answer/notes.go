@@ -23,7 +23,9 @@ type Note struct {
 	Count     int               `json:"count,omitempty"`
 	Time      time.Time         `json:"time,omitzero"`
 	// Detail is text from outside: what was searched for, a topic's name or an error.
-	Detail    string          `json:"detail,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Tags are those that there are, where the one asked for is not.
+	Tags      []string        `json:"tags,omitempty"`
 	Objection *gate.Objection `json:"objection,omitempty"`
 	Source    *pgstore.Source `json:"source,omitempty"`
 	Coverage  []Coverage      `json:"coverage,omitempty"`
@@ -93,6 +95,7 @@ const (
 	OnPath      Case = "path"
 	SameName    Case = "same_name"
 	PastEnd     Case = "past_end"
+	OfTag       Case = "tag"
 	OfPattern   Case = "pattern"
 )
 

@@ -6,9 +6,9 @@ import (
 	"headwater/pgstore"
 )
 
-// Matches are the live objects and columns whose names are like a text, best first.
+// Matches are the live objects and columns whose names or descriptions are like a text, best first.
 type Matches struct {
-	Matches []pgstore.Match `json:"matches"`
+	Matches []pgstore.Hit `json:"matches"`
 	// NextOffset is nil on the last page.
 	NextOffset *int  `json:"next_offset"`
 	Notes      Notes `json:"notes"`

@@ -112,7 +112,7 @@ func (d *demand) addUses(user pgstore.User, uses []pgstore.BareUse) {
 	var mentions map[string]int
 	for _, use := range uses {
 		n := Node{use.Object, use.Column, use.Namespace}
-		readsAll := onlyFetches && read[n.Whole()] == len(d.columns[n.Whole()])
+		readsAll := onlyFetches && read[n.Whole()] > 1 && read[n.Whole()] == len(d.columns[n.Whole()])
 		if readsAll && mentions == nil {
 			mentions = countNames(user.QueryText)
 		}
@@ -138,14 +138,21 @@ func countNames(sql string) map[string]int {
 	return counts
 }
 
-// raise gives a node, its object and all that feeds them at least the given need.
+// raise gives a node and its object at least the given need. All that feeds them is then needed.
 func (d *demand) raise(start Node, least need) {
-	for stack := []Node{start}; len(stack) > 0; {
-		n := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		if d.need[n] < least {
-			d.need[n] = least
-			stack = append(append(stack, n.Whole()), d.sources[n]...)
+	var feeders []Node
+	set := func(n Node, least need) {
+		if d.need[n] == unneeded {
+			feeders = append(feeders, d.sources[n]...)
 		}
+		d.need[n] = max(d.need[n], least)
+	}
+	set(start, least)
+	set(start.Whole(), least)
+	for len(feeders) > 0 {
+		n := feeders[len(feeders)-1]
+		feeders = feeders[:len(feeders)-1]
+		set(n, needed)
+		set(n.Whole(), needed)
 	}
 }

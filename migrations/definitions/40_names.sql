@@ -239,6 +239,33 @@ $$;
 COMMENT ON FUNCTION lineage.resolve IS
   'The object or column that a name means, as every function finds it. Without a domain, it may be either.';
 
+CREATE FUNCTION lineage._has_all(description text, terms text[]) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN description <> '' AND NOT EXISTS (
+  SELECT FROM unnest(terms) term WHERE strpos(lower(description COLLATE "default"), term) = 0);
+
+-- The live objects and columns whose descriptions hold all the terms. The annotations
+-- only say where to look, since the views decide whose description counts.
+CREATE FUNCTION lineage._described(tenant text, terms text[])
+RETURNS TABLE (object text, column_name text, domain text, namespace text)
+LANGUAGE sql STABLE AS $$
+  SELECT d.object, d.column_name, d.domain, d.namespace
+  FROM (SELECT DISTINCT o.qualified, o.namespace
+        FROM lineage._annotation a,
+        LATERAL (SELECT qualified, namespace FROM lineage._object WHERE key = a.object AND live
+                 UNION ALL
+                 SELECT qualified, namespace FROM lineage._object WHERE name_key = a.name_key AND holds_name) o
+        WHERE a.tenant = $1
+          AND lineage._has_all(concat(a.description, ' ', array_to_string(a.column_descriptions, ' ')), terms)) likely,
+  LATERAL (SELECT o.object, NULL AS column_name, o.domain, o.namespace, o.description FROM lineage.objects o
+           WHERE o.object = likely.qualified AND o.status = 'ACTIVE'
+           UNION ALL
+           SELECT c.object, c.column_name, 'COLUMN', c.namespace, c.description FROM lineage.columns c
+           WHERE c.object = likely.qualified
+           OFFSET 0) d
+  WHERE d.namespace = likely.namespace AND lineage._has_all(d.description, terms)
+$$;
+
 CREATE OR REPLACE FUNCTION lineage.search(words text, max_rows integer DEFAULT 20, skip integer DEFAULT 0)
 RETURNS TABLE (object text, column_name text, domain text, namespace text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
@@ -256,17 +283,29 @@ BEGIN
     SELECT o.qualified, o.name, o.domain, o.namespace, o.column_names FROM lineage._object o
     WHERE o.tenant = reader AND o.live AND (o.holds_name OR o.id IS NULL)
       AND (cardinality(terms) < 2 OR NOT EXISTS (
-            SELECT FROM unnest(terms[:cardinality(terms) - 1]) term WHERE strpos(lower(o.qualified), term) = 0)))
-  SELECT hit.qualified, hit.column_name, hit.domain, hit.namespace
-  FROM (SELECT n.qualified, NULL AS column_name, n.domain, n.namespace, lower(n.name) AS folded
-        FROM narrowed n WHERE strpos(lower(n.qualified), last) > 0
+            SELECT FROM unnest(terms[:cardinality(terms) - 1]) term WHERE strpos(lower(o.qualified), term) = 0))),
+  named AS MATERIALIZED (
+    SELECT hit.qualified, hit.column_name, hit.domain, hit.namespace
+    FROM (SELECT n.qualified, NULL AS column_name, n.domain, n.namespace, lower(n.name) AS folded
+          FROM narrowed n WHERE strpos(lower(n.qualified), last) > 0
+          UNION ALL
+          SELECT n.qualified, c.name COLLATE "default", 'COLUMN', n.namespace, lower(c.name COLLATE "default")
+          FROM narrowed n, unnest(n.column_names) c(name)
+          WHERE last <> '' AND strpos(lower(array_to_string(n.column_names, ' ') COLLATE "default"), last) > 0
+            AND strpos(lower(c.name COLLATE "default"), last) > 0) hit
+    ORDER BY hit.folded <> last, hit.column_name IS NOT NULL, NOT starts_with(hit.folded, last), strpos(hit.folded, last) = 0,
+             hit.qualified COLLATE "C", hit.column_name COLLATE "C", hit.namespace COLLATE "C"
+    LIMIT max_rows::bigint + skip)
+  -- Descriptions come after names, and are read only if those leave room.
+  SELECT found.qualified, found.column_name, found.domain, found.namespace
+  FROM (SELECT n.*, row_number() OVER () AS place FROM named n
         UNION ALL
-        SELECT n.qualified, c.name COLLATE "default", 'COLUMN', n.namespace, lower(c.name COLLATE "default")
-        FROM narrowed n, unnest(n.column_names) c(name)
-        WHERE last <> '' AND strpos(lower(array_to_string(n.column_names, ' ') COLLATE "default"), last) > 0
-          AND strpos(lower(c.name COLLATE "default"), last) > 0) hit
-  ORDER BY hit.folded <> last, hit.column_name IS NOT NULL, NOT starts_with(hit.folded, last), strpos(hit.folded, last) = 0,
-           hit.qualified COLLATE "C", hit.column_name COLLATE "C", hit.namespace COLLATE "C"
+        SELECT d.*, NULL FROM lineage._described(reader, terms) d
+        WHERE last <> '' AND (SELECT count(*) FROM named) < max_rows::bigint + skip
+          AND (d.object, coalesce(d.column_name, ''), d.namespace) NOT IN (
+                SELECT n.qualified, coalesce(n.column_name, ''), n.namespace FROM named n)) found
+  ORDER BY found.place, found.qualified COLLATE "C", found.column_name COLLATE "C" NULLS FIRST, found.namespace COLLATE "C"
   LIMIT max_rows OFFSET skip;
 END $$;
-COMMENT ON FUNCTION lineage.search IS 'Live objects and columns whose names hold all the given words, best first.';
+COMMENT ON FUNCTION lineage.search IS
+  'Live objects and columns whose names hold all the given words, best first; then those whose descriptions do.';

@@ -11,6 +11,7 @@ import (
 	"headwater/internal/answer"
 	"headwater/internal/platform/httpguard"
 	"headwater/internal/testing/graphtest"
+	"headwater/internal/testing/testenv"
 	"headwater/pgstore"
 )
 
@@ -46,6 +47,25 @@ func TestOnSampleGraphs(t *testing.T) {
 	t.Run("a granted role", func(t *testing.T) { testGrantedRole(t, database) })
 }
 
+// The client holds each answer against the OpenAPI document.
+func TestAnswersAboutUsesAreAsDocumented(t *testing.T) {
+	c := newClient(t, testenv.Database(t), Options{Tenant: "shop"})
+	must(t, c.store.Migrate(t.Context()))
+	graphtest.NewScene("shop").Troubled().Store(t, c.store)
+	for _, route := range []string{
+		"impact?name=orders&name=audit&strict=true", "impact?name=orders.legacy&min_watch=90d", "uses?name=orders",
+		"unused", "gaps", "tagged?tag=pii", "tagged?tag=other", "status", "search?q=receipts",
+		"downstream?name=customers.fax", "path?from=revenue&to=orders",
+	} {
+		get[any](c, route, http.StatusOK)
+	}
+	equal(t, "owner", get[answer.Picture](c, "graph?name=customers.email", http.StatusOK).Nodes[0].Owner, "sales")
+	equal(t, "tags", len(get[answer.Object](c, "object?name=contacts", http.StatusOK).Tags), 1)
+	get[problem](c, "uses?name=orders&max_rows=2", http.StatusUnprocessableEntity)
+	get[problem](c, "impact?name=orders&accept=nonsense", http.StatusBadRequest)
+	get[problem](c, "impact?name=", http.StatusBadRequest)
+}
+
 func edgeLine(e pgstore.Edge) string {
 	return fmt.Sprintf("%d %s.%s %s %s.%s", e.Distance, e.Source, e.SourceColumn, e.Flow, e.Target, e.TargetColumn)
 }
@@ -55,7 +75,7 @@ func testSearchPages(t *testing.T, c client) {
 	if len(whole.Matches) < 10 || whole.NextOffset != nil {
 		t.Fatalf("one page should hold the ten reports: %+v", whole)
 	}
-	var paged []pgstore.Match
+	var paged []pgstore.Hit
 	for offset := new(0); offset != nil; {
 		page := get[answer.Matches](c, fmt.Sprintf("search?q=report_000&limit=5&offset=%d", *offset), http.StatusOK)
 		if len(page.Matches) == 0 || len(page.Matches) > 5 {
@@ -64,7 +84,7 @@ func testSearchPages(t *testing.T, c client) {
 		paged, offset = append(paged, page.Matches...), page.NextOffset
 	}
 	equal(t, "pages", paged, whole.Matches)
-	equal(t, "no match", get[answer.Matches](c, "search?q=zzzzzzzz", http.StatusOK).Matches, []pgstore.Match{})
+	equal(t, "no match", get[answer.Matches](c, "search?q=zzzzzzzz", http.StatusOK).Matches, []pgstore.Hit{})
 }
 
 func testObject(t *testing.T, c client) {

@@ -23,6 +23,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // OpenAPI document that the same server gives out.
 type client struct {
 	t        *testing.T
+	store    *pgstore.Store
 	handler  http.Handler
 	document *openapi3.T
 	token    string
@@ -37,7 +38,7 @@ func newClient(t *testing.T, databaseURL string, options Options) client {
 	if options.Guard.Listen == "" {
 		options.Guard.Listen = "127.0.0.1:8080"
 	}
-	return client{t: t, handler: New(store, options), host: "localhost:8080", document: loadDocument(t)}
+	return client{t: t, store: store, handler: New(store, options), host: "localhost:8080", document: loadDocument(t)}
 }
 
 // loadDocument closes every object schema, so that an undocumented field fails too.

@@ -13,7 +13,7 @@ paths:
   /api/v1/search:
     get:
       operationId: search
-      summary: Find live objects and columns by part of a name, best first
+      summary: Find live objects and columns by part of a name or a description, best first
       parameters:
         - {name: q, in: query, required: true, schema: {type: string}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 20}}
@@ -46,8 +46,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [match, columns, gaps]
+                required: [match, columns, gaps, description, owner, tags]
                 properties:
+                  description: {type: string}
+                  owner: {type: string}
+                  tags: {type: array, description: Those of the object and of its columns., items: {$ref: "#/components/schemas/Tag"}}
                   match: {$ref: "#/components/schemas/Match"}
                   columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
                   gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
@@ -173,7 +176,7 @@ paths:
       operationId: unused
       summary: List what nothing reads
       parameters:
-        - {name: pattern, in: query, description: "Whole parts of a name, with * for any text.", schema: {type: string}}
+        - $ref: "#/components/parameters/pattern"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/ignore_role"
         - $ref: "#/components/parameters/ignore_schema"
@@ -200,6 +203,23 @@ paths:
         "200":
           description: All that a gate would object to beside real dependents.
           content: {application/json: {schema: {$ref: "#/components/schemas/Doubts"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tagged:
+    get:
+      operationId: tagged
+      summary: Show where a tag has spread, and who reads it there
+      parameters:
+        - {name: tag, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/pattern"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/ignore_role"
+        - $ref: "#/components/parameters/ignore_schema"
+        - $ref: "#/components/parameters/accept"
+        - $ref: "#/components/parameters/max_rows"
+      responses:
+        "200":
+          description: Its places, first those where it was given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Spread"}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/status:
     get:
@@ -315,6 +335,7 @@ components:
       in: query
       description: Also follow columns that only decide which rows arrive.
       schema: {type: boolean, default: false}
+    pattern: {name: pattern, in: query, description: "Whole parts of a name, with * for any text.", schema: {type: string}}
     subject_domain: {name: domain, in: query, description: Inferred if left out., schema: {type: string, enum: [table, view, column, stage, routine]}}
     distance: {name: distance, in: query, description: The most hops to take., schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     max_rows:
@@ -370,12 +391,15 @@ components:
         domain: {type: string, enum: [TABLE, VIEW, STAGE, COLUMN, ROUTINE]}
         namespace: {type: string}
         status: {type: string, enum: [ACTIVE, MASKED, DROPPED]}
+        description: {type: string, description: Only from search.}
     Column:
       type: object
       required: [name, masked]
       properties:
         name: {type: string}
         masked: {type: boolean}
+        data_type: {type: string}
+        description: {type: string}
     Gap:
       type: object
       description: Some sources of the target are unknown.
@@ -443,6 +467,8 @@ components:
         domain: {type: string, enum: [TABLE, VIEW, STAGE]}
         columns: {type: array, description: The first 40., items: {$ref: "#/components/schemas/Column"}}
         column_count: {type: integer}
+        description: {type: string}
+        owner: {type: string}
         reason: {type: string, description: Why the object is in the graph., enum: [hops, expansion, path]}
         upstream: {$ref: "#/components/schemas/Side"}
         downstream: {$ref: "#/components/schemas/Side"}
@@ -682,6 +708,7 @@ components:
         time: {type: string, format: date-time}
         objection: {$ref: "#/components/schemas/Objection"}
         source: {$ref: "#/components/schemas/Source"}
+        tags: {type: array, items: {type: string}}
         coverage: {type: array, items: {$ref: "#/components/schemas/Coverage"}}
     Link:
       type: object
@@ -784,3 +811,38 @@ components:
         reason: {type: string}
         since: {type: string, format: date-time, nullable: true}
         until: {type: string, format: date-time}
+    Tag:
+      type: object
+      description: A row of lineage.tags.
+      required: [object, column_name, namespace, tag, inherited_from, inherited_from_namespace, flow]
+      properties:
+        object: {type: string}
+        column_name: {type: string}
+        namespace: {type: string}
+        tag: {type: string}
+        inherited_from: {type: string}
+        inherited_from_namespace: {type: string}
+        flow: {$ref: "#/components/schemas/Flow"}
+    Place:
+      type: object
+      description: A Tag, with who reads it there.
+      required: [object, column_name, namespace, tag, inherited_from, inherited_from_namespace, flow, roles, publications]
+      properties:
+        object: {type: string}
+        column_name: {type: string}
+        namespace: {type: string}
+        tag: {type: string}
+        inherited_from: {type: string}
+        inherited_from_namespace: {type: string}
+        flow: {$ref: "#/components/schemas/Flow"}
+        roles: {type: array, items: {type: string}}
+        publications: {type: array, items: {type: string}}
+    Spread:
+      type: object
+      required: [tag, places, gaps, objections, notes]
+      properties:
+        tag: {type: string}
+        places: {type: array, items: {$ref: "#/components/schemas/Place"}}
+        gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
+        objections: {type: array, description: The reasons to doubt that the places are all., items: {$ref: "#/components/schemas/Objection"}}
+        notes: {$ref: "#/components/schemas/Notes"}

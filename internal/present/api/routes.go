@@ -24,6 +24,7 @@ var routes = map[string]func(*server, *parameters) question{
 	"uses":       (*server).uses,
 	"unused":     (*server).unused,
 	"gaps":       (*server).gaps,
+	"tagged":     (*server).tagged,
 	"search":     (*server).search,
 	"status":     (*server).status,
 
@@ -74,12 +75,16 @@ func (p *parameters) filter() answer.UseFilter {
 		IgnoreRoles: p.list("ignore_role", maxNames), IgnoreSchemas: p.list("ignore_schema", maxNames)}
 }
 
-func (p *parameters) policy() gate.Policy {
+func (p *parameters) accepted() gate.Acceptances {
 	accepted, err := gate.ParseAcceptances(strings.Join(p.list("accept", maxAccepted), "\n"))
 	if err != nil {
 		p.fail("accept: %v", err)
 	}
-	return gate.Policy{Accepted: accepted,
+	return accepted
+}
+
+func (p *parameters) policy() gate.Policy {
+	return gate.Policy{Accepted: p.accepted(),
 		MaxAge: p.duration("max_age", gate.DefaultMaxAge), MinWatch: p.duration("min_watch", gate.DefaultMinWatch)}
 }
 
@@ -144,6 +149,12 @@ func (*server) unused(p *parameters) question {
 
 func (*server) gaps(p *parameters) question {
 	return asking(answer.FindGaps, answer.GapsQuestion{Names: p.names(0, maxNames), Filter: p.filter(), Policy: p.policy()})
+}
+
+func (s *server) tagged(p *parameters) question {
+	q := answer.TaggedQuestion{Tag: p.required("tag"), Pattern: p.text("pattern"),
+		Filter: p.filter(), Accepted: p.accepted(), MaxRows: s.rowCap(p)}
+	return s.capped("its places have more than %d uses", q.MaxRows, asking(answer.Tagged, q))
 }
 
 func (*server) search(p *parameters) question {

@@ -50,7 +50,7 @@ func (a impact) dependents(counting bool) []answer.Dependent {
 }
 
 func (a impact) headline() string {
-	name := terminal.List(answer.Each(a.Starts, label))
+	name := listStarts(a.Starts)
 	dependents := a.dependents(true)
 	// A view is among the objects already.
 	uses := slices.DeleteFunc(slices.Clone(a.Uses), func(u answer.Use) bool {
@@ -71,6 +71,13 @@ func (a impact) headline() string {
 		return "What depends on " + name + " cannot be told."
 	}
 	return "Nothing recorded depends on " + name + "."
+}
+
+// listStarts gives the namespace only of the first, and of those in another.
+func listStarts(starts []pgstore.Match) string {
+	names := answer.Each(starts, func(m pgstore.Match) string { return answer.NodeOf(m).Label(starts[0].Namespace) })
+	names[0] = label(starts[0])
+	return terminal.List(names)
 }
 
 // joinAll lists items in a sentence, however many they are.

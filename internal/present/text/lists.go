@@ -20,20 +20,28 @@ func (m matches) print(p page) {
 		printNotes(p, m.Notes)
 		return
 	}
-	shown := 2
-	if slices.ContainsFunc(found, func(m pgstore.Match) bool { return m.Namespace != lineage.Default }) {
-		shown = 3
+	header := []string{"NAME", "DOMAIN"}
+	namespaces := slices.ContainsFunc(found, func(h pgstore.Hit) bool { return h.Namespace != lineage.Default })
+	if namespaces {
+		header = append(header, "NAMESPACE")
 	}
-	p.Table([]string{"NAME", "DOMAIN", "NAMESPACE"}[:shown], answer.Each(found, func(m pgstore.Match) []string {
-		return []string{m.Name(), strings.ToLower(m.Domain), m.Namespace}[:shown]
+	if slices.ContainsFunc(found, func(h pgstore.Hit) bool { return h.Description != "" }) {
+		header = append(header, "DESCRIPTION")
+	}
+	p.Table(header, answer.Each(found, func(h pgstore.Hit) []string {
+		row := []string{h.Name(), strings.ToLower(h.Domain)}
+		if namespaces {
+			row = append(row, h.Namespace)
+		}
+		return append(row, oneLine(h.Description))[:len(header)]
 	}))
 	endWithNotes(p, m.Notes)
 }
 
 func (m matches) records() (header []string, rows [][]string) {
-	return []string{"object", "column_name", "domain", "namespace"},
-		answer.Each(m.Matches.Matches, func(m pgstore.Match) []string {
-			return []string{m.Object, m.Column, m.Domain, m.Namespace}
+	return []string{"object", "column_name", "domain", "namespace", "description"},
+		answer.Each(m.Matches.Matches, func(h pgstore.Hit) []string {
+			return []string{h.Object, h.Column, h.Domain, h.Namespace, h.Description}
 		})
 }
 
@@ -45,16 +53,25 @@ func (i idleness) print(p page) {
 		p.Paragraph(terminal.Bold, "Nothing is known to be unused.")
 	} else {
 		nodes := answer.Each(i.Unused, func(idle answer.Idle) answer.Node { return idle.Node })
-		p.Paragraph(terminal.Bold, "Nothing recorded reads these parts of "+countNodes(nodes)+".")
+		p.Paragraph(terminal.Bold, "Nothing recorded reads the following, in "+countNodes(nodes)+".")
 	}
-	section(p, []string{"UNUSED", "NOTE"}, idleRows(i.Unused))
+	section(p, []string{"UNUSED", "NOTE"}, i.rows(i.Unused))
 	titledSection(p, "These are only ever fetched along with all of their table's columns. The code may not need them:",
-		[]string{"CANDIDATE", "NOTE"}, idleRows(i.Candidates))
+		[]string{"CANDIDATE", "NOTE"}, i.rows(i.Candidates))
 	endWithNotes(p, i.Notes)
 }
 
-// idleRows gives an object that is unused as a whole one row, for its columns too.
-func idleRows(idle []answer.Idle) [][]string {
+// home is the namespace that names leave out: that of the first row.
+func (i idleness) home() string {
+	if rows := slices.Concat(i.Unused, i.Candidates); len(rows) > 0 {
+		return rows[0].Namespace
+	}
+	return lineage.Default
+}
+
+// rows gives an object that is unused as a whole one row, for its columns too.
+func (i idleness) rows(idle []answer.Idle) [][]string {
+	home := i.home()
 	var rows [][]string
 	var whole answer.Node
 	for _, row := range idle {
@@ -70,7 +87,7 @@ func idleRows(idle []answer.Idle) [][]string {
 		if row.Uncertain {
 			notes = append(notes, "uncertain: see 'query gaps'")
 		}
-		rows = append(rows, []string{row.Label(lineage.Default), strings.Join(notes, ", ")})
+		rows = append(rows, []string{row.Label(home), strings.Join(notes, ", ")})
 	}
 	return rows
 }

@@ -31,7 +31,7 @@ func (m *markdownPage) Paragraph(tone terminal.Tone, text string) {
 }
 
 // harmlessCell matches numbers, times and our own words, which read better outside a code span.
-var harmlessCell = regexp.MustCompile(`^[0-9A-Z ,:-]*$`)
+var harmlessCell = regexp.MustCompile(`^[0-9A-Z ,:-]*(_[A-Z]+)?$`)
 
 func (m *markdownPage) Table(header []string, rows [][]string) {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }

@@ -18,13 +18,14 @@ func Word(result any) {
 		wordNotes(r.Notes, r.Start.Namespace)
 	case *answer.Assessment:
 		wordNotes(r.Notes, r.Start.Namespace)
-		for i, objection := range r.Objections {
-			r.Objections[i].Reason = Reason(objection)
-		}
+		wordObjections(r.Objections)
+	case *answer.Spread:
+		wordNotes(r.Notes, spread{r}.home())
+		wordObjections(r.Objections)
 	case *answer.Usage:
 		wordNotes(r.Notes, r.Start.Namespace)
 	case *answer.Idleness:
-		wordNotes(r.Notes, lineage.Default)
+		wordNotes(r.Notes, idleness{r}.home())
 	case *answer.Doubts:
 		wordNotes(r.Notes, lineage.Default)
 		for i, doubt := range r.Gaps {
@@ -42,6 +43,12 @@ func Word(result any) {
 		for i := range r.Notes {
 			r.Notes[i].Text = r.Problems[i]
 		}
+	}
+}
+
+func wordObjections(objections []gate.Objection) {
+	for i, objection := range objections {
+		objections[i].Reason = Reason(objection)
 	}
 }
 

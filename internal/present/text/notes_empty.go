@@ -88,6 +88,11 @@ func (w wording) noMatch() string {
 	switch w.Case {
 	case answer.PastEnd:
 		return "No match is left after the first " + terminal.Number(w.Count) + "."
+	case answer.OfTag:
+		if len(w.Tags) > 0 {
+			return "Nothing has the tag '" + w.Detail + "'. The tags are " + terminal.Clip(joinAll(w.Tags), maxReason) + "."
+		}
+		return "Nothing has a tag. 'ingest tag' gives one."
 	case answer.OfPattern:
 		return "No live object or column matches '" + w.Detail + "'. Give whole parts of a name, with * for any text."
 	}

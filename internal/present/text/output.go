@@ -86,6 +86,8 @@ func (o Output) viewOf(result any) (view interface{ print(page) }, notes answer.
 		return idleness{r}, r.Notes
 	case *answer.Doubts:
 		return doubts{r}, r.Notes
+	case *answer.Spread:
+		return spread{r}, r.Notes
 	case *answer.Matches:
 		return matches{r}, r.Notes
 	case *answer.Health:

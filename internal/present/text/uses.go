@@ -17,7 +17,7 @@ type usage struct {
 }
 
 func (u usage) print(p page) {
-	name := terminal.List(answer.Each(u.Starts, label))
+	name := listStarts(u.Starts)
 	if users := countUsers(u.Uses); len(users) > 0 {
 		p.Paragraph(terminal.Bold, name+" is named by "+joinAll(users)+".")
 	} else if len(u.OlderUses) > 0 {
