@@ -90,7 +90,7 @@ services:
       - ./deploy/prometheus/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
     configs:
-      - { source: token, target: /etc/prometheus/token }
+      - { source: token, target: /etc/prometheus/token, mode: 0444 } # Prometheus runs as nobody
     healthcheck:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]

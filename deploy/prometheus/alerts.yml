@@ -28,7 +28,7 @@ groups:
       - alert: HeadwaterStalled
         expr: |
           sum by (job, instance) (headwater_lag_records) > 0
-          unless changes(headwater_last_commit_timestamp_seconds[5m]) > 0
+          unless on (job, instance) changes(headwater_last_commit_timestamp_seconds[5m]) > 0
         for: 5m
         labels: { severity: critical }
         annotations: { summary: "{{ $labels.instance }} has records waiting and commits nothing." }
@@ -99,7 +99,9 @@ groups:
         annotations: { summary: "{{ $labels.instance }} cannot read its source database." }
 
       - alert: HeadwaterCaptureBehind
-        expr: headwater_capture_lag_seconds > 600
+        expr: |
+          headwater_capture_lag_seconds > 600
+          or headwater_capture_lag_bytes > 0 unless increase(headwater_capture_read_bytes_total[10m]) > 0
         for: 15m
         labels: { severity: warning }
         annotations: { summary: "{{ $labels.instance }} is more than 10 minutes behind its source's log." }
@@ -122,3 +124,39 @@ groups:
         for: 30m
         labels: { severity: warning }
         annotations: { summary: "The source of {{ $labels.instance }} holds more than 10 GiB of log." }
+
+      - alert: HeadwaterBlindSpot
+        expr: max(headwater_blind_spots) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: "Part of a database's history was missed, so its gates fail." }
+
+      - alert: HeadwaterCoverageLow
+        expr: min(headwater_lowest_coverage_ratio) < 0.95
+        for: 1h
+        labels: { severity: warning }
+        annotations: { summary: "A source cannot bind more than 5% of its calls." }
+
+      - alert: HeadwaterCapturePaused
+        expr: headwater_capture_paused == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "The source of {{ $labels.instance }} logs nothing, since its log is past its budget." }
+
+      - alert: HeadwaterScanFailing
+        expr: headwater_scan_source_up == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations: { summary: "{{ $labels.instance }} cannot scan its database." }
+
+      - alert: HeadwaterScanStalled
+        expr: changes(headwater_scan_last_success_timestamp_seconds[1h]) == 0 and headwater_scan_source_up == 1
+        for: 1h
+        labels: { severity: warning }
+        annotations: { summary: "{{ $labels.instance }} has ended no pass for two hours." }
+
+      - alert: HeadwaterScanSeesNoQueries
+        expr: headwater_scan_statistics_up == 0 and headwater_scan_source_up == 1
+        for: 10m
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.instance }} cannot see the queries of every role." }

@@ -55,6 +55,19 @@ tests:
           - exp_labels: { severity: critical, job: headwater-ingest, instance: a }
             exp_annotations: { summary: "a has records waiting and commits nothing." }
 
+  - name: HeadwaterStalled with a further label on the target
+    interval: 1m
+    input_series:
+      - { series: 'headwater_lag_records{job="headwater-ingest", instance="a", zone="z", partition="0"}', values: 40x45 }
+      - { series: 'headwater_last_commit_timestamp_seconds{job="headwater-ingest", instance="a", zone="z"}', values: 0+60x29 1800x15 }
+    alert_rule_test:
+      - { alertname: HeadwaterStalled, eval_time: 30m }
+      - alertname: HeadwaterStalled
+        eval_time: 42m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: headwater-ingest, instance: a }
+            exp_annotations: { summary: "a has records waiting and commits nothing." }
+
   - name: HeadwaterLineageStale
     interval: 1m
     input_series:
@@ -192,6 +205,23 @@ tests:
           - exp_labels: { severity: warning, job: headwater-capture, instance: a }
             exp_annotations: { summary: "a is more than 10 minutes behind its source's log." }
 
+  # Kafka is down from the 30th minute. Capture then reads no further, whatever its lag in seconds says.
+  - name: HeadwaterCaptureBehind while Kafka is down
+    interval: 1m
+    input_series:
+      - { series: 'headwater_capture_lag_seconds{job="headwater-capture", instance="a"}', values: 1x60 }
+      - { series: 'headwater_capture_lag_bytes{job="headwater-capture", instance="a"}', values: 500x60 }
+      - { series: 'headwater_capture_read_bytes_total{job="headwater-capture", instance="a"}', values: 0+100x30 3000x30 }
+      - { series: 'headwater_capture_lag_bytes{job="headwater-capture", instance="idle"}', values: 0x60 }
+      - { series: 'headwater_capture_read_bytes_total{job="headwater-capture", instance="idle"}', values: 7x60 }
+    alert_rule_test:
+      - { alertname: HeadwaterCaptureBehind, eval_time: 45m }
+      - alertname: HeadwaterCaptureBehind
+        eval_time: 58m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: headwater-capture, instance: a }
+            exp_annotations: { summary: "a is more than 10 minutes behind its source's log." }
+
   - name: HeadwaterCaptureMissedLog
     interval: 1m
     input_series:
@@ -265,3 +295,77 @@ tests:
           - exp_labels: { severity: critical, job: headwater-capture, instance: a }
             exp_annotations: { summary: "Part of a source's log was gone before a read it." }
       - { alertname: HeadwaterCaptureMissedLog, eval_time: 75m }
+
+  - name: HeadwaterBlindSpot
+    interval: 1m
+    input_series:
+      - { series: 'headwater_blind_spots{job="headwater-ingest", instance="a"}', values: 0x5 1x10 }
+    alert_rule_test:
+      - { alertname: HeadwaterBlindSpot, eval_time: 8m }
+      - alertname: HeadwaterBlindSpot
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "Part of a database's history was missed, so its gates fail." }
+
+  - name: HeadwaterCoverageLow
+    interval: 1m
+    input_series:
+      - { series: 'headwater_lowest_coverage_ratio{job="headwater-ingest", instance="a"}', values: 0.96x70 0.9x70 }
+    alert_rule_test:
+      - { alertname: HeadwaterCoverageLow, eval_time: 70m }
+      - alertname: HeadwaterCoverageLow
+        eval_time: 135m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "A source cannot bind more than 5% of its calls." }
+
+  - name: HeadwaterCapturePaused
+    interval: 1m
+    input_series:
+      - { series: 'headwater_capture_paused{job="headwater-capture", instance="a"}', values: 0x5 1x10 }
+    alert_rule_test:
+      - { alertname: HeadwaterCapturePaused, eval_time: 5m }
+      - alertname: HeadwaterCapturePaused
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: headwater-capture, instance: a }
+            exp_annotations: { summary: "The source of a logs nothing, since its log is past its budget." }
+
+  - name: HeadwaterScanFailing
+    interval: 1m
+    input_series:
+      - { series: 'headwater_scan_source_up{job="headwater-scan", instance="a"}', values: 1 0 0 1 1 0x15 }
+    alert_rule_test:
+      - { alertname: HeadwaterScanFailing, eval_time: 12m }
+      - alertname: HeadwaterScanFailing
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: headwater-scan, instance: a }
+            exp_annotations: { summary: "a cannot scan its database." }
+
+  - name: HeadwaterScanStalled
+    interval: 1m
+    input_series:
+      - { series: 'headwater_scan_last_success_timestamp_seconds{job="headwater-scan", instance="a"}', values: 60+60x70 4260x130 }
+      - { series: 'headwater_scan_source_up{job="headwater-scan", instance="a"}', values: 1x200 }
+    alert_rule_test:
+      - { alertname: HeadwaterScanStalled, eval_time: 150m }
+      - alertname: HeadwaterScanStalled
+        eval_time: 195m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: headwater-scan, instance: a }
+            exp_annotations: { summary: "a has ended no pass for two hours." }
+
+  - name: HeadwaterScanSeesNoQueries
+    interval: 1m
+    input_series:
+      - { series: 'headwater_scan_statistics_up{job="headwater-scan", instance="a"}', values: 1x5 0x15 }
+      - { series: 'headwater_scan_source_up{job="headwater-scan", instance="a"}', values: 1x20 }
+    alert_rule_test:
+      - { alertname: HeadwaterScanSeesNoQueries, eval_time: 14m }
+      - alertname: HeadwaterScanSeesNoQueries
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: headwater-scan, instance: a }
+            exp_annotations: { summary: "a cannot see the queries of every role." }

@@ -21,3 +21,8 @@ scrape_configs:
   - job_name: headwater-capture
     static_configs:
       - targets: []
+
+  # And of each `ingest scan`.
+  - job_name: headwater-scan
+    static_configs:
+      - targets: []

@@ -18,6 +18,7 @@ const censusInterval = 5 * time.Second
 type census struct {
 	store                      *pgstore.Store
 	alive, silent, deadLetters prometheus.Gauge
+	blindSpots, coverage       prometheus.Gauge
 }
 
 func newCensus(store *pgstore.Store, registry prometheus.Registerer) *census {
@@ -34,7 +35,15 @@ func newCensus(store *pgstore.Store, registry prometheus.Registerer) *census {
 	sources := factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headwater_sources", Help: "Producers that send heartbeats, in the whole store.",
 	}, []string{"state"})
+	coverage := factory.NewGauge(prometheus.GaugeOpts{
+		Name: "headwater_lowest_coverage_ratio", Help: "The least share of its calls that any source could bind.",
+	})
+	coverage.Set(1)
 	return &census{
+		coverage: coverage,
+		blindSpots: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "headwater_blind_spots", Help: "Stretches of missed history that fail a gate, in the whole store.",
+		}),
 		store: store, alive: sources.WithLabelValues("alive"), silent: sources.WithLabelValues("silent"),
 		deadLetters: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "headwater_dead_letters_kept", Help: "Dead letters in the whole store, counted up to 100,000.",
@@ -51,6 +60,12 @@ func (c *census) take(ctx context.Context) {
 	} else {
 		c.alive.Set(float64(alive))
 		c.silent.Set(float64(silent))
+	}
+	if sight, err := c.store.Sight(ctx); err != nil {
+		slog.Debug("cannot count blind spots", "error", err)
+	} else {
+		c.blindSpots.Set(float64(sight.BlindSpots))
+		c.coverage.Set(sight.LowestCoverage)
 	}
 	if kept, err := c.store.CountDeadLetters(ctx, 100_000); err != nil {
 		slog.Debug("cannot count dead letters", "error", err)

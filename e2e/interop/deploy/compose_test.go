@@ -51,6 +51,7 @@ type service struct {
 		HostIP string `json:"host_ip"`
 	}
 	Volumes []struct{ Type, Source string }
+	Configs []struct{ Mode any }
 }
 
 type project struct {
@@ -100,5 +101,14 @@ func TestDockerfileHasTheModulesGo(t *testing.T) {
 	version := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(read(t, "go.mod"))[1]
 	if want := "FROM golang:" + version + "-"; !strings.Contains(read(t, "Dockerfile"), want) {
 		t.Errorf("the Dockerfile lacks %q", want)
+	}
+}
+
+func TestPrometheusCanReadItsToken(t *testing.T) {
+	t.Parallel()
+	configs := compose(t).Services["prometheus"].Configs
+	// Compose prints a mode as a number or in octal, by its version.
+	if len(configs) != 1 || configs[0].Mode != float64(0o444) && configs[0].Mode != "0444" {
+		t.Errorf("got %+v, want the mode 0444", configs)
 	}
 }

@@ -15,12 +15,12 @@ import (
 	"headwater/internal/testing/workload"
 )
 
-// A pipeline is Compose's ingest and query, run as plain processes, and a capture.
+// A pipeline is Compose's ingest and query, run as plain processes, a capture and a scan.
 type pipeline struct {
 	*stack.Stack
 	token  string
 	jobURL string
-	// addresses are those of ingest, query and capture.
+	// addresses are those of ingest, query, capture and scan.
 	addresses map[string]string
 	// composed are the addresses that ingest and query have under Compose.
 	composed map[string]string
@@ -29,7 +29,9 @@ type pipeline struct {
 
 func startPipeline(t *testing.T, project project) *pipeline {
 	t.Helper()
-	server := testenv.Postgres(t, pgserver.PostgresOptions{Settings: capture.ServerSettings()})
+	settings := capture.ServerSettings()
+	settings["shared_preload_libraries"] = "pg_stat_statements"
+	server := testenv.Postgres(t, pgserver.PostgresOptions{Settings: settings})
 	testenv.Rows(t, server.URL(), "CREATE ROLE etl LOGIN PASSWORD 'etl'")
 	testenv.Rows(t, server.URL(), "CREATE DATABASE shop OWNER etl")
 	p := &pipeline{
@@ -47,6 +49,10 @@ func startPipeline(t *testing.T, project project) *pipeline {
 		"capture", "run", "--source", source, "--state-dir", t.TempDir(), "--listen", p.addresses["capture"])
 	testenv.Rows(t, p.jobURL, "CREATE TABLE orders AS SELECT 1 AS n")
 	testenv.Rows(t, p.jobURL, "CREATE TABLE copies (n int)")
+	testenv.Rows(t, source, "CREATE EXTENSION pg_stat_statements")
+	p.addresses["scan"] = testenv.FreeAddress(t)
+	testenv.Start(t, p.Env(), testenv.Binary(t, "ingest"),
+		"scan", "--source", source, "--every", "2s", "--listen", p.addresses["scan"])
 	return p
 }
 

@@ -22,10 +22,14 @@ import (
 func startPrometheus(t *testing.T, p *pipeline) string {
 	t.Helper()
 	config := read(t, "deploy/prometheus/prometheus.yml")
+	job := func(name, targets string) string {
+		return "headwater-" + name + "\n    static_configs:\n      - targets: [" + targets + "]"
+	}
 	for from, to := range map[string]string{
 		`"` + p.composed["ingest"] + `"`: `"` + p.addresses["ingest"] + `"`,
 		`"` + p.composed["query"] + `"`:  `"` + p.addresses["query"] + `"`,
-		"targets: []":                    `targets: ["` + p.addresses["capture"] + `"]`,
+		job("capture", ""):               job("capture", `"`+p.addresses["capture"]+`"`),
+		job("scan", ""):                  job("scan", `"`+p.addresses["scan"]+`"`),
 		"interval: 15s":                  "interval: 1s",
 	} {
 		if !strings.Contains(config, from) {
@@ -131,7 +135,7 @@ func TestPrometheusSeesALoadedPipeline(t *testing.T) {
 
 	panels, rules := dashboardNeeds(t), alertNeeds(t)
 	needs := slices.Concat(panels, rules, []need{
-		{Expr: "sum(up) == 3"},
+		{Expr: "sum(up) == 4"},
 		{Expr: `ALERTS{alertname="HeadwaterDeadLetters", alertstate="firing"}`},
 		{Expr: `rate(headwater_capture_events_total{kind="statement"}[1m]) > 0`},
 	})
