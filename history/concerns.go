@@ -36,6 +36,9 @@ func Concerns(payload []byte, options Options) (namespace string, tables []strin
 		found.Namespaces = []string{options.namespaceOf("")}
 	case trinoEvent:
 		found = trino.Concerns(payload, options.forTrino(""))
+	case standInRecord:
+		s := readStandIn(payload)
+		found = foreign.Concerns{Namespaces: []string{s.Namespace}, Tables: s.Named}
 	default:
 		found = nativeConcerns(payload, options)
 	}

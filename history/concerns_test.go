@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,5 +44,16 @@ func TestARejectedRecordTellsWhatItConcerns(t *testing.T) {
 		if got := strings.Join(append([]string{namespace + ":"}, tables...), " "); got != want {
 			t.Errorf("%s concerns %q, want %q", record, got, want)
 		}
+	}
+}
+
+func TestAStandInIsRejectedForTheSameTables(t *testing.T) {
+	const event = `{"version":1,"query_id":"q","tenant":"acme","namespace":"pg","plan":{"relations":[{"name":"t"}]}}`
+	record := history.StandIn([]byte(event), history.Options{})
+	_, err := history.Decode(record, history.Options{})
+	namespace, tables := history.Concerns(record, history.Options{})
+	if got := fmt.Sprint(err, namespace, tables); !strings.HasPrefix(got, "an event of 97 bytes") ||
+		!strings.HasSuffix(got, "pg[t]") || !strings.Contains(string(record), `"tenant":"acme"`) {
+		t.Errorf("%s gives %s", record, got)
 	}
 }

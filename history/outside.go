@@ -27,6 +27,7 @@ const (
 	databendJSONLine
 	databendTextLine
 	trinoEvent
+	standInRecord
 )
 
 // decodeOutside decodes a record that is not plainly a native event, if its
@@ -52,6 +53,8 @@ func decodeOutside(payload []byte, options Options) (record Record, recognised b
 	case trinoEvent:
 		record.Format = Trino
 		record.Statements, err = trino.Decode(payload, options.forTrino(tenant))
+	case standInRecord:
+		return Record{Format: Native}, true, readStandIn(payload).rejection()
 	default:
 		return Record{}, false, nil
 	}
@@ -89,6 +92,8 @@ func shapeOf(payload []byte) shape {
 			return databendRecord
 		case "eventPayload", "ioMetadata", "stageId": // the last is in the event of a split
 			return trinoEvent
+		case "headwater_refused_bytes":
+			return standInRecord
 		case "metadata":
 			hasMetadata = true
 		case "createTime":

@@ -100,31 +100,35 @@ func (in *intake) serve(w http.ResponseWriter, r *http.Request, route route) {
 // become a dead letter: most producers only log an error and go on, and the
 // operator would never learn that lineage is missing.
 func (in *intake) publish(ctx context.Context, records [][]byte) (*summary, *refusal) {
-	failures := make([]*refusal, len(records))
-	var messages []pipeline.Message
-	var indexes []int
+	failures, messages := make([]*refusal, len(records)), make([]pipeline.Message, len(records))
 	for i, payload := range records {
 		if len(payload) > lineage.MaxRecordBytes {
-			failures[i] = refusef(http.StatusRequestEntityTooLarge, "the event has %d bytes, and the limit is %d", len(payload), lineage.MaxRecordBytes)
+			failures[i] = refusef(http.StatusRequestEntityTooLarge,
+				"the event has %d bytes, and the limit is %d", len(payload), lineage.MaxRecordBytes)
+			messages[i].Value = history.StandIn(payload, in.options.Decode)
 			continue
 		}
-		message := pipeline.Message{Value: payload}
+		messages[i].Value = payload
 		record, err := history.Decode(payload, in.options.Decode)
 		if reject, ok := errors.AsType[*lineage.RejectError](err); ok {
 			failures[i] = refusef(http.StatusBadRequest, "%v (kept as a dead letter)", reject)
 		} else if record.RunPiece != nil {
-			message.Key = []byte(record.RunPiece.RunID) // so that one consumer assembles the run
+			messages[i].Key = []byte(record.RunPiece.RunID) // so that one consumer assembles the run
 		}
-		messages, indexes = append(messages, message), append(indexes, i)
 	}
 	tooLarge, err := in.producer.Publish(ctx, messages)
+	var standIns []pipeline.Message
+	for _, i := range tooLarge {
+		failures[i] = refusef(http.StatusRequestEntityTooLarge,
+			"Kafka refused an event of %d bytes: raise the topic's max.message.bytes", len(records[i]))
+		standIns = append(standIns, pipeline.Message{Value: history.StandIn(records[i], in.options.Decode)})
+	}
+	if err == nil {
+		_, err = in.producer.Publish(ctx, standIns)
+	}
 	if err != nil {
 		slog.Error("cannot publish posted events", "error", err)
 		return nil, refusef(http.StatusServiceUnavailable, "Kafka did not confirm the events; it is safe to send them again")
-	}
-	for _, i := range tooLarge {
-		failures[indexes[i]] = refusef(http.StatusRequestEntityTooLarge,
-			"Kafka refused an event of %d bytes: raise the topic's max.message.bytes", len(messages[i].Value))
 	}
 	return summarize(failures), nil
 }

@@ -145,9 +145,15 @@ func TestABadRequestPublishesNothing(t *testing.T) {
 	s.post(one, "PK\x03\x04", 400, "a zip archive")
 	s.post(one, zipped(run)[:40], 400, "cannot read the body", "Content-Encoding", "gzip")
 	s.post(one, run, 415, "use gzip", "Content-Encoding", "br")
-	s.post(one, zipped(padded(lineage.MaxRecordBytes)), 413, "the limit is 16777216", "Content-Encoding", "gzip")
 	s.post(events, zipped(strings.Repeat(" ", 33<<20)), 413, "larger than 32 MiB", "Content-Encoding", "gzip")
 	s.wantInKafka()
+}
+
+func TestAnEventThatIsTooLargeLeavesAStandIn(t *testing.T) {
+	s := start(t, intake.Options{})
+	huge := padded(lineage.MaxRecordBytes)
+	s.post(one, zipped(huge), 413, "the limit is 16777216", "Content-Encoding", "gzip")
+	s.wantInKafka(fmt.Sprintf(`{"headwater_refused_bytes":%d}`, len(huge)))
 }
 
 func TestOffLoopbackATokenIsNeeded(t *testing.T) {
