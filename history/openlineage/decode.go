@@ -37,9 +37,9 @@ var states = map[string]state{
 	"FAIL": failed, "ABORT": failed, "OTHER": other, "": other,
 }
 
-// Decode reads one run, job or dataset event. It gives statements, or a piece
-// of a run, or neither for an event that says nothing about lineage. Its error
-// is a *lineage.RejectError.
+// Decode reads one run, job or dataset event. Its lineage is in statements, or in a
+// piece of a run. Further statements describe its datasets. Its error is a
+// *lineage.RejectError.
 func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunPiece, error) {
 	var e event
 	if err := e.unmarshal(payload); err != nil {
@@ -49,21 +49,29 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunP
 	if err != nil {
 		return nil, nil, err
 	}
-	r := reader{aliases: options.NamespaceAliases, tableSymlinks: options.TableSymlinks}
+	r := reader{aliases: options.NamespaceAliases, tableSymlinks: options.TableSymlinks, annotations: describer{}}
+	statements, piece, err := r.read(&e, options.Tenant, at)
+	if err != nil {
+		return nil, nil, err
+	}
+	return append(statements, r.annotations.statements(options.Tenant, at, valueOf(e.Run).ID)...), piece, nil
+}
+
+func (r *reader) read(e *event, tenant string, at time.Time) ([]lineage.Statement, *lineage.RunPiece, error) {
 	if e.Run == nil && e.Job == nil && e.Dataset != nil {
-		statements, err := r.datasetEvent(e.Dataset, options.Tenant, at)
+		statements, err := r.datasetEvent(e.Dataset, tenant, at)
 		return statements, nil, err
 	}
-	if err := r.readJob(&e); err != nil {
+	if err := r.readJob(e); err != nil {
 		return nil, nil, err
 	}
 	if e.Run != nil {
-		return r.runEvent(&e, options.Tenant, at)
+		return r.runEvent(e, tenant, at)
 	}
 	if len(e.Outputs) == 0 && e.Job.Facets.Lineage == nil {
 		return nil, nil, nil // it only describes the job
 	}
-	return r.declare(options.Tenant, at, "job", e.Job.identifier), nil, nil
+	return r.declare(tenant, at, "job", e.Job.identifier), nil, nil
 }
 
 // unmarshal lets free text hold invalid UTF-8, such as half of a surrogate
@@ -78,11 +86,14 @@ func (e *event) unmarshal(payload []byte) error {
 	}
 	names, job := *e, valueOf(e.Job)
 	names.Job, job.Facets.SQL.Query = &job, ""
-	if text, _ := json.Marshal(&names); text == nil || bytes.ContainsRune(text, utf8.RuneError) {
+	if text, _ := json.Marshal(&names, json.WithMarshalers(withoutFreeText)); text == nil || bytes.ContainsRune(text, utf8.RuneError) {
 		return err
 	}
 	return nil
 }
+
+// withoutFreeText leaves out the fields that may be of any type, none of which is a name.
+var withoutFreeText = json.MarshalFunc(func(*any) ([]byte, error) { return []byte("null"), nil })
 
 // parseTime takes a time with no zone as UTC, as Python's clients often send one.
 func parseTime(text string) (time.Time, error) {

@@ -18,8 +18,9 @@ type reader struct {
 	aliases       map[string]string
 	tableSymlinks bool
 	// spelled saves resolving a dataset again for each of its columns.
-	spelled map[identifier]int
-	links   int
+	spelled     map[identifier]int
+	links       int
+	annotations describer
 	// These say who sent the event; see readProducer.
 	hasPlans, isTrino, isDuckDB, fullRefresh bool
 }
@@ -46,6 +47,7 @@ func (r *reader) readJob(e *event) error {
 	if err := r.readEntries(e.Job.Facets.Lineage); err != nil {
 		return foreign.Under(err, "job", "facets", "lineage")
 	}
+	r.annotateModel(e)
 	r.setSQL(e.Job.Facets.SQL.Query, e.Job.Facets.SQL.Dialect)
 	r.Partitions = r.overwritesPartitions(e)
 	if implied := r.impliedEdges(); implied > maxImpliedEdges {
@@ -98,6 +100,7 @@ func (r *reader) readDataset(d *dataset, output bool) (int, error) {
 		}
 	}
 	r.allowFor(d, &said)
+	r.annotate(d, r.Datasets[i].identifier())
 	hasTypes := d.Facets.ColumnLineage.hasTypes() || d.OutputFacets.ColumnLineage.hasTypes()
 	said.Planned = said.isGuessed() && (r.hasPlans || hasTypes)
 	r.Datasets[i].unite(&said) // An event may list a dataset once for each partition or statement.

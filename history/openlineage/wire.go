@@ -1,5 +1,10 @@
 package openlineage
 
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
 // These are the parts of an event that Headwater reads or writes, as version
 // 2-0-2 of the OpenLineage specification spells them.
 
@@ -39,6 +44,7 @@ type run struct {
 		DBT struct {
 			FullRefresh any `json:"full_refresh"`
 		} `json:"dbt_run"`
+		Tags lenient[tagsFacet] `json:"tags"`
 	} `json:"facets"`
 }
 
@@ -64,14 +70,17 @@ type job struct {
 type dataset struct {
 	identifier
 	Facets struct {
-		Schema        *schemaFacet         `json:"schema,omitzero"`
-		Symlinks      *symlinksFacet       `json:"symlinks,omitzero"`
-		Type          *typeFacet           `json:"datasetType,omitzero"`
-		Lifecycle     *lifecycleFacet      `json:"lifecycleStateChange,omitzero"`
-		ColumnLineage *columnLineageFacet  `json:"columnLineage,omitzero"`
-		Lineage       *datasetLineageFacet `json:"lineage,omitzero"`
-		Gaps          *gapsFacet           `json:"headwater_gaps,omitzero"`
-		DBT           dbtModelFacet        `json:"dbt_model,omitzero"`
+		Schema        *schemaFacet                `json:"schema,omitzero"`
+		Symlinks      *symlinksFacet              `json:"symlinks,omitzero"`
+		Type          *typeFacet                  `json:"datasetType,omitzero"`
+		Lifecycle     *lifecycleFacet             `json:"lifecycleStateChange,omitzero"`
+		ColumnLineage *columnLineageFacet         `json:"columnLineage,omitzero"`
+		Lineage       *datasetLineageFacet        `json:"lineage,omitzero"`
+		Gaps          *gapsFacet                  `json:"headwater_gaps,omitzero"`
+		Documentation lenient[documentationFacet] `json:"documentation,omitzero"`
+		Ownership     lenient[ownershipFacet]     `json:"ownership,omitzero"`
+		Tags          lenient[tagsFacet]          `json:"tags,omitzero"`
+		DBT           dbtModelFacet               `json:"dbt_model,omitzero"`
 	} `json:"facets,omitzero"`
 	InputFacets struct {
 		Statistics statistics `json:"inputStatistics"`
@@ -105,8 +114,49 @@ type schemaFacet struct {
 }
 
 type schemaField struct {
-	Name   string        `json:"name"`
-	Fields []schemaField `json:"fields,omitzero"`
+	Name        string        `json:"name"`
+	Type        any           `json:"type,omitzero"`
+	Description any           `json:"description,omitzero"`
+	Fields      []schemaField `json:"fields,omitzero"`
+}
+
+// A lenient facet is passed over where it is not as specified. It says nothing of
+// lineage, which a rejection would lose.
+type lenient[T any] struct{ value *T }
+
+func (l *lenient[T]) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, &l.value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
+		l.value = nil
+	}
+	return nil
+}
+
+// MarshalJSON writes nothing of it, since no event of ours has such a facet.
+func (lenient[T]) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
+type documentationFacet struct {
+	facet
+	Description string `json:"description"`
+}
+
+type ownershipFacet struct {
+	facet
+	Owners []struct {
+		Name string `json:"name"`
+	} `json:"owners"`
+}
+
+type tagsFacet struct {
+	facet
+	Tags []tag `json:"tags"`
+}
+
+type tag struct {
+	Key    string `json:"key"`
+	Value  any    `json:"value"`
+	Source string `json:"source"`
+	// Field is the column that it is on, if any.
+	Field string `json:"field"`
 }
 
 type symlinksFacet struct {
