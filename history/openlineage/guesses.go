@@ -130,6 +130,11 @@ func (f *finding) checkFacet() {
 	byPosition := slices.ContainsFunc(writes, func(w foreignsql.Write) bool { return w.ByPosition })
 	if byPosition {
 		f.addGap("", reasonByPosition)
+		if f.parsesText() { // it has named the table's columns after the query's
+			f.linkObjects(f.inputs...)
+			return
+		}
+		defer f.doubtPairs(reasonByPosition)
 	}
 	if f.canCheckByText(writes) {
 		f.checkByText(writes)
@@ -139,8 +144,9 @@ func (f *finding) checkFacet() {
 	if !f.parsesText() {
 		return
 	}
-	if f.SQL != "" && !byPosition {
+	if f.SQL != "" {
 		f.addGap("", reasonUnchecked)
+		f.doubtPairs(reasonUnchecked)
 	}
 	// The parser omits what a * gives, just as it omits constants.
 	told := map[string]bool{}
@@ -155,6 +161,15 @@ func (f *finding) checkFacet() {
 	}
 	if omits {
 		f.linkObjects(f.inputs...)
+	}
+}
+
+// doubtPairs gives a gap to each column for which a pair is kept.
+func (f *finding) doubtPairs(reason string) {
+	for _, l := range f.links {
+		if l.To != "" && l.Dataset != noDataset {
+			f.gaps = append(f.gaps, gap{l.To, reason})
+		}
 	}
 }
 

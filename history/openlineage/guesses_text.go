@@ -124,6 +124,11 @@ func (f *finding) canCheckByText(writes []foreignsql.Write) bool {
 			return !has
 		})
 	}
+	// A text that reads no table is not the whole of a job that has inputs.
+	readsTables := slices.ContainsFunc(writes, func(w foreignsql.Write) bool { return len(w.Reads) > 0 })
+	if !readsTables && len(f.inputs) > 0 && !f.parsesText() {
+		return false
+	}
 	return len(writes) > 0 && len(told)*len(writes) <= maxCheckedPairs && !slices.ContainsFunc(writes, cannot)
 }
 

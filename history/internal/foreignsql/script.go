@@ -195,7 +195,7 @@ func (r *reader) insert(p phrase, scope *scope) {
 		write.Result = write.renamed(listed)
 	}
 	if onConflict { // its SET list may give any column other sources
-		write.Result = write.doubted()
+		write.Result, write.Opaque = write.doubted(), true
 	}
 	r.record(name, write, false)
 }
