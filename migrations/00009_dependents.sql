@@ -32,6 +32,8 @@ CREATE TABLE lineage._dependent (
 ) WITH (fillfactor = 70);
 CREATE INDEX _dependent_by_database ON lineage._dependent (tenant, namespace, database, kind);
 CREATE INDEX _dependent_by_routine_name ON lineage._dependent (name) WHERE kind = 'routine';
+CREATE INDEX _dependent_with_gaps ON lineage._dependent (key) WHERE gaps <> '{}';
+CREATE INDEX _job_with_gaps ON lineage._job (target) WHERE gap_reasons IS NOT NULL;
 CREATE INDEX _dependent_by_rebuild ON lineage._dependent (rebuilds_name) WHERE rebuilds_name IS NOT NULL;
 
 -- What one dependent names of one relation. The arrays run in parallel.

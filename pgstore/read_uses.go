@@ -142,9 +142,8 @@ type Dependent struct {
 	Namespace, Database string
 	// Gaps say why some of its uses may be unknown, and Named which tables its text names.
 	Gaps, Named []string
-	// Routines are those that it calls, and Objects those that it is known to use.
-	Routines []string
-	Objects  []Match
+	// Objects are those that it is known to use.
+	Objects []Match
 	// Called says of a routine that something which is no routine leads to it.
 	Called bool
 }
@@ -152,7 +151,7 @@ type Dependent struct {
 func (r *Reader) dependents(ctx context.Context, condition string, args ...any) ([]Dependent, error) {
 	return selectAll[Dependent](ctx, r, `
 		SELECT id, kind, name, coalesce(schema, ''), `+userColumns+`,
-		       namespace, coalesce(database, ''), gaps, named_tables, routines, used_objects, called
+		       namespace, coalesce(database, ''), gaps, named_tables, used_objects, called
 		FROM lineage.dependents WHERE `+condition+` ORDER BY kind, name, id`, args...)
 }
 
@@ -163,15 +162,15 @@ func (r *Reader) Dependents(ctx context.Context, namespace, database string) ([]
 
 // DependentsWithGaps returns those of which some uses may be unknown.
 func (r *Reader) DependentsWithGaps(ctx context.Context) ([]Dependent, error) {
-	return r.dependents(ctx, `gaps <> '{}'`)
+	return r.dependents(ctx, `has_gaps`)
 }
 
-// Callers returns the dependents that call one of the named routines themselves.
-func (r *Reader) Callers(ctx context.Context, routines []string) ([]Dependent, error) {
-	return r.dependents(ctx, `routines && $1`, routines)
-}
+// A Routine is a function or a procedure, named with its argument types.
+type Routine struct{ Name, Namespace, Database string }
 
 // RoutinesLike returns the routines that have a text in their names, in any letter case.
-func (r *Reader) RoutinesLike(ctx context.Context, text string) ([]Dependent, error) {
-	return r.dependents(ctx, `kind = 'routine' AND strpos(lower(name), lower($1)) > 0`, text)
+func (r *Reader) RoutinesLike(ctx context.Context, text string) ([]Routine, error) {
+	return selectAll[Routine](ctx, r, `
+		SELECT name, namespace, coalesce(database, '') FROM lineage.dependents
+		WHERE kind = 'routine' AND strpos(lower(name), lower($1)) > 0 ORDER BY 1, 2`, text)
 }

@@ -122,8 +122,8 @@ func TestEachObjectionHoldsOnlyWhereItHasCause(t *testing.T) {
 			unbound(s.Object("routine", "public.f(text)", "READ public.orders id"))
 		}},
 		"one that is called": {"gap", both, func(s shop) { call(s, unbound(s.Object("routine", "public.f(text)"))) }},
-		"one that is given its name": {"gap", orders, func(s shop) {
-			call(s, unbound(s.Object("routine", "public.f(text)"))).Named = []string{"orders"}
+		"one that is given its name": {"gap gap", orders, func(s shop) {
+			unbound(call(s, unbound(s.Object("routine", "public.f(text)"))), "orders")
 		}},
 		"a dead letter":               {"dead_letter", orders, func(s shop) { s.DeadLetter("orders") }},
 		"one that names no table":     {"dead_letter", both, func(s shop) { s.DeadLetter() }},

@@ -92,7 +92,7 @@ func (n Name) routines(ctx context.Context, r *pgstore.Reader) (found subjects, 
 	alike := func(a, b string) bool { return strings.EqualFold(plain.Replace(a), plain.Replace(b)) }
 	var meanings []string
 	for _, routine := range candidates {
-		name, arguments := splitSignature(routine.UsedBy)
+		name, arguments := splitSignature(routine.Name)
 		fits := slices.ContainsFunc(Tails(name), func(tail string) bool { return alike(tail, typedName) }) &&
 			(typedArguments == "" || alike(arguments, typedArguments)) &&
 			(n.Namespace == "" || n.Namespace == routine.Namespace)
@@ -101,10 +101,10 @@ func (n Name) routines(ctx context.Context, r *pgstore.Reader) (found subjects, 
 		}
 		meanings = append(meanings, name+" (routine in namespace "+routine.Namespace+")")
 		found.starts = append(found.starts,
-			pgstore.Match{Object: routine.UsedBy, Domain: RoutineDomain, Namespace: routine.Namespace, Status: "ACTIVE"})
+			pgstore.Match{Object: routine.Name, Domain: RoutineDomain, Namespace: routine.Namespace, Status: "ACTIVE"})
 		found.routines = append(found.routines, gate.Table{
 			Scope:  gate.Scope{Namespace: routine.Namespace, Database: routine.Database},
-			Object: routine.UsedBy, Name: lastPart(name), Postgres: routine.Database != "",
+			Object: routine.Name, Name: lastPart(name), Postgres: routine.Database != "",
 		})
 	}
 	if meanings = Unique(meanings); len(meanings) > 1 {

@@ -106,6 +106,9 @@ func (w *watch) readCodeGaps(ctx context.Context, r *pgstore.Reader, s *sieve, a
 	return err
 }
 
+// maxCalls bounds the callers of routines with gaps.
+const maxCalls = 1_000_000
+
 // tablesInArguments returns, for each routine with a gap, the tables that its callers
 // name, as archive('orders') does. It has none if any caller names none.
 func tablesInArguments(
@@ -115,13 +118,18 @@ func tablesInArguments(
 	if len(routines) == 0 {
 		return nil, nil
 	}
-	callers, err := r.Callers(ctx, Each(routines, func(d pgstore.Dependent) string { return d.UsedBy }))
+	calls, err := r.Uses(ctx, Each(routines, func(d pgstore.Dependent) pgstore.Match {
+		return pgstore.Match{Object: d.UsedBy, Namespace: d.Namespace}
+	}), maxCalls)
+	namedBy := map[string][]string{}
+	for _, d := range withGaps {
+		namedBy[d.DependentID] = d.Named
+	}
 	named, unknown := map[Node][]string{}, map[Node]bool{}
-	for _, caller := range only(callers, func(d pgstore.Dependent) bool { return s.counts(d.User) }) {
-		for _, name := range caller.Routines {
-			routine := Node{Object: name, Namespace: caller.Namespace}
-			named[routine] = append(named[routine], caller.Named...)
-			unknown[routine] = unknown[routine] || len(caller.Named) == 0
+	for _, call := range calls {
+		if routine := (Use{Use: call}).Node(); call.Via == "" && s.counts(call.User) {
+			named[routine] = append(named[routine], namedBy[call.DependentID]...)
+			unknown[routine] = unknown[routine] || len(namedBy[call.DependentID]) == 0
 		}
 	}
 	for routine := range named {

@@ -6,7 +6,7 @@
 -- model is edited. Capture says nothing of a rebuild where several jobs share a work
 -- table. Other origins cannot tell, so there the other query must be wholly newer.
 CREATE VIEW lineage._live_dependent WITH (security_barrier) AS
-SELECT d.*,
+SELECT d.*, d.gaps <> '{}' AS has_gaps,
        d.origin = 'scan' AND d.kind = 'query' AND d.last_seen = d.first_seen AS or_earlier,
        d.kind <> 'query' OR d.last_seen >= now() - greatest(interval '35 days', 2 * d.longest_pause) AS recent
 FROM lineage._dependent d
@@ -108,7 +108,8 @@ SELECT lineage._short_id(d.key) AS id, d.kind, d.name, d.namespace, nullif(d.dat
         LATERAL (SELECT qualified, namespace FROM lineage._object o WHERE o.key = u.object AND o.live
                  UNION ALL
                  SELECT qualified, namespace FROM lineage._object o WHERE o.name_key = u.name_key AND o.holds_name) o
-        WHERE u.dependent = d.key) AS used_objects
+        WHERE u.dependent = d.key) AS used_objects,
+       d.has_gaps
 FROM lineage._live_dependent d;
 COMMENT ON VIEW lineage.dependents IS 'The queries, and the objects of catalogs and dbt projects, that lineage.uses lists.';
 COMMENT ON COLUMN lineage.dependents.longest_pause IS 'The longest time that a query is known to have rested between two runs.';
@@ -119,3 +120,4 @@ COMMENT ON COLUMN lineage.dependents.gaps IS 'Why some of its uses may be unknow
 COMMENT ON COLUMN lineage.dependents.named_tables IS 'The tables that its text or arguments name, if it has gaps.';
 COMMENT ON COLUMN lineage.dependents.called IS 'Whether a recent query, a trigger or the like calls this routine.';
 COMMENT ON COLUMN lineage.dependents.used_objects IS 'The live objects that it names itself, as a list of {object, namespace}.';
+COMMENT ON COLUMN lineage.dependents.has_gaps IS 'Unlike a test of gaps, a test of this reads only the rows that pass.';
