@@ -36,6 +36,8 @@ var benchmarks = []struct {
 	{"rebuilds", benchRebuilds},
 	{"scaling", benchScaling},
 	{"memory", benchMemory},
+	{"scan", benchScan},
+	{"dbt", benchDbt},
 	{"marquez", benchMarquez},
 }
 

@@ -12,14 +12,19 @@ import (
 	"headwater/internal/platform/local"
 )
 
-func benchMemory(r *rig) {
+// buildIngest returns the program's path, and what removes it.
+func (r *rig) buildIngest() (program string, remove func()) {
 	scratch := must(os.MkdirTemp("", "headwater-bench"))
-	defer func() { check(os.RemoveAll(scratch)) }()
-	program := filepath.Join(scratch, "ingest")
+	program = filepath.Join(scratch, "ingest")
 	build := exec.CommandContext(r.ctx, "go", "build", "-o", program, "headwater/cmd/ingest")
 	build.Stderr = os.Stderr
 	check(build.Run())
+	return program, func() { check(os.RemoveAll(scratch)) }
+}
 
+func benchMemory(r *rig) {
+	program, remove := r.buildIngest()
+	defer remove()
 	peak := func(events int) func() float64 {
 		b := r.newBacklog(recurring(), events)
 		return func() float64 {

@@ -16,6 +16,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/dependents"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
 	"headwater/lineage"
@@ -55,6 +56,7 @@ type Binder struct {
 	Incrementally bool
 
 	server  *binder.Binder
+	library *routine.Library
 	project *Project
 	path    string
 	byName  map[Name]pgtree.OID
@@ -75,7 +77,7 @@ func NewBinder(ctx context.Context, server *binder.Binder, project *Project) (*B
 		return nil, err
 	}
 	b := &Binder{
-		Catalog: c, server: server, project: project, path: catalog.JoinPath(reach.Schemas()),
+		Catalog: c, server: server, library: routine.NewLibrary(server), project: project, path: catalog.JoinPath(reach.Schemas()),
 		byName: map[Name]pgtree.OID{}, bound: map[*Node]*Bound{}, assumed: map[pgtree.OID]*pgtree.Table{},
 		types: map[pgtree.ResultType]string{},
 	}

@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"headwater/history/plan"
@@ -20,12 +21,13 @@ func (b *Binder) Uses(bound *Bound) *pgtree.UseSet {
 }
 
 // Plan returns what building a model or a snapshot writes, which may be a gap. It is nil
-// for other nodes. tables is b, or a catalog over it. Its relations go by their names.
-func (b *Binder) Plan(bound *Bound, tables pgtree.Catalog) *plan.Plan {
+// for other nodes. Its relations go by their names. The error is as for Bind.
+func (b *Binder) Plan(ctx context.Context, bound *Bound) (*plan.Plan, error) {
 	target := cmp.Or(bound.result, bound.OID)
 	if target == 0 || bound.Kind != Model && bound.Kind != Snapshot {
-		return nil
+		return nil, nil
 	}
+	tables := b.library.Over(ctx, b, b.path)
 	var writes []pgtree.Write
 	var err error
 	if bound.Tree != nil {
@@ -41,10 +43,10 @@ func (b *Binder) Plan(bound *Bound, tables pgtree.Catalog) *plan.Plan {
 			for i, relation := range p.Relations {
 				p.Relations[i] = ByName(relation)
 			}
-			return &p
+			return &p, tables.Err()
 		}
 	}
-	return nil
+	return nil, tables.Err()
 }
 
 // ByName returns a relation without its IDs. dbt knows tables by their names, and makes them anew in each run.

@@ -68,7 +68,10 @@ func (p *publication) eventsOf(ctx context.Context, n *dbt.Node) (events []*hist
 	relation := dbt.ByName(p.binder.Table(bound.OID).Relation)
 	described.Catalog = []lineage.CatalogChange{{Op: lineage.Put, Relation: relation}}
 	described.Annotations = []lineage.Annotation{annotationOf(bound, relation)}
-	written := p.binder.Plan(bound, p.binder)
+	written, err := p.binder.Plan(ctx, bound)
+	if err != nil {
+		return nil, err
+	}
 	if written == nil {
 		return []*history.Event{described}, nil
 	}

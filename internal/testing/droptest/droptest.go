@@ -1,0 +1,117 @@
+// Package droptest holds the gate against the truth: it drops each column in turn on a
+// real server, and runs the workload again.
+package droptest
+
+import (
+	_ "embed"
+	"flag"
+	"strings"
+	"testing"
+
+	"headwater/internal/answer"
+	"headwater/internal/answer/gate"
+	"headwater/internal/pg/pgserver"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture"
+	"headwater/internal/source/scan"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/scantest"
+	"headwater/pgstore"
+)
+
+var (
+	//go:embed schema.sql
+	schema string
+	//go:embed workload.sql
+	workload string
+)
+
+var underCapture = flag.Bool("capture", false, "judge the gate under capture too")
+
+// rarely runs only after the sources have stopped, as a job at the year's end would.
+const rarely = "SELECT by_steps(true)"
+
+// Run watches one database on a major version with both scan and capture, and judges the gate under each.
+func Run(t *testing.T, version int) {
+	server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: version, Settings: scantest.Settings()})
+	captureStore, scanStore := capturetest.NewStore(t), capturetest.NewStore(t)
+	source := capturetest.NewSource(t, server, captureStore)
+	source.Admin("CREATE EXTENSION pg_stat_statements", "GRANT pg_read_all_stats TO "+capturetest.Reader)
+	source.Write(schema)
+	source.Admin("SELECT pg_stat_statements_reset()")
+	source.Install(capture.InstallOptions{})
+	var statements []string
+	for _, statement := range sqltext.Split(workload) {
+		statements = append(statements, statement.Text)
+	}
+	source.Write(statements...)
+	source.Capture()
+	config := scan.Config{Source: source.ReaderURL(), Sink: scanStore.Lineage(t, "pg"), Namespace: "pg", Once: true}
+	if err := scan.Run(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
+
+	columns := capturetest.Connect(t, source.AdminURL()).Strings(`
+		SELECT format('%s.%s.%s', relnamespace::regnamespace, relname, attname)
+		FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+		WHERE c.oid >= 16384 AND relkind IN ('r', 'p') AND attnum > 0 AND attinhcount = 0
+		  AND relnamespace::regnamespace::text IN ('public', 'sales')`)
+	breakage := map[string]error{}
+	for _, column := range columns {
+		breakage[column] = drop(t, source, column, append(statements, rarely))
+		if isSpare := strings.Contains(column, ".spare"); isSpare != (breakage[column] == nil) {
+			t.Errorf("the schema misnames %s: dropping it gives %v", column, breakage[column])
+		}
+	}
+	t.Run("scan", func(t *testing.T) { judge(t, scanStore.URL, breakage) })
+	if *underCapture {
+		t.Run("capture", func(t *testing.T) { judge(t, captureStore.URL, breakage) })
+	}
+}
+
+// drop returns what fails without a column. Nothing that it does lasts.
+func drop(t *testing.T, source *capturetest.Source, column string, statements []string) error {
+	session := capturetest.Connect(t, source.AdminURL())
+	defer session.End()
+	dot := strings.LastIndex(column, ".")
+	for _, statement := range append([]string{"BEGIN", "ALTER TABLE " + column[:dot] + " DROP " + column[dot+1:]}, statements...) {
+		if _, err := session.Exec(t.Context(), statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func judge(t *testing.T, storeURL string, breakage map[string]error) {
+	store, err := pgstore.Open(t.Context(), storeURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	policy := gate.DefaultPolicy()
+	policy.MinWatch = 0
+	err = store.Read(t.Context(), "", func(r *pgstore.Reader) error {
+		for column, broken := range breakage {
+			question := answer.ImpactQuestion{Names: []answer.Name{{Text: column}}, Policy: &policy}
+			assessment, err := answer.Impact(t.Context(), r, question)
+			if err != nil {
+				return err
+			}
+			// It must fail for the right reason: a doubt fails it for every column of a table.
+			knows := false
+			for _, objection := range assessment.Objections {
+				knows = knows || objection.Kind == gate.Use || objection.Kind == gate.Dependent
+			}
+			if broken != nil && !knows {
+				t.Errorf("the gate knows of nothing that relies on %s, whose drop gives %v", column, broken)
+			}
+			if broken == nil && !assessment.Passes() {
+				t.Errorf("the gate fails %s, whose drop breaks nothing: %+v", column, assessment.Objections)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
