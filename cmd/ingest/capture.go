@@ -28,7 +28,7 @@ func newCaptureInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install --source DSN --role ROLE",
 		Short: "Set a database up for capture, as a superuser",
-		Long: "Adds two event triggers and the schema headwater_capture to the database, and has the\n" +
+		Long: "Adds event triggers and the schema headwater_capture to the database, and has the\n" +
 			"named roles log their bound statements there. It is safe to repeat, and adds to the\n" +
 			"roles that are captured already.",
 		Example: "  ingest capture install --source postgres://postgres@db/shop --role etl --reader lineage_reader",
@@ -63,6 +63,8 @@ func newCaptureInstallCommand() *cobra.Command {
 	flags.StringVar(&options.Reader, "reader", "", "the `role` that 'capture run' will use, unless that is a superuser")
 	flags.BoolVar(&nested, "nested", true,
 		"log each run of each statement in functions, triggers and foreign-key checks; with --nested=false, writes in functions are unverified")
+	flags.StringVar(&options.LogBudget, "log-budget", "",
+		"`size` of the log directory, as in 20GB, at which the roles stop logging (default: as before, or 4GB more than now)")
 	flags.BoolVar(&onlyShow, "print", false, "only show the SQL")
 	return cmd
 }

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"headwater/extractor"
@@ -29,6 +32,7 @@ func newCaptureRunCommand() *cobra.Command {
 			config.Source, config.Namespace, config.Tenant = options.dsn, options.namespace, options.tenant
 			config.QueryText = options.queryText
 			config.Sink, config.Progress, config.Metrics, config.Ready = out.sink, out.progress, out.metrics, out.ready
+			config.Destination = out.destination
 			if options.toStdout {
 				config.HeartbeatEvery = -1
 			}
@@ -36,7 +40,7 @@ func newCaptureRunCommand() *cobra.Command {
 		})
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.StateDir, "state-dir", "", "`folder` that keeps capture's place in the log")
+	flags.StringVar(&config.StateDir, "state-dir", "", "`folder` that keeps capture's place in the log, for each destination")
 	flags.BoolVar(&config.Once, "once", false, "stop when caught up")
 	flags.BoolVar(&config.CarryOver, "carry-over", false,
 		"accept a source that was restored from a dump or upgraded, and keep its lineage by name")
@@ -45,6 +49,15 @@ func newCaptureRunCommand() *cobra.Command {
 	flags.DurationVar(&config.HeartbeatEvery, "heartbeat-every", capture.DefaultHeartbeatEvery,
 		"how often to say that the source is alive")
 	return cmd
+}
+
+// destination names where events go. A topic goes by its ID and not by its brokers, which may move.
+func (out sourceOutput) destination(ctx context.Context) (string, error) {
+	if out.producer == nil {
+		return capture.Stdout, nil
+	}
+	id, err := out.producer.TopicID(ctx)
+	return fmt.Sprintf("topic %s (%x)", out.producer.Topic(), id), err
 }
 
 func checkCaptureConfig(config capture.Config) error {

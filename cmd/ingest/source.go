@@ -19,6 +19,7 @@ import (
 	"headwater/internal/platform/telemetry"
 	"headwater/internal/source"
 	"headwater/lineage"
+	"headwater/pipeline"
 )
 
 var errNoSource = cli.Usagef("no source database is named: give --source or set HEADWATER_SOURCE")
@@ -52,6 +53,8 @@ func (o *sourceOptions) listenFlag(cmd *cobra.Command) {
 // A sourceOutput is everything that a source reports to.
 type sourceOutput struct {
 	sink source.Sink
+	// producer is behind the sink, unless events are printed.
+	producer *pipeline.Producer
 	// progress is for progress bars.
 	progress io.Writer
 	// metrics is nil without --listen.
@@ -80,7 +83,7 @@ func (o *sourceOptions) run(cmd *cobra.Command, f func(sourceOutput) error) erro
 			return err
 		}
 		defer producer.Close()
-		out.sink = source.KafkaSink(producer)
+		out.sink, out.producer = source.KafkaSink(producer), producer
 	}
 	if o.listen != "" {
 		stop, err := serveSourceMetrics(o.listen, &out)

@@ -17,8 +17,18 @@ func shrink(event *history.Event) []*history.Event {
 	if len(event.Dependents) > 0 {
 		return shrinkDependents(event)
 	}
+	if half := len(event.Annotations) / 2; half > 0 {
+		first, second := *event, *event
+		first.Annotations, second.Annotations = event.Annotations[:half], event.Annotations[half:]
+		return []*history.Event{&first, &second}
+	}
 	smaller := *event
 	switch {
+	case len(event.Annotations) > 0 && len(event.Annotations[0].Columns) > 0:
+		// Types and descriptions decide no verdict, so these go without a gap.
+		annotation := event.Annotations[0]
+		annotation.Columns, annotation.Relation.Columns, annotation.Description = nil, nil, ""
+		smaller.Annotations = []lineage.Annotation{annotation}
 	case event.Plan != nil && (event.Plan.Input != nil || event.QueryText != ""):
 		smaller.Plan = gapFor(event.Plan)
 		smaller.QueryText = ""

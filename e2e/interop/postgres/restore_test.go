@@ -47,6 +47,7 @@ func TestRestoreFromADumpIntoANewerVersion(t *testing.T) {
 	restore := source.Tool("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", source.Server.URL())
 	restore.Stdin = bytes.NewReader(dump)
 	must(t, output(restore))
+	source.Install(capture.InstallOptions{})
 	// In the new server this column has the number that b had in the old.
 	source.Write("ALTER TABLE s ADD c int", "CREATE TABLE u AS SELECT c FROM s")
 

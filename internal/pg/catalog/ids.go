@@ -84,6 +84,10 @@ func (d *IDs) Translate(event *history.Event) *history.Event {
 			translate(&dependent.Uses[j].Relation)
 		}
 	}
+	translated.Annotations = slices.Clone(event.Annotations)
+	for i := range translated.Annotations {
+		translate(&translated.Annotations[i].Relation)
+	}
 	if event.Plan != nil {
 		translated.Plan = new(*event.Plan)
 		translated.Plan.Relations = slices.Clone(event.Plan.Relations)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -26,6 +27,9 @@ const (
 	DefaultHeartbeatEvery = 30 * time.Second
 )
 
+// applicationName marks capture's own sessions.
+const applicationName = "headwater capture"
+
 // Config says what to follow and where to publish. Source, StateDir, Sink and
 // Extract are required.
 type Config struct {
@@ -33,6 +37,9 @@ type Config struct {
 	Source   string
 	StateDir string
 	Sink     source.Sink
+	// Destination names where the Sink leads. Each has its own position in the state
+	// folder. It may wait, as for a broker, and is not needed where there is only one.
+	Destination func(context.Context) (string, error)
 	// Extract is extractor.Extract. It carries flow through temporary tables.
 	Extract replay.Extractor
 
@@ -91,10 +98,31 @@ func Run(ctx context.Context, config Config) error {
 	defer folder.Close()
 
 	metrics := newMetrics(config.Metrics)
+	if !config.Once {
+		// It has a connection of its own, since publishing may wait for a broker for hours.
+		guarding, stop := context.WithCancel(ctx)
+		var guard sync.WaitGroup
+		guard.Go(func() { guardBudget(guarding, connection, metrics) })
+		defer guard.Wait()
+		defer stop()
+	}
+	positions, err := positionsFor(ctx, folder, config)
+	if err != nil {
+		if ctx.Err() != nil && !config.Once {
+			return nil
+		}
+		return err
+	}
+	return keepFollowing(ctx, config, connection, positions, metrics)
+}
+
+func keepFollowing(
+	ctx context.Context, config Config, connection *pgx.ConnConfig, positions *positions, metrics *metrics,
+) error {
 	waits := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0))
 	for {
-		f := &follower{Config: config, folder: folder, metrics: metrics}
+		f := &follower{Config: config, positions: positions, metrics: metrics}
 		err := f.run(ctx, connection)
 		metrics.sourceUp.Set(0)
 		config.Ready(errSourceDown)
@@ -103,7 +131,7 @@ func Run(ctx context.Context, config Config) error {
 			return nil
 		case config.Once || errors.As(err, new(fatalError)) || isRefusal(err):
 			return err
-		case f.whole:
+		case f.followed && f.whole:
 			config.CarryOver = false // it speaks of what happened before this run
 			waits.Reset()
 		}
@@ -123,6 +151,9 @@ func parseSource(dsn string) (*pgx.ConnConfig, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["standard_conforming_strings"] = "on"
-	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "headwater capture")
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], applicationName)
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // it names no statement, which a pooler would lose
+	}
 	return config, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,84 +21,107 @@ import (
 const queryTimeout = 2 * time.Minute
 
 // A database is the connection to the followed database. It is the replayer's
-// Server and the cursor's Folder.
+// Server and the cursor's Folder. Each call is one transaction that leaves nothing
+// behind in the session, so a pooler may give the next one to another.
 type database struct {
 	conn     *pgx.Conn
 	identity catalog.Identity
+	// formerNames says that the log to be read may know the database by another name.
+	formerNames bool
 }
 
-// A status is what headwater_capture.status() returns.
-type status struct {
-	installation
-	incarnation
-	Now                time.Time
-	TimeZone, Encoding string
-	// Roles gives each captured role's mode.
-	Roles map[string]string
-	// Missing are the settings and triggers of the installation that are gone.
-	Missing []string
-}
-
-type installation struct {
-	Version     int
-	Token       string
-	InstalledAt time.Time
-	LogFile     string
-	LogOffset   int64
-}
-
-// An incarnation tells whether a server has gone on from where it was last seen.
-type incarnation struct {
-	Started  time.Time
-	Timeline string
-	// Flushed is the end of the durable WAL. Only a restore moves it back.
-	Flushed uint64
+// session is what sessionSQL returns.
+type session struct {
+	Standby, Installed, Outdated, Captured bool
+	Encoding                               string
 }
 
 const sessionSQL = `
-SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.to_regnamespace('headwater_capture') IS NOT NULL,
-       coalesce(pg_catalog.current_setting('headwater.capture', true), '') <> '',
-       pg_catalog.current_setting('server_encoding')`
+SELECT pg_catalog.jsonb_build_object(
+  'Standby', pg_catalog.pg_is_in_recovery(),
+  'Installed', pg_catalog.to_regnamespace('headwater_capture') IS NOT NULL,
+  'Outdated', EXISTS (
+    SELECT FROM pg_catalog.pg_class
+    WHERE relnamespace = pg_catalog.to_regnamespace('headwater_capture') AND relname = 'installation'),
+  'Captured', coalesce(pg_catalog.current_setting('headwater.capture', true), '') <> '',
+  'Encoding', pg_catalog.current_setting('server_encoding'))`
 
-// quietSQL keeps a captured superuser's own polling out of the log.
-const quietSQL = `SET debug_print_parse = off; SET log_min_duration_statement = -1; SET auto_explain.log_min_duration = -1`
+// quiet keeps a captured superuser's own polling out of the log. These are given at login
+// and not with SET, which behind a pooler would silence other clients' statements.
+var quiet = map[string]string{
+	"headwater.capture": "", "debug_print_parse": "off",
+	"log_min_duration_statement": "-1", "auto_explain.log_min_duration": "-1",
+}
 
-func openDatabase(ctx context.Context, config *pgx.ConnConfig) (_ *database, err error) {
+func connect(ctx context.Context, config *pgx.ConnConfig) (*database, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
-	s := &database{conn: conn}
-	defer func() {
-		if err != nil {
-			s.close()
-		}
-	}()
-	if s.identity, err = catalog.Identify(ctx, conn); err != nil {
+	return &database{conn: conn}, nil
+}
+
+// openDatabase connects to a database that can be followed.
+func openDatabase(ctx context.Context, config *pgx.ConnConfig) (*database, error) {
+	s, err := connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.identify(ctx)
+	if err == nil && !found.Captured && found.Encoding != "SQL_ASCII" {
+		return s, nil
+	}
+	if s.close(); err != nil {
+		return nil, err
+	}
+	return reopen(ctx, config.Copy(), found)
+}
+
+// reopen connects again, with the settings that the first connection lacked.
+func reopen(ctx context.Context, config *pgx.ConnConfig, first session) (*database, error) {
+	if first.Encoding == "SQL_ASCII" {
+		config.RuntimeParams["client_encoding"] = "SQL_ASCII" // or a name that is not UTF-8 fails every query
+	}
+	if first.Captured {
+		maps.Copy(config.RuntimeParams, quiet)
+	}
+	captured := fatalf("role %q is captured, so reading the log would add to it: "+
+		"run capture as the role given to --reader", config.User)
+	s, err := connect(ctx, config)
+	if hasCode(err, noPrivilege, refusedByPooler) {
+		return nil, captured
+	} else if err != nil {
+		return nil, err
+	}
+	found, err := s.identify(ctx)
+	if err == nil && found.Captured {
+		err = captured
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *database) identify(ctx context.Context) (found session, err error) {
+	if s.identity, err = catalog.Identify(ctx, s.conn); err != nil {
 		if s.identity.Version != 0 {
 			err = fatalError{err}
 		}
-		return nil, err
+		return found, err
 	}
-	var standby, installed, captured bool
-	var encoding string
-	if err := s.get(ctx, sessionSQL, nil, &standby, &installed, &captured, &encoding); err != nil {
-		return nil, err
+	switch found, err = value[session](ctx, s, sessionSQL); {
+	case err != nil:
+	case found.Standby:
+		err = errors.New("the source is a standby: capture follows the primary, or a standby once it is promoted")
+	case !found.Installed:
+		err = fatalf("capture is not installed in database %q: run 'ingest capture install' as a superuser. "+
+			"If it was restored from a dump or upgraded, then run once with --carry-over", s.identity.Database)
+	case found.Outdated:
+		err = errOlderInstall
 	}
-	switch {
-	case standby:
-		return nil, errors.New("the source is a standby: capture follows the primary, or a standby once it is promoted")
-	case !installed:
-		return nil, fatalf("capture is not installed in database %q: run 'ingest capture install' as a superuser", s.identity.Database)
-	case captured:
-		if _, err := conn.Exec(ctx, quietSQL); err != nil {
-			return nil, fatalf("role %q is captured, so reading the log would add to it: run capture as the role given to --reader", config.User)
-		}
-	}
-	if encoding == "SQL_ASCII" {
-		_, err = conn.Exec(ctx, "SET client_encoding = SQL_ASCII") // or a name that is not UTF-8 fails every query
-	}
-	return s, err
+	return found, err
 }
 
 func (s *database) close() {
@@ -105,16 +130,25 @@ func (s *database) close() {
 	_ = s.conn.Close(ctx) // nothing was written on it
 }
 
+// The server's error codes that matter here.
+const (
+	badLogin        = "28000"
+	badPassword     = "28P01"
+	noDatabase      = "3D000"
+	noSchema        = "3F000"
+	noPrivilege     = "42501"
+	noFunction      = "42883"
+	refusedByPooler = "08P01"
+)
+
+func hasCode(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, refusal.Code)
+}
+
 // isRefusal reports whether the server answered, and only other settings can mend its answer.
 func isRefusal(err error) bool {
-	const badLogin, badPassword, noDatabase, noPrivilege, noSchema, noFunction = "28000", "28P01", "3D000", "42501", "3F000", "42883"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch refusal.Code {
-		case badLogin, badPassword, noDatabase, noPrivilege, noSchema, noFunction:
-			return true
-		}
-	}
-	return false
+	return hasCode(err, badLogin, badPassword, noDatabase, noPrivilege, noSchema, noFunction)
 }
 
 // get runs a query that returns one row.
@@ -131,29 +165,13 @@ func (s *database) get(ctx context.Context, sql string, args []any, into ...any)
 	return fmt.Errorf("query the source: %w", err)
 }
 
-func (s *database) status(ctx context.Context) (*status, error) {
-	var st *status
-	if err := s.get(ctx, "SELECT headwater_capture.status()", nil, &st); err != nil {
-		return nil, err
-	}
-	switch {
-	case st == nil:
-		return nil, fatalf("the installation's own table is empty: run 'ingest capture install' again")
-	case st.Version > installVersion:
-		return nil, fatalf("capture was installed in the source by a newer Headwater: run that version or a later one")
-	case st.Version < installVersion:
-		return nil, fatalf("capture was installed in the source by an older Headwater: run 'ingest capture install' again")
-	}
-	return st, nil
-}
-
 func (s *database) Files(ctx context.Context) ([]serverlog.File, error) {
 	return value[[]serverlog.File](ctx, s, "SELECT jsonb_agg(f) FROM headwater_capture.log_files() f")
 }
 
 func (s *database) Read(ctx context.Context, name string, offset, length int64) (serverlog.Chunk, error) {
 	var c serverlog.Chunk
-	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3)", []any{name, offset, length},
+	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3, $4)", []any{name, offset, length, s.formerNames},
 		&c.Lines, &c.Read, &c.End, &c.Last.Offset, &c.Last.Stamp)
 	return c, err
 }

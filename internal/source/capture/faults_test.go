@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"headwater/internal/pg/pgserver"
-	"headwater/internal/source/capture"
 	"headwater/internal/testing/capturetest"
 	"headwater/internal/testing/testenv"
 )
@@ -21,6 +20,10 @@ func TestFaultsOfTheServer(t *testing.T) {
 	t.Run("a transaction past the bound", func(t *testing.T) { hugeTransaction(t, w) })
 	t.Run("file names are reused", func(t *testing.T) { reusedNames(t, w) })
 	t.Run("log is removed", func(t *testing.T) { removedLog(t, w) })
+	t.Run("a file that capture never saw", func(t *testing.T) { unseenFile(t, w) })
+	t.Run("state is lost", func(t *testing.T) { lostState(t, w) })
+	t.Run("jsonlog off for a time", func(t *testing.T) { jsonlogOff(t, w) })
+	t.Run("the budget", func(t *testing.T) { logBudget(t, w) })
 	t.Run("restart while following", func(t *testing.T) { restart(t, w) })
 	t.Run("crash", func(t *testing.T) { crash(t, w) })
 }
@@ -50,6 +53,7 @@ func reusedNames(t *testing.T, w world) {
 	source.Write("INSERT INTO t SELECT a FROM s")
 	captureMetered(t, source, map[string]float64{"missed_log_total": 0})
 	source.Expect("s.a -> t.v", "s.c -> t.v", "s.d -> t.v")
+	source.ExpectBlindSpots()
 }
 
 func logPath(source *capturetest.Source, name string) string {
@@ -69,6 +73,7 @@ func removedLog(t *testing.T, w world) {
 	}
 	captureMetered(t, source, map[string]float64{"missed_log_total": 1, "catalog_corrections_total": 1})
 	source.Expect("renamed.a -> t.v", "renamed.c -> t.v")
+	source.ExpectBlindSpots("pruned.json was removed")
 
 	if err := os.Remove(logPath(source, "open")); err != nil {
 		t.Fatal(err)
@@ -94,6 +99,7 @@ func restart(t *testing.T, w world) {
 	if metric("missed_log_total") != 0 || metric("source_up") != 1 {
 		t.Errorf("missed %v, up %v", metric("missed_log_total"), metric("source_up"))
 	}
+	source.ExpectBlindSpots()
 }
 
 // After a crash the server gives out again the IDs of transactions that had
@@ -126,13 +132,5 @@ func crash(t *testing.T, w world) {
 	source.Write("INSERT INTO t SELECT d FROM s")
 	source.Capture()
 	source.Expect("s.a -> t.v", "s.d -> t.v")
-
-	source.Admin("ALTER SYSTEM SET log_destination = 'stderr'", "SELECT pg_reload_conf()")
-	testenv.Eventually(t, func() error {
-		if capturetest.Connect(t, source.AdminURL()).Strings("SHOW log_destination")[0] != "stderr" {
-			return errors.New("not reloaded yet")
-		}
-		return nil
-	})
-	wantError(t, capture.Run(t.Context(), source.Config()), "ALTER SYSTEM SET log_destination = 'stderr,jsonlog';", "no restart")
+	source.ExpectBlindSpots()
 }

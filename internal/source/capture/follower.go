@@ -1,14 +1,16 @@
 package capture
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"headwater/internal/pg/binder"
+	"headwater/internal/pg/dependents"
 	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
@@ -28,23 +30,36 @@ const (
 // again from the saved state.
 type follower struct {
 	Config
-	folder  *source.StateFolder
-	metrics *metrics
+	positions *positions
+	metrics   *metrics
 
-	source   *database
+	source *database
+	// binder is a second connection, on which the server binds the statements of routines.
+	binder   *binder.Binder
 	state    *state
 	replayer *replay.Replayer
 	zone     *serverlog.Zone
 	zoneName string
-	missing  string
+	// clockOffset is how far the server's clock is ahead of ours.
+	clockOffset time.Duration
+	// missing is what the last warning said was switched off.
+	missing string
+	// listed are the log's files that have been seen since the last check.
+	listed map[string]bool
 
+	tracker *dependents.Tracker
+	// catalogRead is when the tracker last looked, by the server's clock.
+	catalogRead time.Time
+
+	// followed says that the source was fit to follow.
+	followed bool
 	// whole says that the state is between two chunks, and unsaved that it has changed.
-	whole, unsaved                         bool
-	nextSave, nextCheck, nextAsk, nextBeat time.Time
+	whole, unsaved                                      bool
+	nextSave, nextCheck, nextAsk, nextBeat, nextCatalog time.Time
 }
 
 func (f *follower) run(ctx context.Context, connection *pgx.ConnConfig) error {
-	saved, err := loadState(f.folder)
+	saved, err := f.positions.load()
 	if err != nil {
 		return err
 	}
@@ -52,23 +67,39 @@ func (f *follower) run(ctx context.Context, connection *pgx.ConnConfig) error {
 		return err
 	}
 	defer f.source.close()
-	now, err := f.check(ctx)
+	if f.binder, err = binder.ConnectConfig(ctx, f.source.conn.Config()); err != nil {
+		return err
+	}
+	defer func() { _ = f.binder.Close(ctx) }() // nothing was written on it
+
+	if err = f.start(ctx, saved); err == nil {
+		f.followed = true
+		f.metrics.sourceUp.Set(1)
+		f.Ready(nil)
+		slog.Info("following", "namespace", f.state.Namespace, "database", f.source.identity.Database)
+		err = f.follow(ctx)
+	}
+	if f.whole && f.unsaved {
+		err = errors.Join(err, f.save())
+	}
+	return err
+}
+
+func (f *follower) start(ctx context.Context, saved *state) error {
+	if f.Once {
+		if _, err := f.source.enforceBudget(ctx, f.metrics); err != nil {
+			return err
+		}
+	}
+	now, err := f.status(ctx, 0)
 	if err != nil {
 		return err
 	}
 	if err := f.resume(ctx, saved, now); err != nil {
 		return err
 	}
-	f.noteRoles(now)
-	f.metrics.sourceUp.Set(1)
-	f.Ready(nil)
-	slog.Info("following", "namespace", f.state.Namespace, "database", f.source.identity.Database)
-
-	err = f.follow(ctx)
-	if f.whole && f.unsaved {
-		err = errors.Join(err, f.save())
-	}
-	return err
+	f.whole, f.unsaved = true, true
+	return f.inspect(ctx, now)
 }
 
 func (f *follower) follow(ctx context.Context) error {
@@ -76,50 +107,73 @@ func (f *follower) follow(ctx context.Context) error {
 		if err := f.reconcile(ctx, showProgress); err != nil {
 			return err
 		}
+		if err := f.trackCatalog(ctx, false); err != nil {
+			return err
+		}
 		if f.Once {
 			return f.heartbeat(ctx, 0)
 		}
-		for due := time.Now().Add(f.ReconcileEvery); time.Now().Before(due); {
-			read, err := f.step(ctx)
-			if err == nil && read < nearEnd {
-				err = source.Pause(ctx, pollEvery)
-			}
-			if err != nil {
-				return err
-			}
+		if showProgress {
+			f.nextBeat = time.Time{} // the first that can say how far capture has read
+		}
+		if err := f.followUntil(ctx, time.Now().Add(f.ReconcileEvery)); err != nil {
+			return err
 		}
 	}
 }
 
+func (f *follower) followUntil(ctx context.Context, end time.Time) error {
+	for time.Now().Before(end) {
+		read, err := f.step(ctx)
+		switch {
+		case err != nil || read >= nearEnd:
+		case time.Now().After(f.nextCatalog):
+			err = f.trackCatalog(ctx, true)
+		default:
+			err = source.Pause(ctx, pollEvery)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // step reads, replays and publishes one chunk of log, and returns its size.
 func (f *follower) step(ctx context.Context) (int64, error) {
+	f.source.formerNames = f.state.LogRead.Before(f.state.Watch.RenamedBy)
 	chunk, err := f.state.Cursor.Next(ctx, f.source, f.zone, f.missed)
 	if err != nil {
 		return 0, err
 	}
 	f.whole, f.unsaved = false, f.unsaved || chunk.Read > 0
-	if err := f.replayer.Apply(ctx, f.decode(chunk.Lines)); err != nil {
+	records, err := f.records(ctx, chunk.Lines)
+	if err != nil {
+		return 0, err
+	}
+	if err := f.replayer.Apply(ctx, records); err != nil {
 		return 0, err
 	}
 	if err := f.publish(ctx); err != nil {
 		return 0, err
 	}
 	f.whole = true
+	f.advance()
 	f.metrics.observe(chunk.Read, f.state)
 	return chunk.Read, f.doChores(ctx)
 }
 
-func (f *follower) decode(lines []byte) []*serverlog.Record {
-	var records []*serverlog.Record
-	for line := range bytes.Lines(lines) {
-		record, err := serverlog.Decode(line, f.zone)
-		if err != nil {
-			f.missed("a line of " + f.state.Cursor.Reading + " is damaged")
-		} else if !record.Time.Before(f.state.Cursor.NotBefore) {
-			records = append(records, record)
-		}
+// advance notes how far the log has been read. Only until the last check is it known to be whole.
+func (f *follower) advance() {
+	read := f.state.Watch.Setup.At
+	if unread, _ := f.state.Cursor.Sizes(); unread > 0 {
+		last, _ := f.zone.Parse(f.state.Cursor.Last.Stamp) // zero if there is none
+		read = earliest(read, last)
 	}
-	return records
+	f.state.LogRead = latest(f.state.LogRead, read)
+	for name := range f.state.Cursor.Files {
+		f.listed[name] = true
+	}
 }
 
 func (f *follower) doChores(ctx context.Context) error {
@@ -131,12 +185,16 @@ func (f *follower) doChores(ctx context.Context) error {
 	}
 	checking := now.After(f.nextCheck)
 	if checking {
-		status, err := f.check(ctx)
+		status, err := f.status(ctx, f.state.Watch.Entry)
 		if err != nil {
 			return err
 		}
-		f.noteRoles(status)
-		f.state.Server = status.incarnation
+		if status.Token != f.state.Installation {
+			return errors.New("capture was uninstalled and installed again")
+		}
+		if err := f.inspect(ctx, status); err != nil {
+			return err
+		}
 	}
 	// The answer comes at the end of the log, so it is no use while that is far off.
 	if unread, _ := f.state.Cursor.Sizes(); unread < nearEnd && (checking || now.After(f.nextAsk)) {
@@ -161,14 +219,13 @@ func (f *follower) doChores(ctx context.Context) error {
 // save takes at most a tenth of the time, however large the catalog is.
 func (f *follower) save() error {
 	start := time.Now()
-	if err := f.folder.Save(stateFile, f.state); err != nil {
+	if err := f.positions.save(f.state); err != nil {
 		return fatalError{err}
 	}
 	f.whole, f.unsaved, f.nextSave = true, false, time.Now().Add(max(saveEvery, 9*time.Since(start)))
 	return nil
 }
 
-func (f *follower) missed(why string) {
-	f.metrics.missed.Inc()
-	slog.Warn("missed some log; lineage from it is lacking until its statements run again", "why", why)
-}
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"headwater/internal/pg/catalog"
@@ -18,14 +17,23 @@ import (
 
 // installVersion is that of the objects in sql/. Raise it when capture run
 // needs them to differ: install replaces them in place.
-const installVersion = 1
+const installVersion = 2
+
+const (
+	// defaultLogRoom is how far the log directory may grow from its size at the first install.
+	defaultLogRoom = 4 << 30
+	// journalLength is how many installs, releases and pauses the source remembers.
+	journalLength = 32
+	// objectsPerNote bounds one record of the log.
+	objectsPerNote = 100
+)
 
 //go:embed sql/*.sql
 var sqlFiles embed.FS
 
-var scripts = template.Must(template.New("").Funcs(template.FuncMap{
-	"literal":    literal,
-	"identifier": func(name string) string { return pgx.Identifier{name}.Sanitize() },
+var scripts = template.Must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+	"literal": literal,
+	"version": func() int { return installVersion },
 }).ParseFS(sqlFiles, "sql/*.sql"))
 
 // literal quotes text for any value of standard_conforming_strings.
@@ -46,6 +54,9 @@ type InstallOptions struct {
 	// TopLevelOnly logs no plans, and so nothing for each row of a trigger or a
 	// foreign key. Writes inside functions are then unverified.
 	TopLevelOnly bool
+	// LogBudget is the size of the log directory at which the roles stop logging, as in
+	// "10GB". Empty keeps that of an earlier install, or else allows 4 GB more than now.
+	LogBudget string
 }
 
 // Check reports options that cannot work together.
@@ -61,18 +72,23 @@ func (o InstallOptions) Check() error {
 
 // InstallSQL returns the script that Install runs.
 func InstallSQL(options InstallOptions) string {
-	return render("install.sql", struct {
-		InstallOptions
-		Version, MaxRecordBytes                int
-		Definer, Logs, TablesSQL, FunctionsSQL string
-	}{
-		InstallOptions: options, Version: installVersion, MaxRecordBytes: serverlog.MaxRecordBytes,
+	return render("install.sql", map[string]any{
+		"Roles": options.Roles, "Reader": options.Reader, "TopLevelOnly": options.TopLevelOnly,
+		"LogBudget": options.LogBudget, "DefaultLogRoom": int64(defaultLogRoom),
+		"MaxRecordBytes": serverlog.MaxRecordBytes, "JournalLength": journalLength, "PerNote": objectsPerNote,
+		"Application": applicationName,
+		"TablesSQL":   catalog.TablesSQL, "FunctionsSQL": catalog.FunctionsSQL,
 		// What these functions run must not itself be captured.
-		Definer: "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off\n" +
+		"Definer": "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off\n" +
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",
+		// Each query is planned once in a session, and that plan must suit a catalog of any size.
+		"Indexed": "\n    SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off" +
+			"\n    SET enable_indexscan = on SET enable_nestloop = on SET enable_hashjoin = off SET enable_mergejoin = off",
 		// Their notes must reach the log whatever the session's settings, and never the client.
-		Logs:      "\n    SET log_min_messages = log SET client_min_messages = error SET log_min_error_statement = panic SET lc_messages = 'C'",
-		TablesSQL: catalog.TablesSQL, FunctionsSQL: catalog.FunctionsSQL,
+		"Logs": "\n    SET log_min_messages = log SET client_min_messages = error" +
+			" SET log_min_error_statement = panic SET lc_messages = 'C'",
+		// The code of the error that only rolls a block back.
+		"Done": "HW000",
 	})
 }
 
@@ -92,14 +108,6 @@ type Report struct {
 	Database string
 	Advice   []string
 }
-
-const oldSessionsSQL = `SELECT count(*) FROM pg_catalog.pg_stat_activity
-	WHERE datname = current_database() AND usename = ANY ($1) AND pid <> pg_backend_pid() AND backend_type = 'client backend'`
-
-const perRowSQL = `SELECT count(DISTINCT tgrelid) FROM pg_catalog.pg_trigger WHERE tgtype::int & 5 = 5 -- FOR EACH ROW, on INSERT`
-
-const perRowAdvice = `Tables here have foreign keys or row triggers (%d). Each check and each statement in a trigger
-logs about 2 KB for every row written. Capture a role that loads them in bulk with --nested=false.`
 
 // Install sets a database up for capture, in one transaction. It needs a
 // superuser, and is safe to repeat. It changes nothing if the server lacks a
@@ -129,20 +137,8 @@ func Install(ctx context.Context, dsn string, options InstallOptions) (*Report, 
 	if err := s.runScript(ctx, "install", InstallSQL(options)); err != nil {
 		return nil, err
 	}
-	report := &Report{Database: s.identity.Database, Advice: settings.advice()}
-	sessions, err := value[int](ctx, s, oldSessionsSQL, options.Roles)
-	if sessions > 0 {
-		report.Advice = append(report.Advice,
-			fmt.Sprintf("Sessions of these roles that are open now (%d) keep their old settings until they reconnect.", sessions))
-	}
-	if err != nil || options.TopLevelOnly {
-		return report, err
-	}
-	perRow, err := value[int](ctx, s, perRowSQL)
-	if perRow > 0 {
-		report.Advice = append(report.Advice, fmt.Sprintf(perRowAdvice, perRow))
-	}
-	return report, err
+	advice, err := s.advise(ctx, options, settings)
+	return &Report{Database: s.identity.Database, Advice: advice}, err
 }
 
 // Uninstall removes all that Install added, and puts the roles' own settings
@@ -161,11 +157,7 @@ func openForSetup(ctx context.Context, dsn string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connect to the source: %w", err)
-	}
-	return &database{conn: conn}, nil
+	return connect(ctx, config)
 }
 
 func (s *database) runScript(ctx context.Context, name, script string) error {

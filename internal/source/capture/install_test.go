@@ -1,7 +1,6 @@
 package capture_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 // footprintSQL lists all that an installation could leave behind.
 const footprintSQL = `
 SELECT nspname::text FROM pg_namespace WHERE nspname !~ '^pg_'
+UNION ALL SELECT count(*) || ' members' FROM pg_depend WHERE deptype = 'e'
 UNION ALL SELECT evtname FROM pg_event_trigger
 UNION ALL SELECT setrole::regrole || ' ' || unnest(setconfig) FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase
           WHERE datname = current_database()
@@ -80,12 +80,10 @@ func narrowReader(t *testing.T, w world) {
 	source, other := w.bare(t), w.source(t)
 	source.Admin("ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO etl", "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO etl")
 	source.Install(capture.InstallOptions{})
-	for _, forbidden := range []string{"SELECT headwater_capture.read_log('x.json', 0, 1)", "DELETE FROM headwater_capture.role_settings"} {
+	for _, forbidden := range []string{"SELECT headwater_capture.read_log('x.json', 0, 1)", "SELECT headwater_capture.status()",
+		"SELECT headwater_capture.enforce_budget()", "SELECT headwater_capture.release_role('etl')"} {
 		_, err := capturetest.Connect(t, source.WriterURL()).Exec(t.Context(), forbidden)
 		wantError(t, err, "permission denied")
-	}
-	if output, err := source.Tool("pg_dump", "--file", os.DevNull, "--no-sync", source.WriterURL()).CombinedOutput(); err != nil {
-		t.Errorf("the database's owner can no longer dump it: %v\n%s", err, output)
 	}
 	source.Write("SELECT 'ours'")
 	other.Write(`SELECT 'theirs ,"dbname":"` + source.Database + `","pid":'`)
@@ -108,7 +106,7 @@ func narrowReader(t *testing.T, w world) {
 	wantError(t, capture.Run(t.Context(), config), "is captured", "--reader")
 }
 
-// The triggers write, so they could make transactions conflict that otherwise would not.
+// The triggers must not make transactions conflict that otherwise would not.
 func serializableDDL(t *testing.T, w world) {
 	source := w.source(t)
 	one, two := capturetest.Connect(t, source.WriterURL()), capturetest.Connect(t, source.WriterURL())

@@ -51,10 +51,11 @@ func brokenTrigger(t *testing.T, w world) {
 	source := w.source(t)
 	source.Write("INSERT INTO t SELECT a FROM s", "CREATE VIEW gone AS SELECT c FROM s")
 	captureMetered(t, source, map[string]float64{"missed_log_total": 0, "catalog_corrections_total": 0, "gaps_total": 0})
-	source.Admin("DROP TABLE headwater_capture.scratch")
+	source.Admin("ALTER FUNCTION headwater_capture.note_header RENAME TO broken")
 	source.Write("ALTER TABLE s RENAME TO renamed", "DROP VIEW gone", "CREATE TABLE u (v int)", "INSERT INTO u SELECT b FROM renamed")
 	captureMetered(t, source, map[string]float64{"catalog_corrections_total": 3})
 	source.Expect("renamed.a -> t.v", "renamed.b -> u.v")
+	source.ExpectBlindSpots("not logged")
 }
 
 func removedSettings(t *testing.T, w world) {

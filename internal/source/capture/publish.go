@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"headwater/history"
@@ -17,10 +18,17 @@ func (f *follower) publisher() *source.Publisher {
 	}
 }
 
-// publish sends the events that the replayer has ready.
+// publish sends the events that the replayer has ready, and the blind spots that are new.
 func (f *follower) publish(ctx context.Context) error {
-	events := f.replayer.TakeEvents()
+	if err := f.send(ctx, f.replayer.TakeEvents()...); err != nil {
+		return err
+	}
+	return f.publishBlindSpots(ctx, f.HeartbeatEvery.Abs())
+}
+
+func (f *follower) send(ctx context.Context, events ...*history.Event) error {
 	f.unsaved = f.unsaved || len(events) > 0
+	defer f.metrics.publishing()()
 	if err := f.publisher().Publish(ctx, events); err != nil {
 		return fatalError{err}
 	}
@@ -31,13 +39,37 @@ func (f *follower) queryText(text string) string {
 	return lineage.CleanText(f.QueryText.Apply(text), lineage.MaxQueryTextBytes)
 }
 
-// heartbeat says that the source is being followed. An interval of zero says
-// that no further one is due.
+// heartbeat says that the source is being followed, and how far it has been read.
+// An interval of zero says that no further one is due.
 func (f *follower) heartbeat(ctx context.Context, interval time.Duration) error {
+	// The heartbeat vouches for all that no blind spot covers.
+	if err := f.publishBlindSpots(ctx, 0); err != nil {
+		return err
+	}
+	beat := lineage.Heartbeat{Interval: interval, ReadUpTo: earliest(f.state.LogRead, f.catalogRead)}
+	for _, role := range f.state.Watch.Setup.Roles {
+		if role.Released.IsZero() {
+			beat.Roles = append(beat.Roles, role.Name)
+			beat.ReadersSince = latest(beat.ReadersSince, f.state.ReadersSince, role.Since)
+		}
+	}
+	slices.Sort(beat.Roles)
+	return f.sendHeartbeat(ctx, f.publisher(), beat)
+}
+
+// retireName says that no more heartbeats are due under a database's former name.
+func (f *follower) retireName(ctx context.Context, database string) error {
+	publisher := f.publisher()
+	publisher.Database = database
+	return f.sendHeartbeat(ctx, publisher, lineage.Heartbeat{})
+}
+
+func (f *follower) sendHeartbeat(ctx context.Context, publisher *source.Publisher, beat lineage.Heartbeat) error {
 	if f.HeartbeatEvery < 0 {
 		return nil
 	}
-	if err := f.publisher().Heartbeat(ctx, lineage.Heartbeat{Interval: interval}); err != nil {
+	defer f.metrics.publishing()()
+	if err := publisher.Heartbeat(ctx, beat); err != nil {
 		return fatalError{err}
 	}
 	return nil

@@ -46,7 +46,7 @@ func (f *follower) reconcile(ctx context.Context, showProgress bool) error {
 	}
 	if f.state.Backfilled && corrections > 0 {
 		f.metrics.corrections.Add(float64(corrections))
-		slog.Warn("the catalog had changes that the log lacked; they are published now", "events", corrections)
+		slog.Info("the catalog had changes that the log lacked; they are published now", "events", corrections)
 	}
 	if err := f.publish(ctx); err != nil {
 		return err

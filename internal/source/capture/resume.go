@@ -3,8 +3,8 @@ package capture
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"headwater/internal/pg/catalog"
@@ -20,6 +20,11 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 			return err
 		}
 	}
+	if f.state.LogRead.IsZero() {
+		// Format 1 did not publish plain reads, so their watch begins where it stopped.
+		f.state.LogRead = latest(time.UnixMicro(f.state.Replay.Clock), f.state.Cursor.NotBefore)
+		f.state.ReadersSince = f.state.LogRead
+	}
 	if f.Namespace != "" && f.Namespace != f.state.Namespace {
 		return fatalf("state folder %s belongs to namespace %q, not %q: leave --namespace out, or use another folder",
 			f.StateDir, f.state.Namespace, f.Namespace)
@@ -30,7 +35,7 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 	}
 	f.replayer = replay.New(f.state.Replay, replay.Options{
 		Server: f.source, Namespace: f.state.Namespace, Extract: f.Extract,
-		QueryText: f.queryText, Decode: decode, Missed: f.missed,
+		QueryText: f.queryText, Decode: decode, Missed: f.missedInReplay,
 	})
 
 	why, err := f.discontinuity(ctx, now)
@@ -42,25 +47,34 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 			return err
 		}
 	case f.state.Installation != now.Token:
-		f.missed("capture was uninstalled for a time")
+		f.missedUntil(now.InstalledAt, "capture was uninstalled for a time")
 	}
-	if name := f.source.identity.Database; name != f.replayer.Identity.Database {
-		f.replayer.RenameDatabase(name)
+	if f.state.Installation != now.Token {
+		f.state.Watch = watch{}
+	}
+	if old := f.replayer.Identity.Database; old != f.source.identity.Database {
+		if err := f.followRename(ctx, old, now); err != nil {
+			return err
+		}
 	}
 	f.state.Installation, f.state.Server = now.Token, now.incarnation
-	if err := f.publish(ctx); err != nil {
-		return err
-	}
-	return f.save()
+	return f.publish(ctx)
 }
 
 // begin starts a new state at the moment of install, where the log has the catalog.
 func (f *follower) begin(ctx context.Context, now *status) error {
 	f.state = &state{
-		Version:      stateVersion,
 		Namespace:    cmp.Or(f.Namespace, catalog.Namespace(&f.source.conn.Config().Config)),
 		Installation: now.Token, Server: now.incarnation,
 		Cursor: serverlog.NewCursor(now.InstalledAt), Replay: replay.NewState(f.source.identity),
+		ReadersSince: now.InstalledAt, LogRead: now.InstalledAt,
+	}
+	// Every destination gets the same names and IDs.
+	if first := f.positions.first; first != nil {
+		f.state.Namespace = cmp.Or(f.Namespace, first.Namespace)
+		if first.Replay.Identity.ID(0) == f.source.identity.ID(0) {
+			f.state.Replay.IDs = first.Replay.IDs
+		}
 	}
 	if now.LogFile == "" {
 		return nil
@@ -69,12 +83,45 @@ func (f *follower) begin(ctx context.Context, now *status) error {
 	if err != nil {
 		return err
 	}
-	if began, err := serverlog.NewZone(now.TimeZone).Parse(head); err != nil || now.LogOffset > 0 && began.After(now.InstalledAt) {
-		f.missed("the log from when capture was installed is gone")
+	if began, err := f.zone.Parse(head); err == nil && (now.LogOffset == 0 || !began.After(now.InstalledAt)) {
+		f.state.Cursor.Files[now.LogFile] = &serverlog.Progress{Head: head, Offset: now.LogOffset}
 		return nil
 	}
-	f.state.Cursor.Files[now.LogFile] = &serverlog.Progress{Head: head, Offset: now.LogOffset}
-	return nil
+	if f.state.ReadersSince, err = f.startOfLog(ctx, now); err == nil {
+		f.missedUntil(f.state.ReadersSince, "the log from when capture was installed is gone, "+
+			"and the state folder does not show that it was read")
+	}
+	return err
+}
+
+// startOfLog returns the time of the first record in the oldest file that began after the install.
+func (f *follower) startOfLog(ctx context.Context, now *status) (time.Time, error) {
+	files, err := f.source.Files(ctx)
+	start := now.Setup.At
+	for i := 0; i < len(files) && err == nil; i++ {
+		var head string
+		head, err = f.source.Stamp(ctx, files[i].Name, 0)
+		if began, unreadable := f.zone.Parse(head); unreadable == nil && began.After(now.InstalledAt) {
+			start = earliest(start, began)
+		}
+	}
+	return start, err
+}
+
+const nameIsTakenSQL = `SELECT EXISTS (SELECT FROM pg_catalog.pg_database WHERE datname = $1)`
+
+// followRename moves what was said of the database to its new name.
+func (f *follower) followRename(ctx context.Context, old string, now *status) error {
+	taken, err := value[bool](ctx, f.source, nameIsTakenSQL, old)
+	if err != nil {
+		return err
+	}
+	if taken && old != now.Database {
+		f.missed(fmt.Sprintf("the database was renamed, and its log under the name %q cannot be told from another's", old))
+	}
+	f.replayer.RenameDatabase(f.source.identity.Database)
+	f.state.BlindSpots.restate()
+	return f.retireName(ctx, old)
 }
 
 // discontinuity says why the source's OIDs may no longer mean what they did, if so.
@@ -107,7 +154,12 @@ func (f *follower) discontinuity(ctx context.Context, now *status) (string, erro
 
 func (f *follower) carryOver(ctx context.Context, now *status, why string) error {
 	slog.Warn("carrying lineage over by name", "because", why)
-	f.missed("whatever the earlier server logged after " + time.UnixMicro(f.replayer.Clock).UTC().Format(time.RFC3339) + " may be lost")
+	f.missed("the last of what the earlier server logged may be lost, since " + why)
+	// What was seen of the earlier server says nothing of this one.
+	f.state.Watch, f.state.Continuity = watch{}, serverlog.Continuity{}
+	for _, entry := range now.Journal {
+		f.state.Watch.Entry = entry.Number
+	}
 	var tables []*replay.Table
 	var functions []*replay.Function
 	err := f.readCatalog(ctx, f.Progress, func(moreTables []*replay.Table, moreFunctions []*replay.Function) {
@@ -117,7 +169,7 @@ func (f *follower) carryOver(ctx context.Context, now *status, why string) error
 		return err
 	}
 	// A base backup brings the old server's log with it.
-	read := slices.MaxFunc([]time.Time{time.UnixMicro(f.replayer.Clock), now.InstalledAt}, time.Time.Compare)
+	read := latest(time.UnixMicro(f.replayer.Clock), now.InstalledAt)
 	f.state.Cursor, f.state.Backfilled = serverlog.NewCursor(read), false
-	return f.replayer.CarryOver(ctx, f.source.identity, now.Now, tables, functions)
+	return f.replayer.CarryOver(ctx, f.source.identity, now.Setup.At, tables, functions)
 }

@@ -2,11 +2,7 @@ package capture
 
 import (
 	"context"
-	"log/slog"
 	"strings"
-	"time"
-
-	"headwater/internal/source/capture/serverlog"
 )
 
 // ServerSettings returns the settings that a source server needs.
@@ -57,63 +53,4 @@ func (l logSettings) missing() *SettingsError {
 		return nil
 	}
 	return e
-}
-
-const retentionAdvice = `The server never removes its log, and captured roles add about 4 KB a statement.
-Unless something else prunes it, keep the last 24 hours with:
-    ALTER SYSTEM SET log_filename = 'postgresql-%H.log';
-    ALTER SYSTEM SET log_rotation_age = '1h';
-    ALTER SYSTEM SET log_rotation_size = 0;
-    ALTER SYSTEM SET log_truncate_on_rotation = on;
-    SELECT pg_reload_conf();  -- no restart is needed`
-
-const secondCopyAdvice = `log_destination has more than jsonlog, so every record is written more than once.
-If nothing reads the other copies:
-    ALTER SYSTEM SET log_destination = 'jsonlog';
-    SELECT pg_reload_conf();`
-
-func (l logSettings) advice() []string {
-	var advice []string
-	if !l.truncates {
-		advice = append(advice, retentionAdvice)
-	}
-	if strings.Contains(l.destination, ",") {
-		advice = append(advice, secondCopyAdvice)
-	}
-	return advice
-}
-
-// check reads the installation's status, and reports the settings that are gone.
-// Without a JSON log there is nothing to follow, so that is an error.
-func (f *follower) check(ctx context.Context) (*status, error) {
-	f.nextCheck = time.Now().Add(checkEvery)
-	now, err := f.source.status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := f.source.logSettings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if missing := settings.missing(); missing != nil {
-		f.metrics.missing.Set(float64(len(now.Missing) + len(missing.Statements)))
-		return nil, missing
-	}
-	f.metrics.missing.Set(float64(len(now.Missing)))
-	if missing := strings.Join(now.Missing, "; "); missing != f.missing {
-		if f.missing = missing; missing != "" {
-			slog.Warn("settings of capture were removed, so statements may go unseen; 'ingest capture install' puts them back", "missing", missing)
-		}
-	}
-	if f.zone == nil || f.zoneName != now.TimeZone {
-		f.zone, f.zoneName = serverlog.NewZone(now.TimeZone), now.TimeZone
-	}
-	return now, nil
-}
-
-func (f *follower) noteRoles(now *status) {
-	f.replayer.Nested = make(map[string]bool, len(now.Roles))
-	for role, mode := range now.Roles {
-		f.replayer.Nested[role] = mode == "nested"
-	}
 }

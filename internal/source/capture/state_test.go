@@ -32,7 +32,7 @@ func TestStateOfFormat1IsStillRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer folder.Close()
-	loaded, err := loadState(folder)
+	loaded, err := loadState(folder, stateFile)
 	if err == nil {
 		err = folder.Save(stateFile, loaded)
 	}

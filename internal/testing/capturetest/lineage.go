@@ -138,3 +138,23 @@ func (l *Lineage) Expect(want ...string) {
 		l.t.Fatal(err)
 	}
 }
+
+// BlindSpots returns the reasons of those that count, sorted.
+func (l *Lineage) BlindSpots() []string {
+	l.t.Helper()
+	return l.Query("SELECT reason FROM lineage.blind_spots WHERE namespace = $1")
+}
+
+// ExpectBlindSpots fails the test unless each text is part of a blind spot's reason, and each reason has one of them.
+func (l *Lineage) ExpectBlindSpots(want ...string) {
+	l.t.Helper()
+	got := l.BlindSpots()
+	all := strings.Join(got, "\n")
+	missing := slices.ContainsFunc(want, func(part string) bool { return !strings.Contains(all, part) })
+	unexpected := slices.ContainsFunc(got, func(reason string) bool {
+		return !slices.ContainsFunc(want, func(part string) bool { return strings.Contains(reason, part) })
+	})
+	if missing || unexpected {
+		l.t.Fatalf("the blind spots are %q, and should be about %q", got, want)
+	}
+}

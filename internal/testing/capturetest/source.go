@@ -189,3 +189,24 @@ func (s *Source) RotateLog(name string) {
 		return nil
 	})
 }
+
+// Rename renames the database, to which no session may be connected.
+func (s *Source) Rename(name string) {
+	s.T.Helper()
+	Exec(s.T, s.Server.URL(), "ALTER DATABASE "+s.Database+" RENAME TO "+name)
+	s.Database = name
+}
+
+// Reload changes a setting of the server, and returns once new sessions have it.
+func (s *Source) Reload(setting, value string) {
+	s.T.Helper()
+	s.Admin(fmt.Sprintf("ALTER SYSTEM SET %s = '%s'", setting, value), "SELECT pg_reload_conf()")
+	testenv.Eventually(s.T, func() error {
+		admin := Connect(s.T, s.AdminURL())
+		defer admin.End()
+		if now := admin.Strings("SELECT current_setting($1)", setting)[0]; now != value {
+			return fmt.Errorf("%s is still %s", setting, now)
+		}
+		return nil
+	})
+}

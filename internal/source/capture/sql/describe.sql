@@ -1,6 +1,6 @@
 -- Descriptions of the catalog, for the event triggers and for capture run.
 
-CREATE OR REPLACE FUNCTION headwater_capture.relations() RETURNS oid[]
+CREATE FUNCTION headwater_capture.relations() RETURNS oid[]
 LANGUAGE sql STABLE {{.Definer}} AS $$
     SELECT coalesce(array_agg(c.oid ORDER BY c.oid), '{}')
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -8,14 +8,14 @@ LANGUAGE sql STABLE {{.Definer}} AS $$
       AND n.nspname NOT IN ('headwater_capture', 'information_schema', 'pg_catalog')
 $$;
 
-CREATE OR REPLACE FUNCTION headwater_capture.routines() RETURNS oid[]
+CREATE FUNCTION headwater_capture.routines() RETURNS oid[]
 LANGUAGE sql STABLE {{.Definer}} AS $$
     SELECT coalesce(array_agg(oid ORDER BY oid), '{}')
     FROM pg_proc WHERE oid >= 16384 AND pronamespace <> 'headwater_capture'::regnamespace
 $$;
 
-CREATE OR REPLACE FUNCTION headwater_capture.describe_tables(oid[]) RETURNS jsonb
-LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
+CREATE FUNCTION headwater_capture.describe_tables(oid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE {{.Definer}} {{.Indexed}} AS $describe$
 BEGIN
     RETURN (
         SELECT jsonb_agg(t.snapshot || jsonb_build_object(
@@ -31,8 +31,8 @@ END $describe$;
 
 -- Catches and RollsBack say whether a function could undo a write unseen. Source
 -- tells of the statements in it that log nothing, or no text.
-CREATE OR REPLACE FUNCTION headwater_capture.describe_functions(oid[]) RETURNS jsonb
-LANGUAGE plpgsql STABLE {{.Definer}} AS $describe$
+CREATE FUNCTION headwater_capture.describe_functions(oid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE {{.Definer}} {{.Indexed}} AS $describe$
 BEGIN
     RETURN (
         SELECT jsonb_agg(f.snapshot || jsonb_build_object(
@@ -46,28 +46,3 @@ BEGIN
         JOIN pg_language l ON l.oid = p.prolang
         WHERE p.pronamespace <> 'headwater_capture'::regnamespace);
 END $describe$;
-
--- The log and the catalogs hold 32-bit transaction IDs. This adds the nearest epoch.
-CREATE OR REPLACE FUNCTION headwater_capture.full_xid(short bigint) RETURNS xid8
-LANGUAGE sql STABLE {{.Definer}} AS $$
-    SELECT greatest(now + ((short - now + 2147483648) & 4294967295) - 2147483648, 0)::text::xid8
-    FROM (SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint) x(now)
-$$;
-
--- Logs the whole catalog, so that the log alone explains the statements that follow.
-CREATE OR REPLACE FUNCTION headwater_capture.log_catalog() RETURNS void
-LANGUAGE plpgsql {{.Definer}} {{.Logs}} AS $$
-DECLARE
-    relations oid[] := headwater_capture.relations();
-    routines oid[] := headwater_capture.routines();
-    header jsonb := headwater_capture.note_header();
-BEGIN
-    FOR i IN 1 .. cardinality(routines) BY 100 LOOP
-        RAISE LOG 'headwater' USING DETAIL =
-            header || jsonb_build_object('Functions', headwater_capture.describe_functions(routines[i : i + 99]));
-    END LOOP;
-    FOR i IN 1 .. cardinality(relations) BY 100 LOOP
-        RAISE LOG 'headwater' USING DETAIL = header || jsonb_build_object(
-            'Baseline', true, 'Tables', headwater_capture.describe_tables(relations[i : i + 99]));
-    END LOOP;
-END $$;

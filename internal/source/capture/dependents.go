@@ -1,0 +1,82 @@
+package capture
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+
+	"headwater/internal/pg/dependents"
+	"headwater/internal/pg/pgtree"
+	"headwater/lineage"
+)
+
+const (
+	// catalogEvery is the shortest pause between two looks at the catalog.
+	catalogEvery = 2 * time.Second
+	// catalogShare makes that pause longer for a large catalog: looking takes one part in so many.
+	catalogShare = 100
+)
+
+// trackCatalog publishes what names columns in the catalog, such as routines, policies and
+// indexes, if that has changed. Some DDL leaves no whole note in the log, so with mend it
+// also reconciles where a table or a routine has changed.
+func (f *follower) trackCatalog(ctx context.Context, mend bool) error {
+	if f.tracker == nil {
+		f.tracker = dependents.NewTracker(f.binder, f.source.identity, dependents.Options{
+			QueryText: f.QueryText,
+			ID:        func(oid pgtree.OID) lineage.ID { return f.replayer.IDs.Relation(f.replayer.Identity, oid) },
+		})
+	}
+	start := f.serverTime()
+	update, err := f.tracker.Update(ctx)
+	if err != nil {
+		return err
+	}
+	if update != nil {
+		if mend && len(update.Relations)+len(update.Routines) > 0 {
+			if err := f.reconcile(ctx, false); err != nil {
+				return err
+			}
+		}
+		if err := f.publishDependents(ctx, update); err != nil {
+			return err
+		}
+	}
+	f.catalogRead = start
+	pause := catalogShare * f.serverTime().Sub(start)
+	f.nextCatalog = time.Now().Add(max(catalogEvery, pause))
+	return nil
+}
+
+// publishDependents sends an update. The first of a run has everything, and is left out if an earlier run sent the same.
+func (f *follower) publishDependents(ctx context.Context, update *dependents.Update) error {
+	events, content := update.Events(), sha256.New()
+	for i, event := range events {
+		event = f.replayer.IDs.Translate(event)
+		events[i] = event
+		if err := json.NewEncoder(content).Encode([]any{event.Dependents, event.Annotations, event.Snapshot}); err != nil {
+			return err
+		}
+	}
+	digest := ""
+	if update.Previous == nil {
+		digest = hex.EncodeToString(content.Sum(nil))
+	}
+	if len(events) == 0 || digest != "" && digest == f.state.Dependents {
+		return nil
+	}
+	// Should we crash halfway, the saved hash must not describe what the store no longer has.
+	if f.state.Dependents != "" {
+		f.state.Dependents = ""
+		if err := f.save(); err != nil {
+			return err
+		}
+	}
+	if err := f.send(ctx, events...); err != nil {
+		return err
+	}
+	f.state.Dependents = digest
+	return nil
+}
