@@ -14,6 +14,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "query",
 		Short: "Ask where data came from and where it goes",
 		Example: `  export HEADWATER_DATABASE_URL=postgres://localhost/lineage
+  query check 0042.sql --source "$DSN"  # what does this migration break?
   query search revenue                  # find a name
   query upstream marts.revenue.total    # where does it come from?
   query impact raw.orders.cents         # what breaks if I change it?
@@ -22,6 +23,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand())
 	root.AddCommand(newUsesCommand(), newUnusedCommand(), newGapsCommand(), newTaggedCommand())
 	root.AddCommand(newSearchCommand(), newStatusCommand())
-	root.AddCommand(newExportCommand(), newServeCommand())
+	root.AddCommand(newCheckCommand(), newExportCommand(), newServeCommand())
 	return root
 }

@@ -2,6 +2,7 @@ package migration
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,7 +22,57 @@ const maxFiles = 100_000
 // their tool would run them. The path "-" stands for stdin. The files that were
 // named but are no part of the way up come back as skipped.
 func Read(paths []string, stdin io.Reader) (scripts []Script, skipped []string, err error) {
-	var files []string
+	files, skipped, err := list(paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	scripts, err = readFiles(files, stdin)
+	return scripts, skipped, err
+}
+
+// ReadEarlier is Read for the files that build a schema, and never returns nil. A folder of
+// migrations may hold the change's own files too. Those are left out, and so is all that
+// comes after them.
+func ReadEarlier(paths, change []string) ([]Script, error) {
+	if slices.Contains(paths, "-") {
+		return nil, errors.New("it must be a file or a folder, and not standard input")
+	}
+	files, _, err := list(paths)
+	if err != nil {
+		return nil, err
+	}
+	changeFiles, _, err := list(change)
+	if err != nil {
+		return nil, err
+	}
+	isChange := map[string]bool{}
+	for _, file := range changeFiles {
+		isChange[realPath(file)] = true
+	}
+	var earlier []string
+	reached := false
+	for _, file := range files {
+		reached = reached || isChange[realPath(file)]
+		// Flyway's repeatable files come last, but have run before.
+		if !reached || versionOf(file) == afterAllVersions && !isChange[realPath(file)] {
+			earlier = append(earlier, file)
+		}
+	}
+	scripts, err := readFiles(earlier, nil)
+	return append([]Script{}, scripts...), err
+}
+
+func realPath(file string) string {
+	if resolved, err := filepath.EvalSymlinks(file); err == nil {
+		file = resolved
+	}
+	if absolute, err := filepath.Abs(file); err == nil {
+		return absolute
+	}
+	return file
+}
+
+func list(paths []string) (files, skipped []string, err error) {
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		switch {
@@ -45,14 +96,18 @@ func Read(paths []string, stdin io.Reader) (scripts []Script, skipped []string, 
 	if !slices.ContainsFunc(files, func(file string) bool { return versionOf(file) == "" }) {
 		slices.SortStableFunc(files, compareFiles)
 	}
+	return files, skipped, nil
+}
+
+func readFiles(files []string, stdin io.Reader) (scripts []Script, err error) {
 	for _, file := range files {
 		parsed, err := readFile(file, stdin)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		scripts = append(scripts, parsed...)
 	}
-	return scripts, skipped, nil
+	return scripts, nil
 }
 
 var (

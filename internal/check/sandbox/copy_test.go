@@ -61,7 +61,7 @@ func startSandbox(t *testing.T, like *schema.Schema) *sandbox.Sandbox {
 	t.Cleanup(func() { check(t, server.Close()) })
 	box, err := server.Open(t.Context(), like)
 	check(t, err)
-	t.Cleanup(func() { check(t, box.Close()) })
+	t.Cleanup(func() { check(t, box.Close(false)) })
 	return box
 }
 

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -19,6 +20,8 @@ type roles struct {
 	taken map[string]bool
 	// actual gives the name on the server of each role that the sandbox has.
 	actual map[string]string
+	// superusers are those that were, in the original.
+	superusers map[string]bool
 	// created holds the OIDs of those roles.
 	created []uint32
 }
@@ -35,7 +38,7 @@ func (b *Sandbox) createRoles(ctx context.Context, like *schema.Schema) error {
 	if err != nil {
 		return err
 	}
-	b.roles = roles{taken: map[string]bool{}, actual: map[string]string{}}
+	b.roles = roles{taken: map[string]bool{}, actual: map[string]string{}, superusers: map[string]bool{}}
 	for _, name := range names {
 		b.roles.taken[name] = true
 	}
@@ -77,7 +80,7 @@ func (b *Sandbox) createRole(ctx context.Context, role schema.Role) error {
 	if err != nil {
 		return err
 	}
-	b.roles.actual[role.Name] = name
+	b.roles.actual[role.Name], b.roles.superusers[role.Name] = name, role.Superuser
 	var oid uint32
 	err = b.server.admin.QueryRow(ctx, "SELECT oid FROM pg_roles WHERE rolname = $1", name).Scan(&oid)
 	b.roles.created = append(b.roles.created, oid)
@@ -91,6 +94,14 @@ func (b *Sandbox) Role(name string) string {
 		return actual
 	}
 	return b.worker
+}
+
+// NameOnServer is Role, but leaves the name of a role that the sandbox lacks as it is.
+func (b *Sandbox) NameOnServer(name string) string { return cmp.Or(b.roles.actual[name], name) }
+
+// Mirrors reports whether one of the original's roles may do here just what it may there.
+func (b *Sandbox) Mirrors(name string) bool {
+	return b.roles.actual[name] != "" && !b.roles.superusers[name]
 }
 
 // Worker returns the name of the role that logs in.

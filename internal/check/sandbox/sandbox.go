@@ -58,7 +58,7 @@ func (s *Server) Open(ctx context.Context, like *schema.Schema) (*Sandbox, error
 	suffix := strings.ToLower(rand.Text()[:8])
 	b := &Sandbox{server: s, suffix: suffix, original: like.Database, worker: "headwater_" + suffix, password: rand.Text()}
 	if err := b.open(ctx, like); err != nil {
-		return nil, errors.Join(fmt.Errorf("make a throwaway database: %w", err), b.Close())
+		return nil, errors.Join(fmt.Errorf("make a throwaway database: %w", err), b.Close(true))
 	}
 	return b, nil
 }
@@ -125,22 +125,21 @@ func (b *Sandbox) WorkerConfig() *pgx.ConnConfig {
 	return config
 }
 
-// Close ends the sandbox's sessions. On a borrowed server it removes the database
-// and the roles, whereas a local server takes them with it.
-func (b *Sandbox) Close() error {
+// Close ends the sandbox's sessions. It removes the database and the roles from a borrowed
+// server, or from one that goes on. A local server that stops takes them with it, which is faster.
+func (b *Sandbox) Close(serverGoesOn bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
 	defer cancel()
 	if b.admin != nil {
 		_ = b.admin.Close(ctx) // it may have been cut off already
 	}
-	if b.server.local != nil {
+	if b.server.local != nil && !serverGoesOn {
 		return nil
 	}
-	return b.Remove(ctx)
+	return b.remove(ctx)
 }
 
-// Remove removes the database and the roles, which makes room for another sandbox.
-func (b *Sandbox) Remove(ctx context.Context) error {
+func (b *Sandbox) remove(ctx context.Context) error {
 	// An interruption may have cut the server's own connection off.
 	admin, err := pgx.ConnectConfig(ctx, b.server.admin.Config())
 	if err != nil {

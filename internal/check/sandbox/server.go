@@ -87,8 +87,8 @@ func Borrow(ctx context.Context, dsn string) (*Server, error) {
 
 func connectAsAdmin(ctx context.Context, dsn string) (*pgx.Conn, error) {
 	config, err := pgx.ParseConfig(dsn)
-	if err != nil {
-		return nil, err
+	if err != nil { // The parser's error may quote a password.
+		return nil, errors.New("its connection string is not valid: expected postgres://user@host:port/database")
 	}
 	// No name in a superuser's statement may resolve to something that the sandbox made.
 	config.RuntimeParams["search_path"] = "pg_catalog, pg_temp"

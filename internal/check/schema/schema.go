@@ -13,6 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"headwater/internal/pg/binder"
 )
 
 // A Schema is all of a database but its rows.
@@ -179,7 +181,7 @@ func (r *reader) query(ctx context.Context, name string, arguments queryArgument
 	if err := queries.ExecuteTemplate(&sql, name, arguments); err != nil {
 		return nil, err
 	}
-	return r.conn.Query(ctx, sql.String(), pgx.QueryExecModeExec)
+	return r.conn.Query(ctx, sql.String()+binder.OwnMark, pgx.QueryExecModeExec)
 }
 
 func (r *reader) read(ctx context.Context) error {

@@ -83,12 +83,18 @@ func (b *bodyBinder) trigger(ctx context.Context, trigger *pgtree.Trigger) (line
 		return dependent, err
 	}
 	dependent.Uses, dependent.Text = bound.uses, b.textOf(d)
-	dependent.Version = versionOf(d.Version(), trigger.Columns, trigger.Arguments, trigger.When)
+	dependent.Version = TriggerVersion(d, trigger)
 	if isUsers(d) {
 		dependent.Gaps, dependent.Named = bound.gaps, bound.named
 	}
 	c.AddCalls(&dependent, append(slices.Clone(bound.calls), d.OID))
 	return dependent, nil
+}
+
+// TriggerVersion changes when a trigger or the text of its function does.
+func TriggerVersion(d *routine.Definition, trigger *pgtree.Trigger) string {
+	// The rest of a trigger holds OIDs and attnums, which a copy of the schema does not keep.
+	return versionOf(d.Version(), len(trigger.Columns), trigger.Arguments, trigger.When != "")
 }
 
 // body binds a routine, unless nothing has changed that its last binding rests on.

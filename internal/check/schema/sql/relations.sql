@@ -70,6 +70,10 @@ UNION ALL
 -- What a failed CREATE INDEX CONCURRENTLY left has a name, but serves no ON CONFLICT.
 SELECT 'index', name, format('UPDATE pg_index SET indisvalid = false WHERE indexrelid = to_regclass(%L)', name), ''
 FROM relation r JOIN pg_index ON indexrelid = r.oid WHERE NOT indisvalid
+UNION ALL
+-- A materialized view is made WITH NO DATA, so that its query does not run. It is then as good as filled.
+SELECT 'materialized view', name, format('UPDATE pg_class SET relispopulated = true WHERE oid = to_regclass(%L)', name), ''
+FROM relation WHERE relkind = 'm' AND relispopulated
 {{end}}
 
 {{/* A check reaches a table's children by itself. A key is made for each partition, which keeps its name. */}}

@@ -1,0 +1,184 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"headwater/internal/check/inventory"
+	"headwater/internal/check/trial"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
+	"headwater/lineage"
+)
+
+func (q *query) dependent() dependent {
+	return dependent{kind: lineage.QueryDependent, name: q.name, text: q.text, Usage: q.Usage}
+}
+
+func (j *judge) judgeQuery(q *query) {
+	d := q.dependent()
+	if j.writesIgnoredSchema(q) {
+		return
+	}
+	// One that a store has, and that the copy cannot bind, is judged by its stored uses and gaps.
+	if gap := q.gap(); gap != "" && (q.isRehearsed() || q.storedIDs == nil) {
+		known := j.before.Inventory.Known(sqltext.PossibleNames(q.text))
+		j.doubt(d, gap, union(q.subject.Named, known), false)
+	}
+	if q.before == nil || !q.before.Bound {
+		return
+	}
+	r := reachOf(q.text, q.before, q.after)
+	j.judgePossibleUses(d, q)
+	if j.judgeStatement(d, r, q.before, q.after) {
+		return
+	}
+	j.judgeLoad(d, r, q.before, q.after)
+	j.judgeLiterals(d, r, q.before, q.after)
+	j.judgeResults(d, r, q.before, q.after)
+	if q.before.Has(trial.Privileges) || !q.before.AsOwnRole {
+		j.judgeGrants(d, q.before)
+	}
+}
+
+func (j *judge) writesIgnoredSchema(q *query) bool {
+	return slices.ContainsFunc(q.subject.Writes, func(oid pgtree.OID) bool {
+		table := j.before.Inventory.Relation(oid)
+		return table != nil && j.Filter.IgnoresSchema(table.Schema)
+	})
+}
+
+// gap says why a query's trial may not show what the change does to it, or is empty.
+func (q *query) gap() string {
+	if q.subject.Gap != "" || q.before == nil {
+		return q.subject.Gap
+	}
+	for _, fault := range q.before.Faults {
+		// An extension's functions are disarmed on the copy, so a foreign table cannot be planned there.
+		if (fault.Stage == trial.Binding || fault.Stage == trial.Planning) && fault.Code != trial.NotPermitted {
+			return fmt.Sprintf("it fails on the copy even before the change, at %s, with SQLSTATE %s", fault.Stage, fault.Code)
+		}
+	}
+	return ""
+}
+
+// judgeStatement compares the two trials of a statement of any dependent, and reports whether it breaks.
+// before is nil for a statement that the change wrote.
+func (j *judge) judgeStatement(d dependent, r reach, before, after *trial.Outcome) (breaks bool) {
+	for _, fault := range after.Faults {
+		if before != nil && before.Shares(fault) || fault.Doubtful && fault.Stage == trial.Planning {
+			continue
+		}
+		verdict, effect := Breaks, withoutValues(fault)
+		if fault.Doubtful {
+			verdict, effect = Unknown, effect+", unless its literals, which are not recorded, pick one"
+		}
+		for _, c := range j.blame(r, fault) {
+			j.find(verdict, c, d, effect)
+		}
+		breaks = true
+	}
+	if breaks || before == nil || !before.Bound || !after.Bound {
+		return breaks
+	}
+	if j.judgeBindings(d, r, before, after) {
+		return true
+	}
+	j.survivors = append(j.survivors, survivor{d, r.before, before.Demands.Types})
+	if before.Demands.UnnamedSequence {
+		j.judgeSequences(d)
+	}
+	return false
+}
+
+// withoutValues cuts the literal off a message such as: invalid input value for enum stage: "draft".
+func withoutValues(fault trial.Fault) string {
+	const badValue = "22"
+	if start, _, quotes := strings.Cut(fault.Message, `"`); quotes && strings.HasPrefix(fault.Code, badValue) {
+		return strings.TrimRight(start, ": ")
+	}
+	return fault.Message
+}
+
+// judgeLoad covers a COPY that lists no columns, whose data must have just the table's.
+func (j *judge) judgeLoad(d dependent, r reach, before, after *trial.Outcome) {
+	if !slices.EqualFunc(before.Loads, after.Loads, j.same) {
+		j.find(Breaks, j.blame(r, trial.Fault{})[0], d, "COPY lists no columns, so its data no longer fits the table")
+	}
+}
+
+// judgeLiterals covers a literal that is now taken for another type, as where a function's argument has one.
+// The null that stands for it on the copy fits any.
+func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome) {
+	for _, difference := range j.differencesWithin(r) {
+		if difference.What == inventory.Retyped && r.before[trial.Column{Relation: difference.Relation.OID, Name: difference.Column.Name}] {
+			return // judgeRetyping says so, and names the column.
+		}
+	}
+	for _, place := range slices.Sorted(maps.Keys(before.Bindings.Constants)) {
+		was, now := before.Bindings.Constants[place], after.Bindings.Constants[place]
+		if now == 0 || before.SQL != after.SQL || j.retyping(was, now) != inventory.Converted {
+			continue
+		}
+		j.find(Unknown, j.blame(r, trial.Fault{})[0], d, fmt.Sprintf("a value that was %s must now be %s, and is not recorded",
+			j.before.Inventory.Type(was).Name, j.after.Inventory.Type(now).Name))
+		return
+	}
+}
+
+func (j *judge) retyping(was, now pgtree.OID) inventory.Retyping {
+	return j.diff.Retyping(&inventory.Column{Type: was, Modifier: -1}, &inventory.Column{Type: now, Modifier: -1})
+}
+
+func (j *judge) judgeResults(d dependent, r reach, before, after *trial.Outcome) {
+	if slices.EqualFunc(before.Results, after.Results, func(was, now trial.Result) bool {
+		return was.Name == now.Name && was.Modifier == now.Modifier && j.retyping(was.Type, now.Type) == inventory.SameType
+	}) {
+		return
+	}
+	c := j.blame(r, trial.Fault{})[0]
+	c.advice = `A driver that prepares statements gets "cached plan must not change result type", once for each connection.`
+	j.find(Changes, c, d, "the columns of its result differ")
+}
+
+// judgeGrants is for a query whose role the copy cannot stand for, as when the schema comes from files.
+func (j *judge) judgeGrants(d dependent, before *trial.Outcome) {
+	for used := range before.Reached {
+		for _, difference := range j.ofRelation[used.Relation] {
+			if lost := difference.LostGrants(); used.Name == "" && len(lost) > 0 {
+				j.find(Unknown, j.causeOf(difference), d,
+					"its role may rely on a grant that is gone: "+strings.Join(lost, ", "))
+			}
+		}
+	}
+}
+
+// judgeSequences is for a statement that names a sequence in a literal, which may be any.
+func (j *judge) judgeSequences(d dependent) {
+	for _, difference := range j.diff.Differences {
+		sequence := difference.Relation
+		if sequence == nil || sequence.Kind != inventory.Sequence || difference.Part != nil {
+			continue
+		}
+		if difference.What == inventory.Renamed || difference.What == inventory.Dropped && !sequence.Attached {
+			j.find(Unknown, j.causeOf(difference), d, "it names a sequence in a literal, which is not recorded")
+		}
+	}
+}
+
+// judgePossibleUses covers what the statistics may count under this query's text, though it names something else.
+func (j *judge) judgePossibleUses(d dependent, q *query) {
+	for used, named := range q.subject.Possible {
+		if _, sure := q.before.Reached[used]; sure || !named {
+			continue
+		}
+		for _, difference := range j.ofRelation[used.Relation] {
+			if difference.Part == nil && difference.ColumnName() == used.Name && (difference.Removes() || j.converts(difference)) {
+				j.find(Unknown, j.causeOf(difference), d,
+					"the statistics may count, under this text, a statement that names it")
+			}
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/pg/statistics"
+	"headwater/lineage"
+)
+
+// A Subject is a statement that a client ran, in a form that can be tried in any state of the schema.
+type Subject struct {
+	// Role is the one that ran it.
+	Role string
+	// Gap says why it may name more than its trial shows, and Named are the relations for which that holds.
+	Gap   string
+	Named []string
+	// Possible is what other statements may name, whose calls the statistics count under this one's text.
+	Possible Uses
+
+	// Writes are the relations that it fills or changes, as they were when it was resolved.
+	Writes []pgtree.OID
+
+	// schemas are those that its session must have put on the search path.
+	schemas []string
+	// At most one of these three is set. With none, there is nothing to try.
+	query   *query
+	utility *statistics.Statement
+	block   *routine.Definition
+	// unfilled is the query as it was recorded, with holes for its literals.
+	unfilled string
+}
+
+// IsBlock reports whether it is a DO or a CALL, which is tried as a routine.
+func (s *Subject) IsBlock() bool { return s.block != nil }
+
+// A Resolver makes subjects of recorded texts.
+type Resolver struct {
+	trial   *Trial
+	texts   *statistics.Resolver
+	version int
+}
+
+// Resolver returns one for the texts of a workload, which a server of the given major version recorded.
+func (t *Trial) Resolver(workload *statistics.Workload, version int) *Resolver {
+	probe := func(ctx context.Context, path, sql string) (*pgtree.Tree, error) {
+		described, err := t.binding.describe(ctx, caller{path: path}, sql, nil)
+		return described.tree, err
+	}
+	return &Resolver{t, statistics.NewResolver(t.box.Catalog(), probe, t.tables, workload), version}
+}
+
+// Resolve makes a subject of a text that a role has run since some time, which may be zero.
+func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Time) (*Subject, error) {
+	resolved, err := r.texts.Resolve(ctx, r.trial.box.NameOnServer(role), text)
+	if err != nil {
+		return nil, fmt.Errorf("bind a statement on the copy: %w", err)
+	}
+	s := &Subject{Role: role, Gap: resolved.Gap, Named: resolved.Named, Possible: Uses{}}
+	usual, err := r.trial.pathOf(ctx, role)
+	if err != nil {
+		return nil, err
+	}
+	s.schemas = slices.DeleteFunc(catalog.SplitPath(resolved.SearchPath), func(schema string) bool {
+		return schema == "" || slices.Contains(catalog.SplitPath(usual), schema)
+	})
+	switch resolved.Kind {
+	case statistics.Query:
+		if resolved.Tree != nil {
+			s.query, s.unfilled = &query{sql: resolved.SQL, kept: resolved.Kept, filledIn: true}, resolved.Query
+		}
+	case statistics.Block:
+		s.block, _ = routine.Anonymous(resolved.SQL)
+	case statistics.Copy, statistics.Tables:
+		s.utility = r.underPresentNames(resolved)
+	}
+	return s, r.addPossible(ctx, s, resolved, since)
+}
+
+// underPresentNames leaves out the tables that are gone, and follows those that have been renamed.
+func (r *Resolver) underPresentNames(resolved *statistics.Resolved) *statistics.Statement {
+	statement := resolved.Statement
+	statement.Tables = nil
+	for _, oid := range resolved.Relations {
+		name := r.trial.Inventory.Relation(oid).Name
+		table := commandTable(name)
+		for _, written := range resolved.Tables {
+			if written.Name == name.Name && (written.Schema == "" || written.Schema == name.Schema) {
+				table = written
+			}
+		}
+		statement.Tables = append(statement.Tables, table)
+	}
+	if len(statement.Tables) == 0 {
+		return nil
+	}
+	return &statement
+}
+
+func (r *Resolver) addPossible(ctx context.Context, s *Subject, resolved *statistics.Resolved, since time.Time) error {
+	named, possible := pgtree.NewUseSet(r.trial.tables), pgtree.NewUseSet(r.trial.tables)
+	resolved.AddUses(named)
+	entry := statistics.Bound{
+		Role: r.trial.box.NameOnServer(s.Role), Text: resolved.Text, Since: since, Tables: named.Tables(), Uses: named.Uses(),
+	}
+	for i, use := range entry.Uses {
+		if slices.ContainsFunc(use.Columns, func(c lineage.ColumnUse) bool { return c.How == lineage.Write }) {
+			s.Writes = append(s.Writes, entry.Tables[i])
+		}
+	}
+	unlisted, err := r.texts.AddPossibleUses(ctx, possible, entry, r.version)
+	s.Possible.add(possible, "")
+	gaps := named.Gaps()
+	if len(unlisted) > 0 {
+		gaps = append(gaps, "the statistics do not say which of many tables of one name it used")
+	}
+	if s.Gap == "" && len(gaps) > 0 {
+		s.Gap, s.Named = gaps[0], r.trial.Inventory.Known(sqltext.PossibleNames(resolved.Text))
+	}
+	return err
+}
+
+// Try tries a subject, and the routines and triggers that it reaches.
+// It returns nil for a DO or a CALL, which is among the Runs, and where there is nothing to try.
+func (t *Trial) Try(ctx context.Context, s *Subject) (o *Outcome, err error) {
+	path, err := t.pathOf(ctx, s.Role)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.schemas) > 0 {
+		path = catalog.JoinPath(slices.Concat(s.schemas, catalog.SplitPath(path)))
+	}
+	c := t.callerFor(s.Role, path)
+	switch {
+	case s.block != nil:
+		run := &Run{Definition: s.block, Block: s, Called: true, caller: c, subjects: []*Subject{s}}
+		return nil, t.tryRun(ctx, run)
+	case s.utility != nil:
+		o, err = t.tryUtility(ctx, c, s.utility)
+	case s.query != nil:
+		if o, err = t.tryQuery(ctx, c, *s.query); err == nil {
+			t.doubtAmbiguity(ctx, o, c, s)
+		}
+	}
+	if o == nil || err != nil {
+		return nil, err
+	}
+	o.AsOwnRole = t.box.Role(s.Role) != t.box.Worker()
+	reached, err := t.reach(ctx, o, c, true)
+	for _, run := range reached {
+		run.subjects = append(run.subjects, s)
+	}
+	return o, err
+}
+
+// doubtAmbiguity allows for a call that only its lost literal tells from another: a null fits fee(int)
+// and fee(bigint) alike, where a 5 would not.
+func (t *Trial) doubtAmbiguity(ctx context.Context, o *Outcome, c caller, s *Subject) {
+	if o.Bound || o.Faults[0].Code != ambiguousFunction {
+		return
+	}
+	_, err := statistics.Repair(s.unfilled, func(sql string) error {
+		_, err := t.binding.describe(ctx, c.anyRole(), sql, nil)
+		return err
+	})
+	o.Faults[0].Doubtful = err == nil
+}

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"headwater/internal/check/trial"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/pg/statistics"
+	"headwater/lineage"
+)
+
+// A workload is the statements that are rehearsed.
+type workload struct {
+	queries []*query
+	// lostTexts counts the entries of the statistics whose text the server no longer has.
+	lostTexts int
+}
+
+// A query is one statement of one role, whatever its literals.
+type query struct {
+	// name is its fingerprint.
+	name, role, text string
+	Usage
+	// since is when the statistics began to count it, or zero.
+	since time.Time
+	// storedIDs are those under which a store has it.
+	storedIDs []string
+
+	subject *trial.Subject
+	// before and after are nil where there was nothing to try.
+	before, after *trial.Outcome
+}
+
+// isRehearsed reports whether its trials show what the change does to it.
+func (q *query) isRehearsed() bool { return q.before != nil && q.before.Bound || q.subject.IsBlock() }
+
+type queryKey struct{ name, role string }
+
+// maxShownBytes bounds a statement's text in a finding.
+const maxShownBytes = 4096
+
+func (q *query) shownText() string { return shown(q.text) }
+
+// shown takes out literals, since a finding may end up in a public comment.
+func shown(sql string) string { return lineage.CleanText(sqltext.Redact(sql), maxShownBytes) }
+
+// resolveQueries gathers the statements, and makes each one ready to be tried.
+func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
+	texts := statistics.NewWorkload()
+	queries := r.recordedQueries(texts)
+	r.addRemembered(queries, texts)
+	resolver := t.Resolver(texts, r.original.Version)
+	for _, key := range slices.SortedFunc(maps.Keys(queries), func(a, b queryKey) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.role, b.role))
+	}) {
+		q := queries[key]
+		// A query that names nothing of the users', as most on the system catalogs do, cannot be broken.
+		isBlock := statistics.Unwrap(q.text).Kind == statistics.Block
+		if r.Filter.IgnoresRole(q.role) || !isBlock && len(t.Inventory.Known(sqltext.PossibleNames(q.text))) == 0 {
+			continue
+		}
+		var err error
+		if q.subject, err = resolver.Resolve(ctx, q.role, q.text, q.since); err != nil {
+			return err
+		}
+		r.queries = append(r.queries, q)
+	}
+	return nil
+}
+
+// recordedQueries returns those of pg_stat_statements, and adds all of its texts to a workload.
+func (r *rehearsal) recordedQueries(texts *statistics.Workload) map[queryKey]*query {
+	queries := map[queryKey]*query{}
+	if r.reading == nil {
+		return queries
+	}
+	// What runs inside a routine is tried as a part of that, which the change may mend.
+	entries := slices.DeleteFunc(slices.Clone(r.reading.Entries), func(e statistics.Entry) bool {
+		return e.Key.Nested || statistics.IsOwn(e.Text)
+	})
+	statements := make([]statistics.Statement, len(entries))
+	for i, entry := range entries {
+		statements[i] = statistics.Unwrap(entry.Text)
+		texts.AddStatement(statements[i], entry.Role, time.Time{})
+	}
+	for i, entry := range entries {
+		if entry.Text == "" {
+			r.lostTexts++
+		}
+		if statements[i].Kind == statistics.Other || texts.IsDump(entry.Text, entry.Role) {
+			continue
+		}
+		key := queryKey{statements[i].Name, entry.Role}
+		if queries[key] == nil {
+			queries[key] = &query{name: key.name, role: key.role, text: statements[i].Text, since: entry.Since}
+		}
+		queries[key].add(Usage{Roles: []string{entry.Role}, Calls: entry.Calls})
+	}
+	return queries
+}
