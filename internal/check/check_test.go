@@ -58,7 +58,7 @@ func (b *bench) on(t *testing.T) *bench {
 	t.Helper()
 	database := *b.Database
 	database.T = t
-	database.Admin(`DROP OWNED BY owner, reader CASCADE; DROP SCHEMA IF EXISTS public CASCADE;
+	database.Admin(`DROP OWNED BY owner CASCADE; DROP OWNED BY reader; DROP SCHEMA IF EXISTS public CASCADE;
 		CREATE SCHEMA public AUTHORIZATION pg_database_owner; GRANT USAGE ON SCHEMA public TO PUBLIC;
 		GRANT ALL ON DATABASE `+b.Name+` TO owner; ALTER DATABASE `+b.Name+` RESET ALL`)
 	fresh := &bench{&database, b.server}

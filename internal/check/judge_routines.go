@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -112,9 +113,34 @@ func (j *judge) judgeRun(before, after *trial.Run) {
 		}
 		breaks = j.judgeStep(d, before, after, was, step) || breaks
 	}
-	if before != nil && !breaks {
+	if before == nil || breaks {
+		return
+	}
+	rows := trial.Uses{}
+	for field, named := range before.Named {
+		rows[field], rows[trial.Column{Relation: field.Relation}] = named, true
+	}
+	for _, step := range before.Steps {
+		maps.Copy(rows, wholeRows(step.Outcome))
+	}
+	if !j.judgeKeys(d, rows, keysOf(after)) {
 		j.survivors = append(j.survivors, survivor{dependent: d, uses: before.Named})
 	}
+}
+
+// keysOf returns a trigger's arguments, and the strings that follow an operator on JSON. It never returns nil.
+func keysOf(run *trial.Run) []string {
+	spelled := []string{}
+	if run.Trigger != nil {
+		spelled = append(spelled, run.Trigger.Arguments...)
+	}
+	tokens := sqltext.Tokens(run.Definition.Source)
+	for i, token := range tokens {
+		if token.Kind == sqltext.String && i > 0 && tokens[i-1].IsAny(">", "-", "?", "[") {
+			spelled = append(spelled, token.Value())
+		}
+	}
+	return spelled
 }
 
 func (j *judge) noteIfBroken(run *trial.Run) {

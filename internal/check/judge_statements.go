@@ -38,6 +38,9 @@ func (j *judge) judgeQuery(q *query) {
 	j.judgeLoad(d, r, q.before, q.after)
 	j.judgeLiterals(d, r, q.before, q.after)
 	j.judgeResults(d, r, q.before, q.after)
+	if strings.Contains(q.text, "->") || strings.Contains(q.text, "#>") {
+		j.judgeKeys(d, wholeRows(q.before), nil)
+	}
 	if q.before.Has(trial.Privileges) || !q.before.AsOwnRole {
 		j.judgeGrants(d, q.before)
 	}
@@ -119,6 +122,7 @@ func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome
 	}
 	for _, place := range slices.Sorted(maps.Keys(before.Bindings.Constants)) {
 		was, now := before.Bindings.Constants[place], after.Bindings.Constants[place]
+		j.judgeCompositeLiteral(d, was)
 		if now == 0 || before.SQL != after.SQL || j.retyping(was, now) != inventory.Converted {
 			continue
 		}
@@ -126,6 +130,49 @@ func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome
 			j.before.Inventory.Type(was).Name, j.after.Inventory.Type(now).Name))
 		return
 	}
+}
+
+// judgeCompositeLiteral covers a literal such as '(high street,12)', which must have just its type's fields.
+func (j *judge) judgeCompositeLiteral(d dependent, literal pgtree.OID) {
+	if literal < pgtree.FirstUserOID {
+		return
+	}
+	for _, difference := range j.diff.Differences {
+		row := difference.Relation
+		reshaped := difference.ColumnName() != "" && (difference.What == inventory.Added || difference.What == inventory.Dropped)
+		if reshaped && row != nil && row.Kind == inventory.CompositeType && j.before.Inventory.Holds(literal, row.RowType) {
+			j.find(Unknown, j.causeOf(difference), d, "it passes a value of that type, which is not recorded")
+		}
+	}
+}
+
+// judgeKeys covers a column that is reached as a key of its row, as in to_jsonb(t) ->> 'total'.
+// That gives null once the column is gone. spelled is nil where the keys are not recorded.
+func (j *judge) judgeKeys(d dependent, named trial.Uses, spelled []string) (breaks bool) {
+	for _, difference := range j.differencesWithin(reach{before: named}) {
+		name := difference.ColumnName()
+		if !difference.Removes() || name == "" || !named[trial.Column{Relation: difference.Relation.OID, Name: name}] {
+			continue
+		}
+		if spelled == nil {
+			j.find(Unknown, j.causeOf(difference), d, "it takes a key of the whole row, and which is not recorded")
+		} else if slices.Contains(spelled, name) {
+			j.find(Breaks, j.causeOf(difference), d, "it still names the column in a string")
+			breaks = true
+		}
+	}
+	return breaks
+}
+
+// wholeRows returns the uses of the relations whose rows a statement takes as one value.
+func wholeRows(o *trial.Outcome) trial.Uses {
+	uses := trial.Uses{}
+	for used, named := range o.Named {
+		if slices.Contains(o.Bindings.WholeRows, used.Relation) {
+			uses[used] = named
+		}
+	}
+	return uses
 }
 
 func (j *judge) retyping(was, now pgtree.OID) inventory.Retyping {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"headwater/internal/check/inventory"
 	"headwater/internal/check/trial"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
@@ -58,9 +59,7 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.role, b.role))
 	}) {
 		q := queries[key]
-		// A query that names nothing of the users', as most on the system catalogs do, cannot be broken.
-		isBlock := statistics.Unwrap(q.text).Kind == statistics.Block
-		if r.Filter.IgnoresRole(q.role) || !isBlock && len(t.Inventory.Known(sqltext.PossibleNames(q.text))) == 0 {
+		if r.Filter.IgnoresRole(q.role) || !mayBeBroken(q.text, t.Inventory) {
 			continue
 		}
 		var err error
@@ -70,6 +69,13 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 		r.queries = append(r.queries, q)
 	}
 	return nil
+}
+
+// mayBeBroken is false for a text that can name nothing of the users', as most on the system catalogs do not.
+func mayBeBroken(text string, inv *inventory.Inventory) bool {
+	words := sqltext.PossibleNames(text)
+	takesSequence := func(word string) bool { return word == "nextval" || word == "currval" || word == "setval" }
+	return len(inv.Known(words)) > 0 || slices.ContainsFunc(words, takesSequence) || sqltext.NewCursor(text).At("do")
 }
 
 // recordedQueries returns those of pg_stat_statements, and adds all of its texts to a workload.

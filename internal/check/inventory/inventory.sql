@@ -32,7 +32,11 @@ FROM relation r ORDER BY nspname, relname
 {{define "columns"}}
 {{template "with"}}
 SELECT attrelid, attnum, attname::text, atttypid, atttypmod, format_type(atttypid, atttypmod),
-       CASE WHEN attcollation IN (0, 100) THEN '' ELSE attcollation::regcollation::text END, attnotnull,
+       CASE WHEN attcollation IN (0, 100) THEN '' ELSE attcollation::regcollation::text END,
+       -- Such a check is how a large table is given NOT NULL without a long lock.
+       attnotnull OR relchecks > 0 AND EXISTS (
+         SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum]
+           AND pg_get_expr(conbin, conrelid) = format('(%I IS NOT NULL)', attname)),
        attgenerated <> '', atthasdef OR attidentity <> ''
 FROM pg_attribute JOIN relation r ON r.oid = attrelid
 WHERE attnum > 0 AND NOT attisdropped AND relkind <> 'S' ORDER BY attrelid, attnum

@@ -34,6 +34,8 @@ type Bindings struct {
 	Names []Binding
 	// Pairs are the columns that meet by position.
 	Pairs []Binding
+	// WholeRows are the relations whose rows it takes as one value, as to_jsonb(t) does.
+	WholeRows []OID
 	// Calls holds the function of each call, and Constants the type of each constant, by its offset in the text.
 	Calls, Constants map[int]OID
 }
@@ -78,6 +80,9 @@ func (w *bindingWalk) visit(n node, within *level) {
 	case "VAR":
 		if location := n.int("location"); !w.isStar(location) {
 			w.name("@"+strconv.Itoa(location), within.referent(n, 0))
+		}
+		if isWholeRow(n) {
+			w.WholeRows = append(w.WholeRows, within.referent(n, 0).Relation)
 		}
 	case "CONST":
 		if location := n.int("location"); location >= 0 {
