@@ -60,7 +60,7 @@ func (b *bench) on(t *testing.T) *bench {
 	database.T = t
 	database.Admin(`DROP OWNED BY owner CASCADE; DROP OWNED BY reader; DROP SCHEMA IF EXISTS public CASCADE;
 		CREATE SCHEMA public AUTHORIZATION pg_database_owner; GRANT USAGE ON SCHEMA public TO PUBLIC;
-		GRANT ALL ON DATABASE `+b.Name+` TO owner; ALTER DATABASE `+b.Name+` RESET ALL`)
+		GRANT ALL ON DATABASE ` + b.Name + ` TO owner; ALTER DATABASE ` + b.Name + ` RESET ALL`)
 	fresh := &bench{&database, b.server}
 	fresh.forget()
 	return fresh

@@ -8,7 +8,11 @@ package pgtree
 // and every order goes. Bindings lists what each place in a text stands for, so that
 // two trees of one text can be compared.
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // A Referent is a column of a relation, or with no Attnum the relation itself.
 type Referent struct {
@@ -61,6 +65,8 @@ type bindingWalk struct {
 type level struct {
 	query node
 	outer *level
+	// merged holds the names of the columns that its joins merge, once they have been asked for.
+	merged []string
 }
 
 func (l *level) up(levels int) *level {
@@ -75,7 +81,7 @@ func (l *level) entry(index int) node { return l.query.get("rtable").item(index 
 func (w *bindingWalk) visit(n node, within *level) {
 	switch n.kind() {
 	case "QUERY":
-		within = &level{n, within}
+		within = &level{query: n, outer: within}
 		w.addQuery(within)
 	case "VAR":
 		if location := n.int("location"); !w.isStar(location) {
@@ -115,7 +121,8 @@ func (w *bindingWalk) name(place string, to Referent) {
 
 func (w *bindingWalk) addJoinColumns(condition node, place string, within *level) {
 	if condition.kind() == "VAR" {
-		w.name(place, within.referent(condition, 0))
+		sides := &level{query: within.query, outer: within.outer, merged: []string{}} // Here each side counts.
+		w.name(place, sides.referent(condition, 0))
 	}
 	for child := range condition.children() {
 		w.addJoinColumns(child, place, within)
@@ -132,7 +139,7 @@ func (w *bindingWalk) addQuery(l *level) {
 			w.name(place+" table "+strconv.Itoa(i), Referent{Relation: relation})
 		}
 		if subquery := entry.get("subquery"); !subquery.null() {
-			source = &level{subquery, l}
+			source = &level{query: subquery, outer: l}
 			if !l.query.get("setOperations").null() {
 				branches = append(branches, w.values(source, subquery.get("targetList")))
 			}
@@ -238,11 +245,12 @@ func (l *level) referent(expr node, depth int) Referent {
 	if owner == nil {
 		return Referent{}
 	}
-	// Which side of USING gives the merged column depends on their types, and makes no difference.
-	if join, n := owner.entry(expr.int("varnosyn")), expr.int("varattnosyn"); n > 0 && n <= join.int("joinmergedcols") {
-		return Referent{Label: "merged column " + strconv.Itoa(n)}
-	}
 	entry := owner.entry(index)
+	name := columnNameOf(entry, column)
+	// Which side of USING gives the merged column depends on their types, and makes no difference.
+	if owner.merges(name) {
+		return Referent{Label: "the joined column " + name}
+	}
 	if relation := relationOf(entry); relation != 0 {
 		return Referent{Relation: relation, Attnum: column}
 	}
@@ -250,11 +258,27 @@ func (l *level) referent(expr node, depth int) Referent {
 	if handed = withoutCasts(handed); handed.kind() == "VAR" && depth < maxQueryDepth {
 		return inner.referent(handed, depth+1)
 	}
-	label := entry.get("eref").name("aliasname")
-	if names := entry.get("eref").get("colnames").names(); column > 0 && column <= len(names) {
-		label += "." + names[column-1]
+	return Referent{Label: strings.TrimSuffix(entry.get("eref").name("aliasname")+"."+name, ".")}
+}
+
+// merges reports whether a join of this level has merged two columns of a name.
+func (l *level) merges(name string) bool {
+	if l.merged == nil {
+		l.merged = []string{}
+		for entry := range l.query.get("rtable").children() {
+			if entry.int("rtekind") == joinEntry {
+				l.merged = append(l.merged, entry.get("eref").get("colnames").names()[:entry.int("joinmergedcols")]...)
+			}
+		}
 	}
-	return Referent{Label: label}
+	return slices.Contains(l.merged, name)
+}
+
+func columnNameOf(entry node, column int) string {
+	if names := entry.get("eref").get("colnames").names(); column > 0 && column <= len(names) {
+		return names[column-1]
+	}
+	return ""
 }
 
 // handedOn returns the expression behind a column of a range table entry, or null, and the level that has it.
@@ -268,7 +292,7 @@ func (l *level) handedOn(entry node, column int) (*level, node) {
 		if commandOf(query) == Select {
 			list = "targetList"
 		}
-		return &level{query, outer}, query.get(list).item(column - 1).get("expr")
+		return &level{query: query, outer: outer}, query.get(list).item(column - 1).get("expr")
 	}
 	switch entry.int("rtekind") {
 	case joinEntry:
