@@ -27,9 +27,9 @@ linters:
           list-mode: strict
           allow: [$gostd]
         pure:
-          files: ["**/extractor/*.go", "**/internal/pg/pgtree/*.go", "!$test"]
+          files: ["**/extractor/*.go", "**/internal/pg/pgtree/*.go", "**/internal/pg/formula/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, headwater/lineage, headwater/history/plan]
+          allow: [$gostd, headwater/lineage, headwater/history/plan, headwater/internal/pg/formula]
           deny:
             - { pkg: os, desc: this package does no I/O }
             - { pkg: net, desc: this package does no I/O }

@@ -35,7 +35,7 @@ func (l *lowering) aggregate(m *message, input site) row {
 	}
 	for _, measure := range m.list("measures") {
 		function := measure.require("measure", "an aggregate function")
-		measures = append(measures, l.function(plan.AggregateExpr, function, input, l.within(measure, input, "filter")...))
+		measures = append(measures, l.function(plan.AggregateExpr, function, input, operands{filter: l.within(measure, input, "filter")}))
 	}
 	if numberFirst {
 		return row{columns: keys}.with(number...).with(measures...)

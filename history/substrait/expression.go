@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 )
 
 func (l *lowering) expression(e *message, at site) value {
@@ -22,7 +23,7 @@ func (l *lowering) expression(e *message, at site) value {
 	case "selection":
 		return l.reference(m, at)
 	case "window_function":
-		return l.function(plan.WindowExpr, m, at)
+		return l.function(plan.WindowExpr, m, at, operands{})
 	case "if_then", "switch_expression":
 		return l.conditional(m, at)
 	case "nested":
@@ -42,23 +43,23 @@ func (l *lowering) expression(e *message, at site) value {
 	case "detached_expression_ordinal":
 		return l.expression(detached(l.tree.expressions, e, kind), at)
 	default:
-		return l.function(plan.CallExpr, m, at)
+		return l.function(plan.CallExpr, m, at, operands{})
 	}
 }
 
 // inside lowers the outermost expressions within m, wherever they stand. So no
 // argument, key, option or bound of any construct is passed over.
-func (l *lowering) inside(m *message, at site) []value { return l.beside(m, at, "") }
+func (l *lowering) inside(m *message, at site) []value { return l.beside(m, at) }
 
-// beside is inside, but for one field of m.
-func (l *lowering) beside(m *message, at site, except string) (values []value) {
+// beside is inside, but for some fields of m.
+func (l *lowering) beside(m *message, at site, except ...string) (values []value) {
 	if m == nil {
 		return nil
 	}
 	l.spend(m, len(m.members))
 	for _, member := range m.members {
 		switch child := member.message; {
-		case child == nil || child.schema.lenient || child.schema.name == "Rel" || member.field.name == except:
+		case child == nil || child.schema.lenient || child.schema.name == "Rel" || slices.Contains(except, member.field.name):
 		case child.schema.name == "Expression":
 			values = append(values, l.expression(child, at))
 		default:
@@ -85,10 +86,17 @@ func (l *lowering) within(m *message, at site, fields ...string) (values []value
 	return values
 }
 
-// function returns a value that is computed from all that is inside m, and from more.
-func (l *lowering) function(kind plan.ExprKind, m *message, at site, more ...value) value {
-	arguments := l.within(m, at, "arguments")
-	v := l.derive(kind, m.via.name, slices.Concat(arguments, l.beside(m, at, "arguments"), more)...)
+// function returns a value that is computed from all that is inside m, and from the operands that stand outside it.
+func (l *lowering) function(kind plan.ExprKind, m *message, at site, of operands) value {
+	arguments, first := l.within(m, at, "arguments"), "arguments"
+	if of.arguments = arguments; m.via.name == "singular_or_list" {
+		of.arguments, first = l.within(m, at, "value"), "value"
+	}
+	of.partitions = slices.Concat(of.partitions, l.within(m, at, "partitions"))
+	of.sorts, of.sortFields = slices.Concat(of.sorts, l.within(m, at, "sorts")), slices.Concat(of.sortFields, m.list("sorts"))
+	of.others = l.beside(m, at, first, "partitions", "sorts")
+	all := slices.Concat(of.arguments, of.partitions, of.sorts, of.filter, of.others)
+	v := l.deriveAs(l.callText(m, of, kind == plan.WindowExpr), kind, m.via.name, all...)
 	if declared := cmp.Or(m.get("output_type"), m.get("type")); declared != nil {
 		v.shape = l.shapeOfType(declared)
 	} else if len(arguments) > 0 && arguments[0].shape != nil {
@@ -99,11 +107,19 @@ func (l *lowering) function(kind plan.ExprKind, m *message, at site, more ...val
 
 func (l *lowering) conditional(m *message, at site) value {
 	results, conditions := l.within(m, at, "else"), l.within(m, at, "match")
-	for _, clause := range m.list("ifs") {
-		results = append(results, l.within(clause, at, "then")...)
-		conditions = append(conditions, l.within(clause, at, "if")...)
+	text, otherwise := []any{"CASE"}, textsOf(results)
+	if len(conditions) > 0 {
+		text = append(text, " ", conditions[0].text)
 	}
-	v := l.derive(plan.CallExpr, "case", slices.Concat(conditions, results)...)
+	for _, clause := range m.list("ifs") {
+		then, when := l.within(clause, at, "then"), l.within(clause, at, "if") // That of a switch is a bare literal.
+		results, conditions = append(results, then...), append(conditions, when...)
+		text = append(text, " WHEN ", formula.Either(textsOf(when)...), " THEN ", formula.Either(textsOf(then)...))
+	}
+	if len(otherwise) > 0 {
+		text = append(text, " ELSE ", otherwise[0])
+	}
+	v := l.deriveAs(formula.Atom(append(text, " END")...), plan.CallExpr, "case", slices.Concat(conditions, results)...)
 	if i := slices.IndexFunc(results, func(r value) bool { return r.shape != nil }); i >= 0 {
 		v.shape = results[i].shape
 	}
@@ -115,7 +131,11 @@ func (l *lowering) nested(m *message, at site) value {
 	if m.has("struct") {
 		return l.structOf(parts)
 	}
-	v := l.derive(plan.CallExpr, "nested", parts...)
+	text := formula.Call("map", textsOf(parts)...)
+	if m.has("list") {
+		text = formula.Array(textsOf(parts))
+	}
+	v := l.deriveAs(text, plan.CallExpr, "nested", parts...)
 	if first := m.get("map").get("key_values"); first != nil && len(parts) >= 2 {
 		key, element := parts[0].shape, parts[1].shape
 		if first.has("key") && first.members[0].field.name != "key" {
@@ -139,13 +159,18 @@ func (l *lowering) subquery(m *message, at site) value {
 	l.outer = l.outer[:len(l.outer)-1]
 	switch {
 	case kind == "set_predicate":
-		return value{}
+		return value{text: formula.Atom("EXISTS (", formula.Unknown, ")")}
 	case kind == "scalar" && len(output) == 1:
 		return output[0]
 	case kind == "scalar":
 		chosen.message.rejectField(field, "has %d columns: expected one in a scalar subquery", len(output))
 	}
-	return l.derive(plan.CallExpr, kind, append(l.inside(chosen.message, at), output...)...)
+	needles := l.inside(chosen.message, at)
+	if kind == "in_predicate" && len(needles) == 1 {
+		text := formula.Infix(needles[0].text, "IN", formula.Call("", textsOf(output)...))
+		return l.deriveAs(text, plan.CallExpr, kind, append(needles, output...)...)
+	}
+	return l.derive(plan.CallExpr, kind, append(needles, output...)...)
 }
 
 // unboundParameters are those of a lambda that is passed to a function. What

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -117,13 +118,22 @@ func (l *lowering) refs(values []value) []plan.Expr {
 
 // derive returns a value that is computed from args.
 func (l *lowering) derive(kind plan.ExprKind, name string, args ...value) value {
+	text := formula.Unknown
+	if kind != plan.OpaqueExpr {
+		text = formula.Call(name, textsOf(args)...)
+	}
+	return l.deriveAs(text, kind, name, args...)
+}
+
+// deriveAs is derive for a value that is not printed as a call of name.
+func (l *lowering) deriveAs(text formula.Formula, kind plan.ExprKind, name string, args ...value) value {
 	e := plan.Expr{Kind: kind, Name: name, Args: l.refs(args)}
 	if len(e.Args) == 0 && kind != plan.OpaqueExpr {
-		return value{}
+		return value{text: text}
 	}
 	s := l.newSymbol()
 	l.block.Items = append(l.block.Items, plan.Item{Symbol: s, Expr: e})
-	return value{symbol: s}
+	return value{symbol: s, text: text}
 }
 
 func (l *lowering) add(n *plan.Node) { l.block.Inputs = append(l.block.Inputs, n) }

@@ -5,6 +5,7 @@ import (
 
 	"headwater/history/internal/foreign"
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -29,6 +30,7 @@ func (l *lowering) read(m *message) row {
 			_, path := item.choice("path_type")
 			l.scan(stageAt(item, path.text), nil)
 		}
+		nameColumnsOfFiles(base, names)
 	case "iceberg_table":
 		// The metadata file changes with each commit, and the table's folder does not.
 		folder := from.get("direct").text("metadata_uri")
@@ -36,6 +38,7 @@ func (l *lowering) read(m *message) row {
 			folder = folder[:i]
 		}
 		l.scan(stageAt(from, folder), nil)
+		nameColumnsOfFiles(base, names)
 	case "extension_table":
 		l.unknown("a Substrait extension table", base.columns)
 	default:
@@ -46,6 +49,13 @@ func (l *lowering) read(m *message) row {
 		return l.mask(base, projection)
 	}
 	return base
+}
+
+// nameColumnsOfFiles keeps them from being printed as literals. They are the ends of no column pair.
+func nameColumnsOfFiles(base row, names []string) {
+	for i := range base.columns {
+		base.columns[i].text = formula.Atom(formula.Name(names[i]))
+	}
 }
 
 // isMadeUp reports whether r has the name that DataFusion gives to every file
@@ -59,7 +69,7 @@ func isMadeUp(r *lineage.Relation) bool {
 func (l *lowering) unknown(reason string, columns []value) {
 	gap := l.gap(reason)
 	for i := range columns {
-		columns[i].symbol = gap.symbol
+		columns[i].symbol, columns[i].text = gap.symbol, gap.text
 	}
 }
 
@@ -67,7 +77,7 @@ func (l *lowering) unknown(reason string, columns []value) {
 func (l *lowering) scan(r lineage.Relation, columns []value) {
 	n := &plan.Node{Op: plan.Scan, Relation: l.addRelation(r)}
 	for i := range columns {
-		columns[i].symbol = l.newSymbol()
+		columns[i].symbol, columns[i].text = l.newSymbol(), formula.Column(r.Name, r.Columns[i].Name)
 		n.Columns = append(n.Columns, plan.Binding{Symbol: columns[i].symbol, Column: r.Columns[i].Name})
 	}
 	l.add(n)
@@ -101,7 +111,7 @@ func (l *lowering) virtualTable(table *message, base row) row {
 	}
 	for i, values := range branches {
 		merged := l.either(table, values)
-		base.columns[i].symbol, base.columns[i].fields = merged.symbol, merged.fields
+		base.columns[i].symbol, base.columns[i].fields, base.columns[i].text = merged.symbol, merged.fields, merged.text
 	}
 	return base
 }

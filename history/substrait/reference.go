@@ -2,8 +2,10 @@ package substrait
 
 import (
 	"slices"
+	"strconv"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 )
 
 // reference resolves a FieldReference.
@@ -53,7 +55,11 @@ func (l *lowering) descend(v value, segment *message) value {
 			if kind == "struct_field" {
 				part = v.shape.field(step.number("field"))
 			}
-			v = l.derive(plan.CallExpr, "part", v)
+			text := formula.Atom(v.text.Operand(), "[?]")
+			if kind == "struct_field" { // as PostgreSQL calls a field that has no name
+				text = formula.Atom("(", v.text, ").f", strconv.FormatInt(step.number("field")+1, 10))
+			}
+			v = l.deriveAs(text, plan.CallExpr, "part", v)
 			v.shape = part
 		}
 		segment = step.get("child")
@@ -71,7 +77,7 @@ func (l *lowering) fieldsOf(v value, at *message) row {
 	if v.shape != nil {
 		l.spend(at, len(v.shape.fields))
 		for _, field := range v.shape.fields {
-			fields.columns = append(fields.columns, value{symbol: part.symbol, shape: field})
+			fields.columns = append(fields.columns, value{symbol: part.symbol, text: part.text, shape: field})
 		}
 	}
 	return fields

@@ -94,11 +94,13 @@ func (l *lowering) singleInput(kind string, m *message, input site) row {
 		}
 		return input.with(computed...)
 	case "window":
-		keys := l.within(m, input, "partition_expressions", "sorts")
+		keys := operands{
+			partitions: l.within(m, input, "partition_expressions"), sorts: l.within(m, input, "sorts"), sortFields: m.list("sorts"),
+		}
 		var computed []value
 		for _, function := range m.list("window_functions") {
-			l.spend(function, len(keys))
-			computed = append(computed, l.function(plan.WindowExpr, function, input, keys...))
+			l.spend(function, len(keys.partitions)+len(keys.sorts))
+			computed = append(computed, l.function(plan.WindowExpr, function, input, keys))
 		}
 		return input.with(computed...)
 	case "aggregate":
@@ -126,7 +128,7 @@ func (l *lowering) tableFunction(function *message) (output row) {
 	l.decide(plan.Filter, arguments...)
 	v := l.derive(plan.OpaqueExpr, "a Substrait table function", arguments...)
 	for _, t := range function.require("schema", "the function's columns").list("types") {
-		output.columns = append(output.columns, value{symbol: v.symbol, shape: l.shapeOfType(t)})
+		output.columns = append(output.columns, value{symbol: v.symbol, text: v.text, shape: l.shapeOfType(t)})
 	}
 	return output
 }

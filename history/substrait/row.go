@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 )
 
 // A value is one column or expression. The zero value is a constant.
@@ -12,6 +13,8 @@ type value struct {
 	shape  *shape
 	// fields are those of a struct that the plan itself built.
 	fields []value
+	// text is how it is computed.
+	text formula.Formula
 }
 
 // A row is the output of a relation, by position.
@@ -65,7 +68,7 @@ func (r row) values() []value {
 
 // structOf returns the struct that has the given fields.
 func (l *lowering) structOf(fields []value) value {
-	v := l.derive(plan.CallExpr, "struct", fields...)
+	v := l.derive(plan.CallExpr, "ROW", fields...)
 	shapes := make([]*shape, len(fields))
 	for i, field := range fields {
 		shapes[i] = field.shape
@@ -82,7 +85,7 @@ func (l *lowering) either(at *message, values []value) value {
 	if len(values) == 0 {
 		return value{}
 	}
-	result := value{shape: values[0].shape}
+	result := value{shape: values[0].shape, text: formula.Either(textsOf(values)...)}
 	if branches := l.refs(values); len(branches) > 0 {
 		result.symbol = l.newSymbol()
 		l.add(&plan.Node{Op: plan.UnionAll, Outputs: []plan.Symbol{result.symbol}, Rows: slices.Collect(slices.Chunk(branches, 1))})

@@ -1,7 +1,5 @@
 package substrait
 
-import "strings"
-
 // A shape is as much of a type as names need. Substrait lists names depth-first
 // through structs, so a column's name is found only by counting those before it.
 // The nil shape is that of a type with no struct in it.
@@ -114,15 +112,7 @@ func (l *lowering) shapeOfLiteral(literal *message) *shape {
 // shapeOfResult is for a function that declares no type, as DataFusion's
 // aggregates and window functions do not. The root still names the fields inside its result.
 func (l *lowering) shapeOfResult(function *message, argument *shape) *shape {
-	if l.functions == nil {
-		l.functions = map[int64]string{}
-		for _, extension := range l.root.list("extensions") {
-			if declared := extension.get("extension_function"); declared != nil {
-				l.functions[declared.number("function_anchor")], _, _ = strings.Cut(declared.text("name"), ":")
-			}
-		}
-	}
-	switch l.functions[function.number("function_reference")] {
+	switch l.functionName(function) {
 	case "array_agg":
 		return collectionShape(nil, argument)
 	case "any_value", "first_value", "last_value", "nth_value", "lag", "lead", "min", "max":

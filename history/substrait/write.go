@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -36,7 +37,13 @@ func (l *lowering) store(at *message, s store) {
 	}
 	w := plan.Write{Relation: l.addRelation(s.target), Overwrite: s.overwrite, When: &plan.Expr{Kind: plan.ExistsExpr, Subquery: reading(s.cte)}}
 	for i, name := range s.columns {
-		w.Values = append(w.Values, plan.Value{Column: name, Expr: l.ref(s.values.at(int64(i), at, ""))})
+		v := s.values.at(int64(i), at, "")
+		written := plan.Value{Column: name, Expr: l.ref(v)}
+		if v.symbol != constant && v.text != formula.Unknown && s.target.Kind != lineage.Stage {
+			written.Text = v.text.String()
+		}
+		l.spend(at, len(written.Text)/bytesOfOneWork)
+		w.Values = append(w.Values, written)
 	}
 	l.plan.Writes = append(l.plan.Writes, w)
 }

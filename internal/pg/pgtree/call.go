@@ -1,8 +1,10 @@
 package pgtree
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"headwater/history/plan"
 )
@@ -112,7 +114,10 @@ func (s *scope) functionColumn(function node, names []string, n int, fields path
 		if n <= len(names) {
 			field.name = names[n-1]
 		}
-		return s.value(call, fields.within(field)), false
+		if value = s.value(call, fields.within(field)); len(fields) > 0 {
+			return value, false
+		}
+		return s.spell(value, spelling{scope: s, expr: call, field: cmp.Or(field.name, "f"+strconv.Itoa(n))}), false
 	case len(fields) > 0 && result != 0 && result < FirstUserOID: // A user's type may be a row of one field.
 		return s.value(call, fields), false
 	}

@@ -3,10 +3,12 @@ package pgtree
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -16,6 +18,8 @@ type Contents struct {
 	Sources []ContentSource `json:",omitempty"`
 	// A gap's Column is an attnum of the temporary table, or empty.
 	Gaps []lineage.Gap `json:",omitempty"`
+	// Texts are the expressions that have filled each column, by attnum.
+	Texts map[string][]string `json:",omitempty"`
 }
 
 // A ContentSource is one relation that a temporary table was filled from.
@@ -49,10 +53,16 @@ func (w Write) Fill(old *Contents, extract func(*plan.Plan) (*lineage.QueryLinea
 		}
 	default:
 		contents.Sources, contents.Gaps = slices.Clone(old.Sources), slices.Clone(old.Gaps)
+		contents.Texts = maps.Clone(old.Texts)
 	}
 	if w.EveryRow {
 		for _, value := range lasting.Writes[0].Values {
 			contents.forget(strconv.Itoa(table.attnum(value.Column)))
+		}
+	}
+	for _, write := range lasting.Writes {
+		for _, value := range write.Values {
+			contents.addText(strconv.Itoa(table.attnum(value.Column)), value.Text)
 		}
 	}
 	for _, target := range flow.Targets {
@@ -79,8 +89,25 @@ func (w Write) Fill(old *Contents, extract func(*plan.Plan) (*lineage.QueryLinea
 	return contents, nil
 }
 
+// addText keeps only a few, since an UPDATE that is repeated makes a longer one each time.
+func (c *Contents) addText(attnum, text string) {
+	const maxTexts = 4
+	known := c.Texts[attnum]
+	if len(known) == maxTexts {
+		text = formula.Unknown.String()
+	}
+	if text == "" || len(known) > maxTexts || slices.Contains(known, text) {
+		return
+	}
+	if c.Texts == nil {
+		c.Texts = map[string][]string{}
+	}
+	c.Texts[attnum] = append(slices.Clip(known), text)
+}
+
 // forget removes the sources and gaps of one column.
 func (c *Contents) forget(attnum string) {
+	delete(c.Texts, attnum)
 	c.Gaps = slices.DeleteFunc(c.Gaps, func(gap lineage.Gap) bool { return gap.Column == attnum })
 	for i, source := range c.Sources {
 		c.Sources[i].Columns = slices.DeleteFunc(slices.Clone(source.Columns), func(edge lineage.ColumnEdge) bool { return edge.Target == attnum })
@@ -141,7 +168,16 @@ func (s *scope) readContents(table *Table) reader {
 				values = append(values, plan.Opaque(gap.Reason))
 			}
 		}
-		return s.either(values)
+		if len(contents.Texts[attnum]) == 0 {
+			return s.either(values)
+		}
+		return s.spell(s.either(values), spelling{print: func(*printer) formula.Formula {
+			var texts []formula.Formula
+			for _, text := range contents.Texts[attnum] {
+				texts = append(texts, formula.Kept(text))
+			}
+			return formula.Either(texts...)
+		}})
 	}
 }
 

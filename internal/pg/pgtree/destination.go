@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -183,12 +184,23 @@ func (s *scope) generate(d *destination, values row) {
 			if changed = changed || written; table.position(input) < 0 { // tableoid
 				return plan.Expr{}
 			}
-			return s.either([]plan.Expr{values.of(input), own(table.columnName(input))})
+			return s.bothOf(values.of(input), own(table.columnName(input)))
 		}}}
 		if value := stored.value(expr, nil); changed {
 			values[attnum] = s.define(value)
 		}
 	}
+}
+
+// bothOf returns a value that is on its way into a column, and is that column too. It is
+// printed as the former, unless that is a literal.
+func (s *scope) bothOf(incoming, stored plan.Expr) plan.Expr {
+	return s.spell(s.either([]plan.Expr{incoming, stored}), spelling{print: func(p *printer) formula.Formula {
+		if text := p.lowered(incoming); !text.IsLiteral() {
+			return text
+		}
+		return p.lowered(stored)
+	}})
 }
 
 // write adds one branch to the plan.
@@ -220,6 +232,9 @@ func (s *scope) result(d *destination) ([]Write, error) {
 	s.plan.Input = s.withRoutines(s.top)
 	if s.err != nil || len(s.plan.Writes) == 0 {
 		return nil, s.err
+	}
+	if d.table.Relation.Kind != lineage.Stage { // A file has no column pairs.
+		s.printValues()
 	}
 	s.detach()
 	if d.diverted != "" {

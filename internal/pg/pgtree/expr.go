@@ -6,9 +6,18 @@ import (
 	"headwater/history/plan"
 )
 
-// value lowers an expression, or one field of it. Nested calls collapse into
-// one call of their leaves, which has the same lineage.
+// value lowers an expression, or one part of it.
 func (s *scope) value(expr node, fields path) plan.Expr {
+	value := s.unspelled(expr, fields)
+	if kind := expr.kind(); len(fields) > 0 || kind == "" || kind == "VAR" || kind == "CONST" || kind == "PARAM" {
+		return value
+	}
+	return s.spell(value, spelling{scope: s, expr: expr})
+}
+
+// unspelled is value for an expression that is never printed. Nested calls collapse into
+// one call of their leaves, which has the same lineage.
+func (s *scope) unspelled(expr node, fields path) plan.Expr {
 	for inner := copied(expr, fields); !inner.null(); inner = copied(expr, fields) {
 		expr = inner
 	}
@@ -60,9 +69,9 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 		value = plan.Ref(s.variable(expr, fields))
 	case "CONST":
 	case "PARAM":
-		value = s.parameter(expr, fields)
+		value = s.remember(expr, s.parameter(expr, fields))
 	case "FIELDSELECT":
-		value = s.field(expr.get("arg"), expr.int("fieldnum"), fields)
+		value = s.remember(expr, s.field(expr.get("arg"), expr.int("fieldnum"), fields))
 	case "FUNCEXPR", "OPEXPR":
 		return s.call(expr, fields)
 	case "COERCEVIAIO", "SUBSCRIPTINGREF", "JSONCONSTRUCTOREXPR":
@@ -84,7 +93,8 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 	case "SUBLINK":
 		value = s.sublink(expr, fields)
 	case "QUERY": // held by a node type that is newer than this package
-		value = computed(s.subquery(expr).wholeResult())
+		inner := s.subquery(expr)
+		value = computed(inner.asValue(inner.wholeResult()))
 	default:
 		return value, false
 	}
@@ -101,6 +111,9 @@ func (s *scope) variable(expr node, fields path) plan.Symbol {
 		if row := owner.returnedRow(expr); row != nil {
 			return row.column(column, fields)
 		}
+	}
+	if len(fields) > 0 && column > 0 {
+		owner.source(source).column(column, nil) // It is printed whole.
 	}
 	return owner.source(source).column(column, fields)
 }

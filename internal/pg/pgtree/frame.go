@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 )
 
 const (
@@ -137,7 +138,7 @@ func (f *frame) give(wanted wantedArgument, given arguments) {
 func (f *frame) argument(n int, fields path) plan.Expr {
 	wanted := wantedArgument{n, fields, &plan.Node{Op: plan.ExpressionScan, Outputs: []plan.Symbol{f.newSymbol()}}}
 	f.home().addInput(wanted.choice)
-	f.wanted = append(f.wanted, wanted)
+	f.wanted, f.choices = append(f.wanted, wanted), append(f.choices, wanted.choice)
 	for _, given := range f.arguments {
 		f.give(wanted, given)
 	}
@@ -161,7 +162,8 @@ func (f *frame) value(v *Value, fields path) plan.Expr {
 	symbol := f.newSymbol()
 	f.symbols[key] = symbol
 	f.later(func() {
-		item, eval := plan.Item{Symbol: symbol, Expr: f.lowerValue(v, fields)}, f.home().eval
+		item := plan.Item{Symbol: symbol, Expr: f.lowerValue(v, fields)}
+		eval := f.home().eval
 		eval.Items = append(f.scratch.items.grow(eval.Items), item)
 	})
 	return plan.Ref(symbol)
@@ -219,9 +221,11 @@ func (step *Step) mayWriteUnseen(table string) bool {
 func (f *frame) choice(v *Value, fields path) plan.Expr {
 	chosen, conditions := f.either(f.values(v.Operands, fields)), f.values(v.Conditions, nil)
 	if slices.ContainsFunc(v.Conditions, func(c *Value) bool { return c.Kind != Presence }) {
-		return computed(append(conditions, chosen)...)
+		return f.home().spell(computed(append(conditions, chosen)...), spelling{print: func(p *printer) formula.Formula {
+			return formula.Chosen(p.lowered(chosen), p.allLowered(conditions)...)
+		}})
 	}
-	return f.either(append(conditions, chosen))
+	return f.home().spellAs(f.either(append(conditions, chosen)), chosen)
 }
 
 // require makes conditions decide the plan's rows.

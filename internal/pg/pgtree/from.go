@@ -44,12 +44,12 @@ func (s *scope) openFunctions(r *source) {
 	functions := r.entry.get("functions").items()
 	calls := make([]plan.Symbol, len(functions))
 	for i, function := range functions {
-		call := s.value(function.get("funcexpr"), nil)
+		call := s.unspelled(function.get("funcexpr"), nil)
 		// What a call cannot show decides its rows, even if no column is read.
 		if reason, ok := hasGap(call); ok {
 			s.doubt(reason)
 		}
-		calls[i] = s.define(call)
+		calls[i] = s.spell(call, spelling{scope: s, expr: function.get("funcexpr")}).Symbol
 	}
 	var names []string
 	if len(functions) == 1 && r.entry.get("alias").get("colnames").null() {

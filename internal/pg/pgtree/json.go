@@ -17,8 +17,7 @@ func (s *scope) jsonValue(call node, function OID, fields path) (value plan.Expr
 	}
 	args := call.get("args")
 	first, second := args.item(0), args.item(1)
-	// The functions of json and of jsonb differ only in that letter, and those that give text in a suffix.
-	switch strings.TrimSuffix(strings.Replace(name, "jsonb", "json", 1), "_text") {
+	switch jsonFamily(name) {
 	case "to_json", "row_to_json", "array_to_json", "json_strip_nulls":
 		return s.partOf(first, fields), true
 	case "json_object_field":
@@ -59,6 +58,14 @@ func (s *scope) jsonValue(call node, function OID, fields path) (value plan.Expr
 	}
 	return value, false
 }
+
+// jsonFamily gives one name to the functions that differ only in taking jsonb, or in giving text.
+func jsonFamily(function string) string {
+	return strings.TrimSuffix(strings.Replace(function, "jsonb", "json", 1), "_text")
+}
+
+// objectConstructor is the type of a JSON_OBJECT.
+const objectConstructor = 1
 
 func (s *scope) partOf(expr node, fields path) plan.Expr { return computed(s.value(expr, fields)) }
 
@@ -139,7 +146,6 @@ func (s *scope) jsonObject(list node, fields path) plan.Expr {
 
 // jsonSyntax is jsonValue for what is written as no call: a cast, a subscript, or JSON_OBJECT.
 func (s *scope) jsonSyntax(expr node, fields path) (value plan.Expr, ok bool) {
-	const objectConstructor = 1
 	switch expr.kind() {
 	case "COERCEVIAIO":
 		result := expr.int("resulttype")

@@ -47,6 +47,11 @@ type lowering struct {
 	// followsRecursion is set where the write stands in a routine, which then needs all of its callers.
 	followsRecursion bool
 
+	// spellings, leaves and choices are what it takes to print the written values: see spelling.go.
+	spellings []symbolSpelling
+	leaves    map[spot]plan.Expr
+	choices   []*plan.Node
+
 	// nodes are those whose lists are still in the scratch.
 	nodes []*plan.Node
 	// spareNodes are allocated, and not yet used.
@@ -146,6 +151,7 @@ func (l *lowering) either(values []plan.Expr) plan.Expr {
 	}
 	output := l.newSymbol()
 	choice := &plan.Node{Op: plan.ExpressionScan, Outputs: []plan.Symbol{output}, Rows: rows}
+	l.choices = append(l.choices, choice)
 	return plan.Expr{Kind: plan.SubqueryExpr, Subquery: choice, Symbol: output}
 }
 

@@ -90,6 +90,14 @@ func (n node) count() int {
 	return count
 }
 
+// nulls counts a list's null items, which count leaves out.
+func (n node) nulls() (count int) {
+	for text := range n.pieces() {
+		count += strings.Count(text, "<>")
+	}
+	return count
+}
+
 func (n node) items() []node {
 	items := make([]node, 0, n.count())
 	for child := range n.children() {

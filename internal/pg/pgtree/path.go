@@ -98,6 +98,9 @@ func numbered(names []string) []member {
 	return members
 }
 
+// wholeRowName is that of the call which makes a row of its members.
+const wholeRowName = "row"
+
 // pick lowers the part of a row that a path selects. part lowers one member, by its index.
 func (l *lowering) pick(members []member, fields path, part func(i int, rest path) plan.Expr) plan.Expr {
 	l.spend(len(members) / 8)
@@ -108,7 +111,10 @@ func (l *lowering) pick(members []member, fields path, part func(i int, rest pat
 				parts = append(parts, part(i, nil))
 			}
 		}
-		return computed(parts...)
+		if len(parts) == 0 {
+			return plan.Expr{}
+		}
+		return plan.Call(wholeRowName, parts...)
 	}
 	wanted := fields[0]
 	for i, m := range members {

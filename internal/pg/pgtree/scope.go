@@ -30,6 +30,8 @@ type scope struct {
 	places []place
 	// calls hold the frames of the routines that it calls.
 	calls map[node]*frame
+	// sublinks hold the scopes of the subqueries in its expressions.
+	sublinks map[node]*scope
 
 	results []result
 	// outputs are the results' values. Those that a user sees come first.
@@ -190,7 +192,7 @@ func (s *scope) appendKey(keys []plan.Expr, expr node) []plan.Expr {
 	if expr.null() {
 		return keys
 	}
-	if key := s.value(expr, nil); !isLiteral(key) {
+	if key := s.unspelled(expr, nil); !isLiteral(key) {
 		return append(s.scratch.keys.grow(keys), key)
 	}
 	return keys

@@ -29,7 +29,7 @@ const unionOperation = 1
 
 func (s *scope) lowerSetOperation(operation node) {
 	u := &union{owner: s, node: plan.Node{Op: plan.UnionAll}, busy: true}
-	s.inputs = append(s.inputs, &u.node)
+	s.inputs, s.choices = append(s.inputs, &u.node), append(s.choices, &u.node)
 	s.outputs.define = u.output
 	u.add(operation, role{output: true})
 	u.node.Rows, u.busy = make([][]plan.Expr, len(u.branches)), false

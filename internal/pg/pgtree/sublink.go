@@ -18,18 +18,32 @@ const (
 )
 
 func (s *scope) sublink(link node, fields path) plan.Expr {
-	inner := s.subquery(link.get("subselect"))
+	inner, again := s.sublinks[link]
+	if !again {
+		if inner = s.subquery(link.get("subselect")); s.sublinks == nil {
+			s.sublinks = map[node]*scope{}
+		}
+		s.sublinks[link] = inner
+	}
+	// A subquery stands in the plan once. Asked for another part, it is known by its symbols.
+	asValue := inner.asValue
+	if again {
+		asValue = plan.Ref
+	}
 	switch link.int("subLinkType") {
 	case existsLink:
+		if again {
+			return plan.Expr{}
+		}
 		return plan.Expr{Kind: plan.ExistsExpr, Subquery: inner.top}
 	case scalarLink:
-		return inner.asValue(inner.outputs.column(1, fields))
+		return asValue(inner.outputs.column(1, fields))
 	case arrayLink:
-		return computed(inner.asValue(inner.outputs.column(1, fields.ofElements())))
+		return computed(asValue(inner.outputs.column(1, fields.ofElements())))
 	}
 	start := len(s.operands)
 	s.gather(link.get("testexpr"), nil)
-	s.operands = append(s.operands, inner.wholeResult())
+	s.operands = append(s.operands, asValue(inner.wholeResult()))
 	return computed(s.operandsFrom(start)...)
 }
 
@@ -37,16 +51,16 @@ func (s *scope) asValue(output plan.Symbol) plan.Expr {
 	return plan.Expr{Kind: plan.SubqueryExpr, Subquery: s.top, Symbol: output}
 }
 
-// wholeResult returns a subquery whose output has all the visible results of s.
-func (s *scope) wholeResult() plan.Expr {
+// wholeResult returns a symbol that has all the visible results of s.
+func (s *scope) wholeResult() plan.Symbol {
 	if s.visible == 1 {
-		return s.asValue(s.outputs.column(1, nil))
+		return s.outputs.column(1, nil)
 	}
 	outputs := make([]plan.Expr, s.visible)
 	for i := range outputs {
 		outputs[i] = plan.Ref(s.outputs.column(i+1, nil))
 	}
-	return s.asValue(s.define(computed(outputs...)))
+	return s.define(computed(outputs...))
 }
 
 func (s *scope) parameter(parameter node, fields path) plan.Expr {

@@ -203,7 +203,7 @@ func (t triggerRows) newValue(column string, stored reader) plan.Expr {
 	case t.preferStored:
 		return stored(column)
 	}
-	return t.either([]plan.Expr{t.incoming.of(attnum), stored(column)})
+	return t.home().bothOf(t.incoming.of(attnum), stored(column))
 }
 
 // reachesTable reports whether an incoming value is stored as it is.

@@ -19,6 +19,7 @@ type Library struct {
 	binder      *Binder
 	definitions map[pgtree.OID]*Definition
 	summaries   map[summaryKey]*summary
+	names       map[nameKey]string
 }
 
 type summaryKey struct {
@@ -38,11 +39,13 @@ func NewLibrary(server Server) *Library {
 // Forget drops all summaries. Call it when tables or routines have changed, since names may now mean others.
 func (l *Library) Forget() {
 	l.definitions, l.summaries = map[pgtree.OID]*Definition{}, map[summaryKey]*summary{}
+	l.names = map[nameKey]string{}
 }
 
 // ForgetIf is Forget for only the summaries whose names may now mean something else.
 func (l *Library) ForgetIf(touched func(names []string) bool) {
 	clear(l.definitions)
+	clear(l.names)
 	maps.DeleteFunc(l.summaries, func(_ summaryKey, s *summary) bool { return touched(s.names) })
 }
 

@@ -15,7 +15,7 @@ import (
 	"headwater/lineage"
 )
 
-//go:embed schema.sql cases/*.sql routines/*.sql routines/code/*.sql
+//go:embed schema.sql expressions.sql cases/*.sql routines/*.sql routines/code/*.sql
 var files embed.FS
 
 // A Case is some statements, and all the lineage that they must give.

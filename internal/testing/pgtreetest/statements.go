@@ -18,10 +18,12 @@ import (
 func Run(t *testing.T, version, randomQueries int) {
 	t.Run("cases", func(t *testing.T) { RunCases(t, testenv.DatabaseOn(t, version), testenv.SharedDir(t)) })
 	t.Run("random queries", func(t *testing.T) { RunRandom(t, testenv.DatabaseOn(t, version), randomQueries) })
+	t.Run("random expressions", func(t *testing.T) { RunRandomExpressions(t, testenv.DatabaseOn(t, version), randomQueries) })
 	dsn := testenv.DatabaseOn(t, version)
 	s, _ := connect(t, dsn)
 	s.exec(t, Schema(t))
 	t.Run("statements are described", func(t *testing.T) { runStatements(t, dsn) })
+	t.Run("expressions", func(t *testing.T) { runExpressionCases(t, s) })
 	t.Run("wrapped names are rejoined", func(t *testing.T) { runWrappedNames(t, s) })
 	t.Run("built-in readers are gaps", func(t *testing.T) { runBuiltins(t, s) })
 	t.Run("long statements stay shallow", func(t *testing.T) { runLongStatements(t, s) })

@@ -154,7 +154,7 @@ CREATE VIEW v AS SELECT to_jsonb(j) AS x, to_jsonb(s) AS y FROM (b JOIN c USING 
 -- v: JOIN b.k, JOIN c.k, SORT a.q
 
 -- # a field of a composite column, and subscripts
-CREATE VIEW v AS SELECT (duo).one, list[size] AS item, doc['secret'] AS part FROM rich;
+CREATE VIEW v AS SELECT (duo).one, list[size] AS item, doc['key'] AS part FROM rich;
 -- v.one: f(rich.duo)
 -- v.item: f(rich.list), f(rich.size)
 -- v.part: f(rich.doc)
@@ -213,7 +213,7 @@ CREATE VIEW v AS SELECT x.* FROM rich, XMLTABLE('/secret' PASSING page COLUMNS n
 -- v.two: f(rich.page), f(rich.size)
 
 -- # 16+ SQL/JSON constructors
-CREATE VIEW v AS SELECT JSON_OBJECT('secret': k) AS x, JSON_ARRAYAGG(p ORDER BY q) AS y, JSON_ARRAY(SELECT m FROM b) AS z FROM a GROUP BY k;
+CREATE VIEW v AS SELECT JSON_OBJECT('key': k) AS x, JSON_ARRAYAGG(p ORDER BY q) AS y, JSON_ARRAY(SELECT m FROM b) AS z FROM a GROUP BY k;
 -- v.x: f(a.k)
 -- v.y: agg(a.p), agg(a.q)
 -- v.z: agg(b.m)

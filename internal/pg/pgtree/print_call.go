@@ -1,0 +1,302 @@
+package pgtree
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"headwater/internal/pg/formula"
+)
+
+// A NameKind is a sort of object that a tree gives only by its OID.
+type NameKind uint8
+
+// The sorts of object.
+const (
+	FunctionName NameKind = iota + 1
+	OperatorName
+	TypeName
+	CollationName
+	// FieldName is that of the field of a given number, in a type.
+	FieldName
+)
+
+// Namer is what a Catalog also implements if it knows the names of objects that are not built in.
+type Namer interface {
+	// NameOf returns a name as SQL spells it, or "" if it is unknown.
+	NameOf(kind NameKind, oid OID, number int) string
+}
+
+func (p *printer) nameOf(kind NameKind, oid OID, number int) (name string) {
+	if namer, ok := p.catalog.(Namer); ok {
+		name = namer.NameOf(kind, oid, number)
+	}
+	return cmp.Or(name, formula.Unknown.String())
+}
+
+func (p *printer) functionName(oid OID) string {
+	if name, ok := builtIn().functions[oid]; ok {
+		return name
+	}
+	return p.nameOf(FunctionName, oid, 0)
+}
+
+var patternOperators = map[string]string{"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE", "!~~*": "NOT ILIKE"}
+
+func (p *printer) operatorName(oid OID) string {
+	if name, ok := builtIn().operators[oid]; ok {
+		return cmp.Or(patternOperators[name], name)
+	}
+	return p.nameOf(OperatorName, oid, 0)
+}
+
+// typeName returns a type with its modifier, which is no literal: numeric(9,2).
+func (p *printer) typeName(oid OID, modifier int) string {
+	name, ok := builtIn().types[oid]
+	if !ok {
+		return p.nameOf(TypeName, oid, 0)
+	}
+	name, isArray := strings.CutSuffix(name, "[]")
+	first, rest, _ := strings.Cut(name, " with")
+	switch length := modifier - lengthBytes; {
+	case modifier <= 0 && !strings.HasPrefix(name, "time") || modifier < 0:
+	case name == "numeric":
+		const scaleBits = 11 // with a sign
+		name = fmt.Sprintf("numeric(%d,%d)", length>>16, int16(length<<(16-scaleBits))>>(16-scaleBits))
+	case name == "character varying" || name == "bpchar":
+		name = fmt.Sprintf("%s(%d)", name, length)
+	case strings.HasPrefix(name, "time"):
+		name = fmt.Sprintf("%s(%d) with%s", first, modifier, rest)
+	case name == `"bit"` || name == "bit varying":
+		name = fmt.Sprintf("%s(%d)", name, modifier)
+	}
+	if isArray {
+		return name + "[]"
+	}
+	return name
+}
+
+// The units that EXTRACT takes are keywords, though a tree holds them as strings.
+var units = strings.Fields(`century day decade dow doy epoch hour isodow isoyear julian microseconds millennium
+	milliseconds minute month quarter second timezone timezone_hour timezone_minute week year`)
+
+func (p *printer) function(s *scope, call node) formula.Formula {
+	const explicitCast = 1
+	args := call.get("args")
+	if format := call.int("funcformat"); format == explicitCast || format == implicitCast {
+		modifier := -1
+		if bytes := datum(args.item(1)); len(bytes) >= 4 && call.oid("funcid") < FirstUserOID {
+			modifier = int(int32(binary.LittleEndian.Uint32(bytes)))
+		}
+		return formula.Cast(p.expr(s, args.item(0)), p.typeName(call.oid("funcresulttype"), modifier))
+	}
+	name := p.functionName(call.oid("funcid"))
+	arguments := p.arguments(s, call, builtIn().functions[call.oid("funcid")])
+	switch {
+	case name == "extract" && len(arguments) == 2:
+		if unit, _ := constantKey(args.item(0)); slices.Contains(units, strings.ToLower(unit)) {
+			return formula.Atom("extract(", strings.ToLower(unit), " FROM ", arguments[1], ")")
+		}
+	case name == "position" && len(arguments) == 2:
+		return formula.Atom("position(", arguments[1].Operand(), " IN ", arguments[0].Operand(), ")")
+	case call.bool("funcvariadic") && len(arguments) > 0:
+		arguments[len(arguments)-1] = formula.Atom("VARIADIC ", arguments[len(arguments)-1])
+	}
+	return formula.Call(name, arguments...)
+}
+
+func (p *printer) operator(s *scope, expr node) formula.Formula {
+	name, operands := p.operatorName(expr.oid("opno")), p.arguments(s, expr, builtIn().functions[expr.oid("opfuncid")])
+	switch len(operands) {
+	case 1:
+		return formula.Prefix(name, operands[0])
+	case 2:
+		return formula.Infix(operands[0], name, operands[1])
+	}
+	return formula.Unknown
+}
+
+// arguments prints those of a call of the given built-in function, or of another. Keys of JSON show.
+func (p *printer) arguments(s *scope, call node, function string) []formula.Formula {
+	var arguments []formula.Formula
+	for argument := range call.get("args").children() {
+		if len(arguments) > 0 && takesKey(function, len(arguments), arguments[0]) ||
+			jsonFamily(function) == "json_build_object" && len(arguments)%2 == 0 && !call.bool("funcvariadic") {
+			arguments = append(arguments, p.key(s, argument))
+		} else {
+			arguments = append(arguments, p.expr(s, argument))
+		}
+	}
+	return arguments
+}
+
+// takesKey reports whether an argument of a built-in function, after its first, is a key or a path of keys.
+func takesKey(function string, position int, first formula.Formula) bool {
+	switch jsonFamily(function) {
+	case "json_object_field", "json_extract_path", "json_set", "json_insert", "json_delete_path":
+		return position == 1
+	case "json_delete", "json_exists", "json_exists_any", "json_exists_all":
+		// On an array these take a value, which must not show. Only an object that the statement builds is known to be none.
+		text := strings.TrimLeft(first.String(), "(")
+		return position == 1 && (strings.HasPrefix(text, "jsonb_build_object(") || isRowAsJSON(text))
+	}
+	return false
+}
+
+func isRowAsJSON(text string) bool {
+	row, ok := strings.CutPrefix(text, "to_jsonb(")
+	first, _, _ := strings.Cut(row, ")")
+	return ok && (strings.HasPrefix(row, "ROW(") || strings.HasSuffix(first, ".*") && !strings.ContainsAny(first, "(["))
+}
+
+// key prints a key of JSON, or an array of them.
+func (p *printer) key(s *scope, expr node) formula.Formula {
+	if key, ok := constantKey(expr); ok {
+		return formula.Key(key)
+	}
+	keys, ok := constantKeys(expr)
+	if !ok {
+		return p.expr(s, expr)
+	}
+	elements := make([]formula.Formula, len(keys))
+	for i, key := range keys {
+		elements[i] = formula.Key(key)
+	}
+	return formula.Array(elements)
+}
+
+var jsonConstructors = []string{"", "json_object", "json_array", "json_objectagg", "json_arrayagg", "json", "json_scalar", "json_serialize"}
+
+func (p *printer) jsonConstructor(s *scope, expr node, arguments []formula.Formula) formula.Formula {
+	if aggregate := expr.get("func"); !aggregate.null() {
+		return p.expr(s, aggregate)
+	}
+	if expr.int("type") == objectConstructor {
+		var pairs []formula.Formula
+		for i, key := range expr.get("args").items() {
+			if i%2 == 0 && i+1 < len(arguments) {
+				pairs = append(pairs, formula.Atom(p.key(s, key).Operand(), ": ", arguments[i+1]))
+			}
+		}
+		arguments = pairs
+	}
+	return formula.Call(wordOf(jsonConstructors, expr.int("type")), arguments...)
+}
+
+func (p *printer) aggregate(s *scope, call node) formula.Formula {
+	entries := call.get("args")
+	var arguments []formula.Formula
+	for entry := range entries.children() {
+		if !entry.junk() {
+			arguments = append(arguments, p.expr(s, entry))
+		}
+	}
+	parts := []any{p.functionName(call.oid("aggfnoid")), "("}
+	order := p.sortKeys(s, call.get("aggorder"), entries, true)
+	switch {
+	case !call.is("aggkind", 'n') && call.int("aggkind") != 'n' && len(order) > 0: // an ordered-set aggregate
+		if direct := p.exprs(s, call.get("aggdirectargs")); len(direct) > 0 {
+			parts = append(parts, formula.List(direct...))
+		}
+		parts = append(parts, ") WITHIN GROUP (ORDER BY ", formula.List(order...))
+	case len(arguments) == 0:
+		parts = append(parts, "*")
+	default:
+		if !call.get("aggdistinct").null() {
+			parts = append(parts, "DISTINCT ")
+		}
+		if parts = append(parts, formula.List(arguments...)); len(order) > 0 {
+			parts = append(parts, " ORDER BY ", formula.List(order...))
+		}
+	}
+	return p.filtered(s, call, append(parts, ")"))
+}
+
+func (p *printer) filtered(s *scope, call node, parts []any) formula.Formula {
+	if filter := call.get("aggfilter"); !filter.null() {
+		parts = append(parts, " FILTER (WHERE ", p.expr(s, filter), ")")
+	}
+	return formula.Atom(parts...)
+}
+
+// sortKeys prints the entries of a list that some clauses name, with their directions if those matter.
+func (p *printer) sortKeys(s *scope, clauses, entries node, directed bool) (keys []formula.Formula) {
+	for clause := range clauses.children() {
+		for entry := range entries.children() {
+			if entry.int("ressortgroupref") != clause.int("tleSortGroupRef") {
+				continue
+			}
+			words := ""
+			descending := directed && strings.Contains(p.operatorName(clause.oid("sortop")), ">")
+			if descending {
+				words = " DESC"
+			}
+			if first := clause.bool("nulls_first"); directed && first && !descending {
+				words += " NULLS FIRST"
+			} else if descending && !first {
+				words += " NULLS LAST"
+			}
+			keys = append(keys, formula.Atom(p.expr(s, entry), words))
+		}
+	}
+	return keys
+}
+
+func (p *printer) window(s *scope, call node) formula.Formula {
+	name, arguments := p.functionName(call.oid("winfnoid")), p.exprs(s, call.get("args"))
+	if call.bool("winstar") {
+		arguments = []formula.Formula{formula.Atom("*")}
+	}
+	var clauses []any
+	add := func(parts ...any) {
+		if len(clauses) > 0 {
+			clauses = append(clauses, " ")
+		}
+		clauses = append(clauses, parts...)
+	}
+	for window := range s.query.get("windowClause").children() {
+		if window.int("winref") != call.int("winref") {
+			continue
+		}
+		entries := s.query.get("targetList")
+		if keys := p.sortKeys(s, window.get("partitionClause"), entries, false); len(keys) > 0 {
+			add("PARTITION BY ", formula.List(keys...))
+		}
+		if keys := p.sortKeys(s, window.get("orderClause"), entries, true); len(keys) > 0 {
+			add("ORDER BY ", formula.List(keys...))
+		}
+		if frame := p.frameOf(s, window); frame != nil {
+			add(frame...)
+		}
+	}
+	return formula.Atom(slices.Concat([]any{p.filtered(s, call, []any{formula.Call(name, arguments...)}), " OVER ("}, clauses, []any{")"})...)
+}
+
+// The words for the bits of a window's frameOptions. Those of its end are one place to the left of those of its start.
+var (
+	frameModes  = map[int]string{0x2: "RANGE", 0x4: "ROWS", 0x8: "GROUPS"}
+	frameBounds = map[int]string{
+		0x20: "UNBOUNDED PRECEDING", 0x80: "UNBOUNDED FOLLOWING", 0x200: "CURRENT ROW", 0x800: " PRECEDING", 0x2000: " FOLLOWING",
+	}
+	frameExclusions = map[int]string{0x8000: " EXCLUDE CURRENT ROW", 0x10000: " EXCLUDE GROUP", 0x20000: " EXCLUDE TIES"}
+)
+
+func (p *printer) frameOf(s *scope, window node) []any {
+	const written, modes, bounds, exclusions = 0x1, 0xe, 0x2aa0, 0x38000
+	options := window.int("frameOptions")
+	if options&written == 0 {
+		return nil
+	}
+	bound := func(bits int, offset node) formula.Formula {
+		if offset.null() {
+			return formula.Atom(frameBounds[bits&bounds])
+		}
+		return formula.Atom(p.expr(s, offset), frameBounds[bits&bounds])
+	}
+	return []any{
+		frameModes[options&modes], " BETWEEN ", bound(options, window.get("startOffset")),
+		" AND ", bound(options>>1, window.get("endOffset")), frameExclusions[options&exclusions],
+	}
+}
