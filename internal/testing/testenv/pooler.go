@@ -24,14 +24,13 @@ auth_type = trust
 auth_file = %s
 pool_mode = transaction
 default_pool_size = 1
-max_prepared_statements = 0
 log_connections = 0
 log_disconnections = 0
 `
 
 // Pooler starts PgBouncer in transaction mode, and returns the URL that reaches the
-// same database as the same role through it. It keeps one server connection, and
-// no prepared statements. Only tests under the tag interop should use it.
+// same database as the same role through it. It keeps one server connection.
+// Only tests under the tag interop should use it.
 func Pooler(t testing.TB, databaseURL string) string {
 	t.Helper()
 	server, err := pgconn.ParseConfig(databaseURL)
