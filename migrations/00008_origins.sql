@@ -1,4 +1,92 @@
 -- From here on, a migration holds only tables and their rows. Views, functions and
 -- types are in definitions/.
 
-ALTER TABLE lineage._job ADD COLUMN origin text NOT NULL DEFAULT 'native';
+-- Origins, and values that pass through tables.
+
+ALTER TABLE lineage._object
+  -- Retires the jobs of its ID and of its name alike, so a reader has to test it.
+  ADD COLUMN rebuilt_before bytea NOT NULL DEFAULT '',
+  ADD COLUMN scope_marks    jsonb,                      -- from a job's scope to the mark that retires it, in hex
+  ADD COLUMN altered        boolean NOT NULL DEFAULT false,  -- a column has been dropped or renamed
+  ADD COLUMN seen_at        bytea NOT NULL DEFAULT '';  -- the newest stamp of anything said of it
+
+ALTER TABLE lineage._job
+  ADD COLUMN origin      text NOT NULL DEFAULT 'native',
+  ADD COLUMN scope       text NOT NULL DEFAULT 'native',  -- the origin, and the producer's job if it has one
+  ADD COLUMN rank        smallint NOT NULL DEFAULT 21,    -- of jobs with one pair, those of the highest speak for it
+  ADD COLUMN expressions jsonb,                           -- by a written column's #ID, or else its .name
+  -- The rest is for jobs that follow values. pgstore/bridge.go explains it.
+  ADD COLUMN runs        bytea,                           -- when it ran; null once it can give no more bridges
+  ADD COLUMN fill        text,
+  ADD COLUMN bridge      smallint;                        -- 1 for a bridge, 2 for a remnant
+
+ALTER TABLE lineage._edge
+  ADD COLUMN fills      text[],                           -- what its source held, if that was a work table
+  ADD COLUMN reused     boolean NOT NULL DEFAULT false,   -- that table has since been filled from elsewhere
+  ADD COLUMN carrier    uuid,                             -- it counts as having read this object too,
+  ADD COLUMN carried_at bytea;                            -- at this moment
+
+CREATE INDEX _job_following ON lineage._job (target) WHERE runs IS NOT NULL;
+CREATE INDEX _edge_by_carrier ON lineage._edge (carrier) WHERE carrier IS NOT NULL;
+
+-- The newest time at which a source listed all the objects that a server has in a database.
+CREATE TABLE lineage._snapshot (
+  tenant    text NOT NULL,
+  key       uuid NOT NULL,                                -- a hash of the next three
+  namespace text NOT NULL,
+  database  text NOT NULL,
+  server    text NOT NULL,                                -- what the IDs of its objects begin with
+  taken_at  timestamptz NOT NULL,
+  PRIMARY KEY (tenant, key)
+);
+
+-- What a user has had removed. Null matches anything.
+CREATE TABLE lineage._forgotten (
+  id               bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  tenant           text NOT NULL,
+  namespace        text,
+  origin           text,
+  target           uuid,
+  target_column    text[],                                -- its ID, or '', and its name
+  sources          uuid[],
+  source_column    text[],
+  forgotten_before bytea NOT NULL
+);
+CREATE INDEX _forgotten_by_target ON lineage._forgotten (target);
+
+-- All that is left of a purged object once its tombstone is gone: its address, and the
+-- first 16 bytes of its last stamp. They are packed, since a nightly rebuild adds one
+-- for each table. An address's first byte chooses its row.
+CREATE TABLE lineage._grave (
+  bucket  smallint PRIMARY KEY,
+  newest  bytea NOT NULL DEFAULT '',
+  entries bytea NOT NULL DEFAULT ''
+);
+INSERT INTO lineage._grave (bucket) SELECT generate_series(0, 255);
+
+ALTER TABLE lineage._snapshot ENABLE ROW LEVEL SECURITY;
+ALTER TABLE lineage._forgotten ENABLE ROW LEVEL SECURITY;
+ALTER TABLE lineage._grave ENABLE ROW LEVEL SECURITY;
+
+-- The origins of what is stored. Capture and bind are told as history/origin.go tells
+-- their old events. Only OpenLineage and Databend give an edge a handle.
+UPDATE lineage._job SET origin = CASE
+  WHEN from_runs THEN 'openlineage'
+  WHEN process ->> 'evidence' = 'unexecuted' AND process ->> 'query_id' ~ '^(job|dataset):' THEN 'openlineage'
+  WHEN handle IS NOT NULL THEN 'databend'
+  WHEN process ->> 'application' = 'ingest bind' AND starts_with(process ->> 'query_id', 'bind:') THEN 'bind'
+  WHEN process ->> 'query_id' ~ '^([0-9a-f]{8}\.[0-9a-f]+-[0-9]+|reconcile-[0-9A-Za-z]+|carry-over|rename-database)$'
+    THEN 'capture'
+  ELSE 'native' END;
+
+UPDATE lineage._job SET
+  process = process || jsonb_build_object('origin', origin),
+  rank = CASE origin WHEN 'openlineage' THEN 17 WHEN 'bind' THEN 18 ELSE 21 END,
+  scope = CASE
+    WHEN origin = 'openlineage' THEN concat_ws(' ', origin, process ->> 'application')
+    -- A Substrait plan left no trace of itself. Its rebuilds go on retiring what may be
+    -- its own, and a native one that ran retires every scope anyway.
+    WHEN origin = 'native' AND process ->> 'evidence' <> 'unexecuted' THEN 'substrait'
+    ELSE origin END;
+
+UPDATE lineage._run_job SET process = process || '{"origin": "openlineage"}';

@@ -59,6 +59,8 @@ func compareKeys(a, b key) int { return bytes.Compare(a[:], b[:]) }
 
 func sortedKeys[V any](m map[key]V) []key { return slices.SortedFunc(maps.Keys(m), compareKeys) }
 
+func sortedSet[T cmp.Ordered](set map[T]bool) []T { return slices.Sorted(maps.Keys(set)) }
+
 // A reference is a relation with its addresses worked out.
 type reference struct {
 	*lineage.Relation
@@ -74,13 +76,17 @@ func refer(tenant string, r *lineage.Relation) reference {
 	ref := reference{Relation: r, tenant: tenant, namespace: cmp.Or(r.Namespace, lineage.Default)}
 	if r.Name != "" {
 		ref.qualified = r.QualifiedName()
-		ref.nameKey = keyOf("name", tenant, ref.namespace, ref.qualified)
+		ref.nameKey = nameKeyOf(tenant, ref.namespace, ref.qualified)
 	}
 	ref.address = ref.nameKey
 	if r.HasIDAddress() {
 		ref.address = keyOf("id", tenant, ref.namespace, string(r.ID))
 	}
 	return ref
+}
+
+func nameKeyOf(tenant, namespace, qualified string) key {
+	return keyOf("name", tenant, namespace, qualified)
 }
 
 // addressID is empty for a relation that goes by its name.

@@ -14,6 +14,7 @@ type changes struct {
 	observations []*observation
 	jobs         map[jobKey]*seenJob
 	withdrawn    map[key]stamp
+	snapshots    []newSnapshot
 }
 
 // A seenJob is a job with the newest statement that did it.
@@ -22,51 +23,65 @@ type seenJob struct {
 	at                  stamp
 	firstSeen, lastSeen time.Time
 	process             []byte
+	// runs is empty unless the job follows values.
+	runs    timeline
+	retired bool
 }
 
-// gather merges the records' statements. Of those that share their lineage and
-// do nothing else, only the newest can matter.
+// A repeated is the newest of some statements that differ only in their details.
+type repeated struct {
+	newest  *lineage.Statement
+	earlier []lineage.Order
+}
+
+// gather merges the records' statements.
 func gather(records []lineage.Record) (*changes, error) {
-	type repeat struct {
-		tenant  string
-		lineage *lineage.QueryLineage
-	}
-	type span struct {
-		newest    *lineage.Statement
-		firstSeen time.Time
-	}
-	var (
-		spans   []span
-		repeats = map[repeat]int{}
-	)
-	for i := range records {
-		for j := range records[i].Statements {
-			s := &records[i].Statements[j]
-			alike := repeat{s.Tenant, s.Lineage}
-			onlyLineage := len(s.Catalog)+len(s.Withdrawn)+len(s.Named) == 0
-			at, isRepeat := repeats[alike]
-			if !onlyLineage || !isRepeat || s.Compare(spans[at].newest.Order) == 0 {
-				if onlyLineage {
-					repeats[alike] = len(spans)
-				}
-				spans = append(spans, span{s, s.Time})
-				continue
-			}
-			if s.Compare(spans[at].newest.Order) > 0 {
-				spans[at].newest = s
-			}
-			if s.Time.Before(spans[at].firstSeen) {
-				spans[at].firstSeen = s.Time
-			}
-		}
-	}
-	digests, failures := make([]digest, len(spans)), make([]error, len(spans))
-	inParallel(len(spans), func(i int) { digests[i], failures[i] = digestOf(spans[i].newest, spans[i].firstSeen, false) })
-	c := &changes{jobs: make(map[jobKey]*seenJob, len(spans)), withdrawn: map[key]stamp{}}
+	all := mergeRepeats(records)
+	digests, failures := make([]digest, len(all)), make([]error, len(all))
+	inParallel(len(all), func(i int) { digests[i], failures[i] = digestOf(all[i].newest, all[i].earlier, false) })
+	c := &changes{jobs: make(map[jobKey]*seenJob, len(all)), withdrawn: map[key]stamp{}}
 	for i := range digests {
 		c.add(&digests[i])
 	}
+	for s := range statementsOf(records) {
+		if s.Snapshot != nil && s.Snapshot.Objects {
+			c.snapshots = append(c.snapshots, snapshotOf(s))
+		}
+	}
 	return c, cmp.Or(failures...)
+}
+
+// mergeRepeats finds the statements that share their lineage and do nothing else.
+// Of all but the newest of those, only the time can matter.
+func mergeRepeats(records []lineage.Record) []repeated {
+	type likeness struct {
+		tenant  string
+		by      producer
+		lineage *lineage.QueryLineage
+	}
+	var (
+		all    []repeated
+		places = map[likeness]int{}
+	)
+	for s := range statementsOf(records) {
+		if len(s.Catalog)+len(s.Withdrawn)+len(s.Named)+len(s.WorkTables) > 0 {
+			all = append(all, repeated{newest: s})
+			continue
+		}
+		alike := likeness{s.Tenant, producerOf(s), s.Lineage}
+		place, isRepeat := places[alike]
+		if !isRepeat || s.Compare(all[place].newest.Order) == 0 {
+			places[alike] = len(all)
+			all = append(all, repeated{newest: s})
+			continue
+		}
+		known, older := &all[place], s
+		if s.Compare(known.newest.Order) > 0 {
+			known.newest, older = s, known.newest
+		}
+		known.earlier = append(known.earlier, older.Order)
+	}
+	return all
 }
 
 // inParallel calls f for each index below n, on every CPU if there are many.
@@ -105,8 +120,9 @@ func (c *changes) addJob(j seenJob) {
 		return
 	}
 	if j.at > known.at {
-		known.at, known.lastSeen, known.process = j.at, j.lastSeen, j.process
+		known.job, known.at, known.lastSeen, known.process = j.job, j.at, j.lastSeen, j.process
 	}
+	known.runs = known.runs.union(j.runs)
 	if j.firstSeen.Before(known.firstSeen) {
 		known.firstSeen = j.firstSeen
 	}

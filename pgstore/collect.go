@@ -75,12 +75,16 @@ func (c *collection) run(ctx context.Context, retention Retention) error {
 	c.args = pgx.NamedArgs{
 		"size": pageSize, "dropped": now.Add(-retention.Dropped), "tombstone": now.Add(-retention.Tombstone),
 		"run": now.Add(-retention.Run), "dead_letter": now.Add(-retention.DeadLetter), "dml": nil, "query": nil,
+		"dry_run": c.dryRun,
 	}
 	if retention.Query > 0 {
 		c.args["query"] = now.Add(-retention.Query)
 	}
 	if retention.DML > 0 {
 		c.args["dml"] = now.Add(-retention.DML)
+	}
+	if err := c.settleBridges(ctx); err != nil {
+		return err
 	}
 	for _, sweep := range slices.Concat(useSweeps, sweeps) {
 		c.args["after"] = key{}
@@ -106,19 +110,14 @@ func (c *collection) inTurn(ctx context.Context, f func(pgx.Tx) error) error {
 	})
 }
 
-// sweepPage does the page after args["after"], and moves that on.
 func (c *collection) sweepPage(ctx context.Context, sweep sweep) (more bool, err error) {
 	counts := make([]int64, len(sweep.steps))
-	err = c.inTurn(ctx, func(tx pgx.Tx) error {
-		keys, tenants, err := c.readPage(ctx, tx, sweep)
-		if err != nil || len(keys) == 0 {
+	err = c.inTurn(ctx, func(tx pgx.Tx) (err error) {
+		var keys []key
+		if keys, more, err = c.lockPage(ctx, tx, sweep.page); err != nil || len(keys) == 0 {
 			return err
 		}
-		more = len(keys) == pageSize
-		c.args["keys"], c.args["after"] = keys, keys[len(keys)-1]
-		if _, err := lockTenants(ctx, tx, tenants); err != nil {
-			return err
-		}
+		c.args["keys"] = keys
 		var batch pgx.Batch
 		for i, step := range sweep.steps {
 			queued := batch.Queue(step.sql, c.args)
@@ -139,17 +138,22 @@ func (c *collection) sweepPage(ctx context.Context, sweep sweep) (more bool, err
 	return more, nil
 }
 
-func (c *collection) readPage(ctx context.Context, tx pgx.Tx, sweep sweep) ([]key, map[string]bool, error) {
+// lockPage reads the page after args["after"], moves that on, and waits for the writers of its tenants.
+func (c *collection) lockPage(ctx context.Context, tx pgx.Tx, pageSQL string) (keys []key, more bool, err error) {
 	var (
-		keys    []key
 		tenants = map[string]bool{}
 		k       key
 		tenant  string
 	)
-	rows, _ := tx.Query(ctx, sweep.page, c.args)
-	_, err := pgx.ForEachRow(rows, []any{&k, &tenant}, func() error {
+	rows, _ := tx.Query(ctx, pageSQL, c.args)
+	_, err = pgx.ForEachRow(rows, []any{&k, &tenant}, func() error {
 		keys, tenants[tenant] = append(keys, k), true
 		return nil
 	})
-	return keys, tenants, err
+	if err != nil || len(keys) == 0 {
+		return nil, false, err
+	}
+	c.args["after"] = k
+	_, err = lockTenants(ctx, tx, tenants)
+	return keys, len(keys) == pageSize, err
 }

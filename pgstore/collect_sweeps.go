@@ -1,40 +1,38 @@
 package pgstore
 
-import "strings"
-
 // No step depends on what an earlier page removed, so a dry run, which undoes
-// each page, counts what a collection would.
+// each page, counts what a collection would. It cannot spend ghosts beforehand, and so
+// counts as if they had been.
 var sweeps = []sweep{
 	{
 		page: `SELECT key, tenant FROM lineage._object WHERE key > @after ORDER BY key LIMIT @size`,
 		steps: []sweepStep{
-			{"retired_edges", removeJobsSQL(`j.retired`)},
-			{"expired_edges", removeJobsSQL(`j.kind = 1 AND j.last_seen < @dml`)},
+			{"retired_edges", `SELECT lineage._remove_jobs(ARRAY(
+				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND retired
+				  AND (runs IS NULL OR @dry_run AND bridge IS NULL)))`},
+			{"expired_edges", `SELECT lineage._remove_jobs(ARRAY(
+				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND kind = 1 AND last_seen < @dml))`},
 			{"superseded_edges", removeSupersededSQL},
-			{"", removeJobsSQL(`NOT j.whole AND NOT EXISTS (SELECT FROM lineage._edge e WHERE (e.target, e.shape) = (j.target, j.shape))`)},
+			{"", removeEmptyJobsSQL},
 			{"", removeSettledSQL},
 		},
 	},
 	{
 		page: `SELECT key, tenant FROM lineage._object
-		       WHERE key > @after AND ended_at <= greatest(@dropped::timestamptz, @tombstone::timestamptz) ORDER BY key LIMIT @size`,
+		       WHERE key > @after AND ended_at <= greatest(@dropped::timestamptz, @tombstone::timestamptz)
+		       ORDER BY key LIMIT @size`,
 		steps: []sweepStep{
-			{"dropped_tables", countSQL(`
-				UPDATE lineage._object SET purged_before = dropped_as_of
-				WHERE key = ANY (@keys) AND ended_at <= @dropped AND purged_before < dropped_as_of`)},
-			{"", strings.ReplaceAll(purgeIncomingSQL, "$1", "@keys")},
-			{"", strings.ReplaceAll(purgeOutgoingSQL, "$1", "@keys")},
+			{"dropped_tables", purgeDroppedSQL},
+			{"", `SELECT lineage._purge(@keys)`},
 			{"tombstones", removeTombstonesSQL},
 			{"former_names", removeAliasesSQL},
 		},
 	},
 	{
 		// A writer that misses a withdrawal is as if it came a moment later, so no tenant is locked.
-		page: `SELECT handle, '' FROM lineage._withdrawal WHERE handle > @after AND stored_at <= @tombstone ORDER BY handle LIMIT @size`,
-		steps: []sweepStep{
-			{"tombstones", countSQL(`DELETE FROM lineage._withdrawal WHERE handle IN (
-				SELECT handle FROM lineage._withdrawal WHERE handle = ANY (@keys) AND stored_at <= @tombstone FOR UPDATE SKIP LOCKED)`)},
-		},
+		page: `SELECT handle, '' FROM lineage._withdrawal
+		       WHERE handle > @after AND stored_at <= @tombstone ORDER BY handle LIMIT @size`,
+		steps: []sweepStep{{"tombstones", removeWithdrawalsSQL}},
 	},
 	{
 		page: `SELECT run, min(tenant) FROM lineage._run_piece WHERE run > @after
@@ -42,43 +40,25 @@ var sweeps = []sweep{
 		steps: []sweepStep{{"runs", removeRunsSQL}},
 	},
 	{
-		// Dead letters are numbered, so each number stands in a key.
-		page: `SELECT lpad(to_hex(id), 32, '0')::uuid, '' FROM lineage._dead_letter
-		       WHERE id > ` + numberOf("@after") + ` AND stored_at <= @dead_letter ORDER BY id LIMIT @size`,
-		steps: []sweepStep{
-			{"dead_letters", countSQL(`DELETE FROM lineage._dead_letter
-				WHERE id = ANY (ARRAY(SELECT ` + numberOf("k") + ` FROM unnest(@keys::uuid[]) k))`)},
-		},
+		page: `SELECT lineage._key_of(id), '' FROM lineage._dead_letter
+		       WHERE id > lineage._number_in(@after) AND stored_at <= @dead_letter ORDER BY id LIMIT @size`,
+		steps: []sweepStep{{"dead_letters", removeDeadLettersSQL}},
 	},
 	{
 		// A dump holds a dropped role as its number, which another server may have given to any role.
-		page: `SELECT DISTINCT lpad(to_hex(role::oid::bigint), 32, '0')::uuid, '' FROM lineage._grant
-		       WHERE role::oid::bigint > ` + numberOf("@after") + ` AND ` + roleIsGoneSQL + ` ORDER BY 1 LIMIT @size`,
-		steps: []sweepStep{{"", `DELETE FROM lineage._grant WHERE ` + roleIsGoneSQL}},
+		page: `SELECT DISTINCT lineage._key_of(role::oid::bigint), '' FROM lineage._grant
+		       WHERE role::oid::bigint > lineage._number_in(@after) AND role::oid NOT IN (SELECT oid FROM pg_roles)
+		       ORDER BY 1 LIMIT @size`,
+		steps: []sweepStep{{"", `DELETE FROM lineage._grant WHERE role::oid NOT IN (SELECT oid FROM pg_roles)`}},
 	},
 }
 
-const roleIsGoneSQL = `NOT EXISTS (SELECT FROM pg_roles r WHERE r.oid = role)`
-
-func numberOf(key string) string {
-	return `('x' || right(replace(` + key + `::uuid::text, '-', ''), 16))::bit(64)::bigint`
-}
-
-func countSQL(change string) string {
-	return `WITH changed AS (` + change + ` RETURNING 1) SELECT count(*) FROM changed`
-}
-
-// removeJobsSQL removes the page's jobs that meet a condition, and counts their edges.
-func removeJobsSQL(condition string) string {
-	return `
-	WITH jobs AS (DELETE FROM lineage._job j WHERE j.target = ANY (@keys) AND ` + condition + ` RETURNING j.target, j.shape),
-	edges AS (DELETE FROM lineage._edge e USING jobs WHERE (e.target, e.shape) = (jobs.target, jobs.shape) RETURNING 1)
-	SELECT count(*) FROM edges`
-}
-
-// An edge is superseded by a newer one into the same target that says the same
-// of the same source, or of a purged source with the same name. Whatever ends the
-// newer edge ends the older too, unless it can be withdrawn or taken back.
+// An edge is superseded by a newer one into the same target that says the same of the
+// same source, or of a source with the same name that is gone for good. Whatever ends
+// the newer edge ends the older too, unless it can be withdrawn or taken back.
+//
+// A source is gone for good once it is purged and has given its bridges. A table that
+// PostgreSQL has dropped need not wait for its purge, since it cannot come back.
 const removeSupersededSQL = `
 	WITH shared AS (
 	  SELECT target FROM lineage._job WHERE target = ANY (@keys) GROUP BY target HAVING count(*) > 1),
@@ -86,17 +66,23 @@ const removeSupersededSQL = `
 	  SELECT e.target, e.shape, e.ordinal, row_number() OVER alike AS age,
 	         count(*) OVER alike AS copies, min(least(j.first_seen, e.first_seen)) OVER alike AS first_seen
 	  FROM shared
-	  JOIN lineage._job j ON j.target = shared.target AND j.handle IS NULL AND NOT j.from_runs
+	  JOIN lineage._job j
+	    ON j.target = shared.target AND j.handle IS NULL AND NOT j.from_runs AND j.bridge IS NULL AND NOT j.retired
 	  JOIN lineage._edge e ON (e.target, e.shape) = (j.target, j.shape),
-	  LATERAL (SELECT e.heir IS NOT NULL AND coalesce((
-	             SELECT NOT o.live AND (o.purged_before >= o.dropped_as_of OR o.ended_at <= @dropped)
-	             FROM lineage._object o WHERE o.key = e.source), true) OFFSET 0) source(purged)
+	  LATERAL (
+	    SELECT (e.heir IS NOT NULL OR j.fill IS NOT NULL) AND coalesce((
+	             SELECT NOT o.live AND o.id IS NOT NULL
+	                    AND (o.purged_before >= o.dropped_as_of OR o.ended_at <= @dropped
+	                         OR j.fill IS NOT NULL AND j.origin IN ('capture', 'scan'))
+	             FROM lineage._object o WHERE o.key = e.source), true)
+	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i WHERE i.target = e.source AND i.runs IS NOT NULL))
+	    OFFSET 0) source(gone)
 	  WINDOW alike AS (
-	    PARTITION BY e.target, j.kind, e.heir, e.follows_rebuilds, e.object_only,
-	                 CASE WHEN NOT source.purged THEN e.source END,
-	                 CASE WHEN NOT source.purged THEN e.source_ids END, e.source_columns,
+	    PARTITION BY e.target, j.kind, j.scope, j.fill, e.heir, e.follows_rebuilds, e.object_only, e.source_namespace,
+	                 CASE WHEN NOT source.gone THEN e.source END, CASE WHEN source.gone THEN e.source_name END,
+	                 CASE WHEN NOT source.gone THEN e.source_ids END, e.source_columns,
 	                 e.target_ids, e.target_columns, e.flows,
-	                 CASE WHEN NOT source.purged THEN e.indirect_ids END, e.indirect_columns, e.indirect_flows
+	                 CASE WHEN NOT source.gone THEN e.indirect_ids END, e.indirect_columns, e.indirect_flows
 	    ORDER BY j.stamp DESC, e.shape, e.ordinal ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
 	kept AS (
 	  UPDATE lineage._edge e SET first_seen = r.first_seen FROM ranked r
@@ -110,12 +96,31 @@ const removeSupersededSQL = `
 	  WHERE (j.target, j.shape) = (gone.target, gone.shape))
 	SELECT count(*) FROM gone`
 
-// With a purged object's row go the edges that are hidden for want of it: those
-// of events newer than its purge. Those that follow rebuilds wait for its name.
+const removeEmptyJobsSQL = `
+	DELETE FROM lineage._job j WHERE j.target = ANY (@keys) AND NOT j.whole AND j.gap_reasons IS NULL
+	  AND NOT EXISTS (SELECT FROM lineage._edge e WHERE (e.target, e.shape) = (j.target, j.shape))`
+
+const purgeDroppedSQL = `
+	WITH purged AS (
+	  UPDATE lineage._object SET purged_before = dropped_as_of
+	  WHERE key = ANY (@keys) AND ended_at <= @dropped AND purged_before < dropped_as_of RETURNING 1)
+	SELECT count(*) FROM purged`
+
+// With a purged object's row go the edges that are hidden for want of it: those of
+// events newer than its purge. Those that follow rebuilds wait for its name, and those
+// that follow values stay so that their bridges can be told from a live path.
 const removeTombstonesSQL = `
 	WITH gone AS (
-	  DELETE FROM lineage._object WHERE key = ANY (@keys) AND ended_at <= @tombstone AND purged_before >= dropped_as_of
-	  RETURNING key),
+	  DELETE FROM lineage._object o
+	  WHERE key = ANY (@keys) AND ended_at <= @tombstone AND purged_before >= dropped_as_of
+	    AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = o.key AND j.runs IS NOT NULL))
+	  RETURNING key, substr(greatest(purged_before, seen_at), 1, 16) AS last_stamp),
+	buried AS (
+	  UPDATE lineage._grave g SET entries = g.entries || new.entries, newest = greatest(g.newest, new.newest)
+	  FROM (SELECT get_byte(uuid_send(key), 0), string_agg(uuid_send(key) || last_stamp, ''),
+	               (array_agg(last_stamp ORDER BY last_stamp DESC))[1]
+	        FROM gone GROUP BY 1) new(bucket, entries, newest)
+	  WHERE g.bucket = new.bucket),
 	jobs AS (DELETE FROM lineage._job j USING gone WHERE j.target = gone.key),
 	incoming AS (DELETE FROM lineage._edge e USING gone WHERE e.target = gone.key),
 	run_jobs AS (DELETE FROM lineage._run_job r USING gone WHERE r.target = gone.key),
@@ -128,15 +133,31 @@ const removeTombstonesSQL = `
 	  WHERE (j.target, j.shape) = (o.target, o.shape))
 	SELECT count(*) FROM gone`
 
-var removeAliasesSQL = countSQL(`
-	DELETE FROM lineage._object a
-	WHERE a.key = ANY (@keys) AND a.is_alias AND a.ended_at <= @tombstone
-	  AND NOT EXISTS (SELECT FROM lineage._object o WHERE o.name_key = a.key AND o.holds_name)
-	  AND NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = a.key)
-	  AND NOT EXISTS (SELECT FROM lineage._edge e WHERE e.source = a.key)`)
+const removeAliasesSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._object a
+	  WHERE a.key = ANY (@keys) AND a.is_alias AND a.ended_at <= @tombstone
+	    AND NOT EXISTS (SELECT FROM lineage._object o WHERE o.name_key = a.key AND o.holds_name)
+	    AND NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = a.key)
+	    AND NOT EXISTS (SELECT FROM lineage._edge e WHERE e.source = a.key)
+	  RETURNING 1)
+	SELECT count(*) FROM gone`
+
+const removeWithdrawalsSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._withdrawal WHERE handle IN (
+	    SELECT handle FROM lineage._withdrawal WHERE handle = ANY (@keys) AND stored_at <= @tombstone FOR UPDATE SKIP LOCKED)
+	  RETURNING 1)
+	SELECT count(*) FROM gone`
+
+const removeDeadLettersSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._dead_letter
+	  WHERE id = ANY (ARRAY(SELECT lineage._number_in(key) FROM unnest(@keys::uuid[]) key)) RETURNING 1)
+	SELECT count(*) FROM gone`
 
 // What a run gave stays. It can no longer be taken back, so the newest such gift
-// to each job is all that needs keeping.
+// to each job is all that needs keeping. The run 0 stands for them all.
 const removeRunsSQL = `
 	WITH old AS (
 	  SELECT run FROM lineage._run_piece WHERE run = ANY (@keys) GROUP BY run HAVING max(stored_at) <= @run),
@@ -144,7 +165,7 @@ const removeRunsSQL = `
 	given AS (DELETE FROM lineage._run_job r USING old WHERE r.run = old.run RETURNING r.*),
 	settled AS (
 	  INSERT INTO lineage._run_job AS r
-	  SELECT DISTINCT ON (target, shape) ` + collectedRunsSQL + `, target, shape, last_seen, stamp, process
+	  SELECT DISTINCT ON (target, shape) lineage._key_of(0), target, shape, last_seen, stamp, process
 	  FROM given g WHERE EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (g.target, g.shape))
 	  ORDER BY target, shape, stamp DESC
 	  ON CONFLICT (run, target, shape) DO UPDATE
@@ -152,9 +173,7 @@ const removeRunsSQL = `
 	  WHERE r.stamp < excluded.stamp)
 	SELECT count(*) FROM old`
 
-const collectedRunsSQL = `'00000000-0000-0000-0000-000000000000'`
-
 // What collected runs gave a job goes with that job.
 const removeSettledSQL = `
-	DELETE FROM lineage._run_job r WHERE r.run = ` + collectedRunsSQL + ` AND r.target = ANY (@keys)
+	DELETE FROM lineage._run_job r WHERE r.run = lineage._key_of(0) AND r.target = ANY (@keys)
 	  AND NOT EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (r.target, r.shape))`

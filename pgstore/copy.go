@@ -124,6 +124,20 @@ func (c *copyRows) jsonb(text []byte) *copyRows {
 	return c
 }
 
+func (c *copyRows) jsonbOrNull(text []byte) *copyRows {
+	if text == nil {
+		return c.null()
+	}
+	return c.jsonb(text)
+}
+
+func (c *copyRows) smallintOrNull(n int16) *copyRows {
+	if n == 0 {
+		return c.null()
+	}
+	return c.smallint(n)
+}
+
 // array writes n elements of one type, each through element.
 func (c *copyRows) array(elementType, n int, element func(i int)) *copyRows {
 	start := len(c.data)

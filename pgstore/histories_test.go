@@ -22,11 +22,7 @@ import (
 
 // TestStoreAgreesWithModel takes -rapid.checks and -rapid.seed for a longer or another run.
 func TestStoreAgreesWithModel(t *testing.T) {
-	for name, value := range map[string]string{"rapid.checks": "150", "rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-"+name) }) {
-			must(t, flag.Set(name, value))
-		}
-	}
+	seedRapid(t, 150)
 	ctx, url := t.Context(), testenv.Database(t)
 	store, err := pgstore.Open(ctx, url)
 	must(t, err)
@@ -51,7 +47,7 @@ func TestStoreAgreesWithModel(t *testing.T) {
 				t.Fatalf("%s, walking %v\nonly in the store:\n%s\nonly in the model:\n%s\nhistory:\n%s", when, way, lacking(got, want), lacking(want, got), describe(history))
 			}
 		}
-		_, err := conn.Exec(ctx, `DELETE FROM lineage._object; DELETE FROM lineage._job; DELETE FROM lineage._edge; DELETE FROM lineage._withdrawal`)
+		_, err := conn.Exec(ctx, emptyStoreSQL)
 		must(t, err)
 		// Collection may drop the edges of a purged source for a newer one's, so it waits if a put will revive one.
 		deliver(ctx, t, store, history, !model.followsRevived)
@@ -61,6 +57,19 @@ func TestStoreAgreesWithModel(t *testing.T) {
 		expect("after a collection that keeps nothing")
 	})
 }
+
+// seedRapid gives the flags that the command line leaves out. They are global, so its tests do not run in parallel.
+func seedRapid(t *testing.T, checks int) {
+	for name, value := range map[string]string{"rapid.checks": fmt.Sprint(checks), "rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-"+name) }) {
+			must(t, flag.Set(name, value))
+		}
+	}
+}
+
+const emptyStoreSQL = `
+	DELETE FROM lineage._object; DELETE FROM lineage._job; DELETE FROM lineage._edge; DELETE FROM lineage._withdrawal;
+	UPDATE lineage._grave SET newest = '', entries = '' WHERE newest > ''`
 
 func must(t rapid.TB, err error) {
 	t.Helper()
@@ -75,7 +84,8 @@ func lacking(lines, others []string) string {
 
 func describe(history []lineage.Statement) (text string) {
 	for _, s := range history {
-		text += fmt.Sprintf("%v %d %s %+v %+v %v\n", s.Time.Unix(), s.Sequence, s.QueryID, s.Lineage, s.Catalog, s.Withdrawn)
+		text += fmt.Sprintf("%v %d %s %s %s %s %+v %+v %v\n", s.Time.Unix(), s.Sequence, s.QueryID, s.Origin, s.Job, s.Evidence,
+			s.Lineage, s.Catalog, s.Withdrawn)
 	}
 	return text
 }
@@ -121,7 +131,7 @@ func oneIn(t *rapid.T, n int) bool { return choose(t, append(make([]bool, n-1), 
 // drawHistory draws from few names and IDs, so that they often collide.
 func drawHistory(t *rapid.T) []lineage.Statement {
 	history := make([]lineage.Statement, choose(t, 2, 5, 10, 20, 30))
-	follows := oneIn(t, 2)
+	follows, mixesOrigins := oneIn(t, 2), oneIn(t, 2)
 	for i := range history {
 		s := &history[i]
 		s.Tenant = lineage.Default
@@ -142,8 +152,29 @@ func drawHistory(t *rapid.T) []lineage.Statement {
 		if oneIn(t, 15) {
 			s.Withdrawn = []string{choose(t, "h1", "h2")}
 		}
+		if s.Origin = lineage.FromNative; mixesOrigins {
+			drawOrigin(t, s)
+		}
 	}
 	return history
+}
+
+func drawOrigin(t *rapid.T, s *lineage.Statement) {
+	s.Origin = choose(t, lineage.FromNative, lineage.FromCapture, lineage.FromScan, lineage.FromBind, lineage.FromSubstrait)
+	if oneIn(t, 6) {
+		s.Evidence = lineage.Unexecuted
+	}
+	if s.Lineage == nil || len(s.Catalog) > 0 || !oneIn(t, 3) {
+		return
+	}
+	// OpenLineage knows no IDs.
+	s.Origin, s.Job = lineage.FromOpenLineage, choose(t, "load", "repair")
+	target := s.Lineage.Targets[0]
+	target.Relation.ID, target.Sources = "", slices.Clone(target.Sources[:min(1, len(target.Sources))])
+	for i := range target.Sources {
+		target.Sources[i].Relation.ID = ""
+	}
+	s.Lineage = &lineage.QueryLineage{Kind: s.Lineage.Kind, Targets: []lineage.Target{target}}
 }
 
 func drawRelation(t *rapid.T) lineage.Relation {

@@ -23,7 +23,11 @@ type jobKey struct{ target, shape key }
 // without being stored again.
 type job struct {
 	jobKey
+	// plainShape is the shape that it would have as a native event's.
+	plainShape key
 	of         reference
+	by         producer
+	rank       int16
 	kind       lineage.EdgeKind
 	handle     key
 	handleText string
@@ -31,6 +35,11 @@ type job struct {
 	edges      []edge
 	gaps       columnList
 	reasons    []string
+	// expressions is _job.expressions. It has no part in the shape.
+	expressions []byte
+	// fill is its statement's [lineage.Target.Fill], if it follows values.
+	fill string
+	role bridgeRole
 }
 
 // An edge is what one job takes from one source.
@@ -41,6 +50,9 @@ type edge struct {
 	objectOnly, followsRebuilds bool
 	sources, targets, indirect  columnList
 	flows, indirectFlows        []int16
+	// purged says that it arrives after its source's purge has ended it.
+	purged bool
+	passage
 }
 
 // A columnList names columns as a statement saw them. "" stands for no name or no ID.
@@ -118,90 +130,7 @@ func (x *columnIndex) list(n int, withIDs bool, name func(int) string) columnLis
 	return l
 }
 
-// A footprint is a statement's lineage in the form that the tables hold.
-type footprint struct {
-	jobs []*job
-	// mentions lack only their stamps.
-	mentions []observation
-}
-
-func footprintOf(tenant string, l *lineage.QueryLineage, fromRuns bool) footprint {
-	mentions := len(l.Mentions)
-	for i := range l.Targets {
-		mentions += 1 + len(l.Targets[i].Sources)
-	}
-	p := footprint{mentions: make([]observation, 0, mentions)}
-	for i := range l.Targets {
-		p.addTarget(tenant, l, &l.Targets[i], fromRuns)
-	}
-	for i := range l.Mentions {
-		r := refer(tenant, &l.Mentions[i])
-		p.mentions = append(p.mentions, observation{reference: r, columns: indexColumns(r).columns})
-	}
-	return p
-}
-
-func (p *footprint) addTarget(tenant string, l *lineage.QueryLineage, t *lineage.Target, fromRuns bool) {
-	target := refer(tenant, &t.Relation)
-	targetColumns := indexColumns(target)
-	blank := job{jobKey: jobKey{target: target.address}, of: target, kind: l.Kind, fromRuns: fromRuns}
-	first := len(p.jobs)
-	for i := range t.Sources {
-		s := &t.Sources[i]
-		source := refer(tenant, &s.Relation)
-		sourceColumns := indexColumns(source)
-		e := newEdge(l, s, source, sourceColumns, targetColumns)
-		p.mentions = append(p.mentions, observation{reference: source, columns: sourceColumns.columns})
-		if s.Relation.SameObject(&t.Relation) || len(e.flows)+len(e.indirectFlows) == 0 && !e.objectOnly {
-			continue
-		}
-		at := slices.IndexFunc(p.jobs[first:], func(j *job) bool { return j.handleText == s.Handle })
-		if at < 0 {
-			at, p.jobs = len(p.jobs)-first, append(p.jobs, new(blank))
-			if s.Handle == "" {
-				p.jobs[first+at].edges = make([]edge, 0, len(t.Sources))
-			}
-		}
-		j := p.jobs[first+at]
-		j.handle, j.handleText, j.edges = handleKey(tenant, s.Handle), s.Handle, append(j.edges, e)
-	}
-	if len(t.Gaps) > 0 {
-		j := new(blank)
-		j.gaps = targetColumns.list(len(t.Gaps), true, func(i int) string { return t.Gaps[i].Column })
-		for _, gap := range t.Gaps {
-			j.reasons = append(j.reasons, cmp.Or(gap.Reason, "unknown"))
-		}
-		p.jobs = append(p.jobs, j)
-	}
-	for _, j := range p.jobs[first:] {
-		j.seal()
-	}
-	p.mentions = append(p.mentions, observation{reference: target, columns: targetColumns.columns, retires: t.Retires})
-}
-
-func newEdge(l *lineage.QueryLineage, s *lineage.Source, source reference, sourceColumns, targetColumns *columnIndex) edge {
-	e := edge{of: source, source: source.nameKey, objectOnly: s.ObjectEdge, followsRebuilds: l.FollowRebuilds}
-	byID := source.HasIDAddress() && (l.Kind != lineage.CreateView || l.ViewsBindIDs)
-	if byID {
-		e.source, e.sourceID = source.address, source.addressID()
-		if l.FollowRebuilds {
-			e.heir = source.nameKey
-		}
-	}
-	e.sources = sourceColumns.list(len(s.Columns), byID, func(i int) string { return s.Columns[i].Source })
-	e.targets = targetColumns.list(len(s.Columns), true, func(i int) string { return s.Columns[i].Target })
-	e.indirect = sourceColumns.list(len(s.Indirect), byID, func(i int) string { return s.Indirect[i].Source })
-	e.flows, e.indirectFlows = make([]int16, len(s.Columns)), make([]int16, len(s.Indirect))
-	for i, pair := range s.Columns {
-		e.flows[i] = flowCodes[cmp.Or(pair.Flow, lineage.Transformation)]
-	}
-	for i, use := range s.Indirect {
-		e.indirectFlows[i] = flowCodes[use.Flow]
-	}
-	return e
-}
-
-// seal computes the job's shape.
+// seal computes the job's shape. Shapes are stored, so the order of these fields never changes.
 func (j *job) seal() {
 	slices.SortStableFunc(j.edges, func(a, b edge) int { return cmp.Compare(a.of.qualified, b.of.qualified) })
 	f := make(fields, 0, 2048).text(string(j.kind)).relation(j.of).text(j.handleText).flag(j.fromRuns).list(j.gaps, nil)
@@ -213,5 +142,9 @@ func (j *job) seal() {
 		f = f.text(e.of.namespace).text(e.of.qualified).text(e.sourceID).flag(e.objectOnly).flag(e.followsRebuilds)
 		f = f.list(e.sources, e.flows).list(e.targets, nil).list(e.indirect, e.indirectFlows)
 	}
-	j.shape = f.sum()
+	j.plainShape = f.sum()
+	j.shape = j.plainShape
+	if j.by.scope != string(lineage.FromNative) || j.fill != "" {
+		j.shape = f[:0].key(j.plainShape).text(j.by.scope).text(j.fill).sum()
+	}
 }

@@ -12,32 +12,12 @@ import (
 
 const retireSQL = `
 	UPDATE lineage._job j SET retired = true FROM lineage._object o
-	WHERE o.key = ANY ($1) AND j.target = o.key AND j.stamp < o.retired_before AND NOT j.retired`
+	WHERE o.key = ANY ($1) AND j.target = o.key AND NOT j.retired
+	  AND j.stamp < greatest(o.retired_before, decode(o.scope_marks ->> j.scope, 'hex'))`
 
 const withdrawSQL = `
 	UPDATE lineage._job j SET retired = true FROM lineage._withdrawal w
 	WHERE w.handle = ANY ($1) AND j.handle = w.handle AND j.stamp < w.withdrawn_before AND NOT j.retired`
-
-const purgeIncomingSQL = `
-	WITH gone AS (
-	  DELETE FROM lineage._job j USING lineage._object o
-	  WHERE o.key = ANY ($1) AND j.target = o.key AND j.stamp < o.purged_before
-	  RETURNING j.target, j.shape)
-	DELETE FROM lineage._edge e USING gone WHERE (e.target, e.shape) = (gone.target, gone.shape)`
-
-const purgeOutgoingSQL = `
-	WITH gone AS (
-	  DELETE FROM lineage._edge e USING lineage._object o
-	  WHERE o.key = ANY ($1) AND o.purged_before > '' AND e.source = o.key AND NOT e.follows_rebuilds
-	    AND (SELECT j.stamp FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape)) < o.purged_before
-	  RETURNING e.target, e.shape)
-	UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM gone) gone
-	WHERE (j.target, j.shape) = (gone.target, gone.shape)`
-
-func queuePurge(batch *pgx.Batch, addresses []key) {
-	queueFor(batch, purgeIncomingSQL, addresses)
-	queueFor(batch, purgeOutgoingSQL, addresses)
-}
 
 const storeWithdrawalsSQL = `
 	INSERT INTO lineage._withdrawal AS w

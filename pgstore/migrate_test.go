@@ -81,6 +81,6 @@ func TestStoredKeysNeverChange(t *testing.T) {
 		"e16febe4-bc87-347d-a8b2-9d1a010c78e4 041fb1c7-e0fa-2ebf-4fb6-5c4783c3f378 8a0d2229-14c7-27a4-b667-56281998f6e4 "+
 			"80059b08c2098240800000000000000071310000290f1af98a19e8f1")
 	expectRows(t, store, "", `SELECT key, name_key, md5(state) FROM lineage._object ORDER BY name`,
-		"bbe3fa81-3b41-a04a-b0c9-257f50c98fc5 bbe3fa81-3b41-a04a-b0c9-257f50c98fc5 19b7845c6a9e09a0a3a44ea83bbacade",
-		"e16febe4-bc87-347d-a8b2-9d1a010c78e4 c8c02004-c7aa-5bb3-dc8e-6c46de8e81b7 3e9e5e8084197ad13742467db994d3f5")
+		"bbe3fa81-3b41-a04a-b0c9-257f50c98fc5 bbe3fa81-3b41-a04a-b0c9-257f50c98fc5 6f8ddb521a87dc4b57c1864d71b1fa07",
+		"e16febe4-bc87-347d-a8b2-9d1a010c78e4 c8c02004-c7aa-5bb3-dc8e-6c46de8e81b7 974f21619d5d66b506223d7218a4a8fe")
 }

@@ -17,6 +17,8 @@ type link struct {
 	kind     lineage.EdgeKind
 	queryID  string
 	active   bool
+	// flowPrecedence is that of the facts that gave the flow.
+	flowPrecedence int
 }
 
 var rank = []string{"", "IDENTITY", "TRANSFORMATION", "AGGREGATION", "DML", "CTAS", "CREATE_VIEW"}
@@ -28,11 +30,45 @@ func stronger[S ~string](a, b S) S {
 	return b
 }
 
+// precedence is 0 for the origins that rank highest.
+var precedence = map[lineage.Origin]int{lineage.FromScan: -1, lineage.FromDBT: -2, lineage.FromBind: -3, lineage.FromOpenLineage: -4}
+
+func (m *model) sourceOf(f fact) (source *modelObject, active bool) {
+	if source = m.at(f.source); source == nil && f.follows && f.source.id != "" {
+		return m.at(f.sourceName), false
+	}
+	return source, true
+}
+
+// shown returns the facts that hold, less what OpenLineage reports of something that a
+// bound plan tells. Those that should speak for a link come last.
+func (m *model) shown() []fact {
+	holding := m.holding()
+	shown := slices.DeleteFunc(slices.Clone(holding), func(f fact) bool {
+		return f.origin == lineage.FromOpenLineage && slices.ContainsFunc(holding, func(bound fact) bool {
+			target := m.at(f.target)
+			if bound.origin == lineage.FromOpenLineage || bound.flow == "" || m.at(bound.target) != target {
+				return false
+			}
+			if f.gap != "" {
+				gap, _ := m.node(target, f.to)
+				written, _ := m.node(target, bound.to)
+				return gap.column != "" && gap == written
+			}
+			source, _ := m.sourceOf(f)
+			boundSource, _ := m.sourceOf(bound)
+			return source == boundSource
+		})
+	})
+	slices.SortStableFunc(shown, func(a, b fact) int { return precedence[a.origin] - precedence[b.origin] })
+	return shown
+}
+
 func (m *model) links(byColumn bool) (links []*link) {
-	for _, f := range m.facts {
-		source, active := m.at(f.source), true
-		if source == nil && f.follows && f.source.id != "" {
-			source, active, f.from.ID = m.at(f.sourceName), false, ""
+	for _, f := range m.shown() {
+		source, active := m.sourceOf(f)
+		if !active {
+			f.from.ID = ""
 		}
 		from, hasSource := m.node(source, f.from)
 		to, hasTarget := m.node(m.at(f.target), f.to)
@@ -51,7 +87,11 @@ func (m *model) links(byColumn bool) (links []*link) {
 			i, links = len(links), append(links, &link{from: from, to: to, indirect: indirect})
 		}
 		l := links[i]
-		l.flow, l.kind, l.queryID, l.active = cmp.Or(indirect, stronger(l.flow, f.flow)), stronger(l.kind, f.kind), f.queryID, l.active || active
+		if f.flow != "" && precedence[f.origin] != l.flowPrecedence {
+			l.flow, l.flowPrecedence = "", precedence[f.origin]
+		}
+		l.flow, l.kind = cmp.Or(indirect, stronger(l.flow, f.flow)), stronger(l.kind, f.kind)
+		l.queryID, l.active = f.queryID, l.active || active
 	}
 	return links
 }
@@ -87,7 +127,7 @@ func (m *model) answers(way way) (lines []string) {
 		}
 	}
 	gaps := map[[2]any]string{}
-	for _, f := range m.facts {
+	for _, f := range m.shown() {
 		if to, exists := m.node(m.at(f.target), f.to); exists && f.gap != "" {
 			gaps[[2]any{to, f.gap}] = f.queryID
 		}

@@ -29,6 +29,11 @@ type modelObject struct {
 	changed        bool // by a put or a drop
 	namedAt, putAt int
 	put, mentioned []modelColumn
+	// firm is mentioned without OpenLineage's reports.
+	firm []modelColumn
+	// rebuiltAt is its last rebuild that retires every origin.
+	rebuiltAt  int
+	namedSince map[address]int
 }
 
 type modelColumn struct {
@@ -46,6 +51,8 @@ type fact struct {
 	sourceName           address
 	from, to             lineage.Column
 	follows              bool
+	origin               lineage.Origin
+	job                  string
 }
 
 func nameOf(r lineage.Relation) address {
@@ -91,13 +98,14 @@ func play(statements []lineage.Statement) *model {
 
 func (m *model) forget(f func(fact) bool) { m.facts = slices.DeleteFunc(m.facts, f) }
 
-func (m *model) object(r lineage.Relation) *modelObject {
+func (m *model) object(at int, r lineage.Relation) *modelObject {
 	a := addressOf(r)
 	if m.objects[a] == nil {
-		m.objects[a] = &modelObject{address: a}
+		m.objects[a] = &modelObject{address: a, namedSince: map[address]int{}}
 	}
 	if a.id != "" && r.Name != "" {
 		m.everHeld[nameOf(r)] = true
+		m.objects[a].namedSince[nameOf(r)] = cmp.Or(m.objects[a].namedSince[nameOf(r)], at)
 	}
 	return m.objects[a]
 }
@@ -110,28 +118,30 @@ func columnsAt(at int, r lineage.Relation) (columns []modelColumn) {
 	return columns
 }
 
-func (m *model) mention(at int, r lineage.Relation) {
-	o := m.object(r)
+func (m *model) mention(at int, r lineage.Relation, origin lineage.Origin) {
+	o := m.object(at, r)
 	if o.id == "" || !o.changed {
 		o.name, o.kind, o.live, o.namedAt = nameOf(r), r.Kind, true, at
 	}
 	for _, c := range columnsAt(2*at, r) {
-		o.mentioned = slices.DeleteFunc(o.mentioned, func(old modelColumn) bool {
-			return old.ID == c.ID && (c.ID != "" || old.Name == c.Name)
-		})
-		o.mentioned = append(o.mentioned, c)
+		isSame := func(old modelColumn) bool { return old.ID == c.ID && (c.ID != "" || old.Name == c.Name) }
+		o.mentioned = append(slices.DeleteFunc(o.mentioned, isSame), c)
+		if origin != lineage.FromOpenLineage {
+			o.firm = append(slices.DeleteFunc(o.firm, isSame), c)
+		}
 	}
 }
 
 func (m *model) change(at int, c lineage.CatalogChange) {
-	r, o := c.Relation, m.object(c.Relation)
+	r, o := c.Relation, m.object(at, c.Relation)
 	o.changed, o.live = true, c.Op == lineage.Put
 	switch {
 	case c.Op == lineage.Put:
 		m.followsRevived = m.followsRevived || o.purged && o.id != ""
 		o.name, o.kind, o.namedAt = nameOf(r), r.Kind, at
 		if r.Columns != nil {
-			o.put, o.putAt, o.mentioned = columnsAt(2*at+1, r), 2*at+1, nil // just after the event's own mentions
+			o.put, o.putAt = columnsAt(2*at+1, r), 2*at+1 // just after the event's own mentions
+			o.mentioned, o.firm = nil, nil
 		}
 	case c.Op == lineage.Purge || r.Kind == lineage.View || r.Transient:
 		o.purged = true
@@ -145,14 +155,21 @@ func (m *model) write(at int, s lineage.Statement) {
 	l := s.Lineage
 	for _, t := range l.Targets {
 		blank := fact{at: at, queryID: s.QueryID, kind: l.Kind, target: addressOf(t.Relation), follows: l.FollowRebuilds}
-		m.forget(func(f fact) bool { return t.Retires && f.at < at && f.target == blank.target })
+		blank.origin, blank.job = s.Origin, s.Job
+		retiresAll := (s.Origin == lineage.FromNative || s.Origin == lineage.FromCapture) && s.Evidence != lineage.Unexecuted
+		m.forget(func(f fact) bool {
+			return t.Retires && f.at < at && f.target == blank.target && (retiresAll || f.origin == s.Origin && f.job == s.Job)
+		})
+		if t.Retires && retiresAll {
+			m.object(at, t.Relation).rebuiltAt = at
+		}
 		for _, gap := range t.Gaps {
 			f := blank
 			f.gap, f.to = gap.Reason, columnOf(t.Relation, f.target, gap.Column)
 			m.facts = append(m.facts, f)
 		}
 		for _, source := range t.Sources {
-			m.mention(at, source.Relation)
+			m.mention(at, source.Relation, s.Origin)
 			f := blank
 			f.source, f.sourceName, f.handle = addressOf(source.Relation), nameOf(source.Relation), source.Handle
 			bothByID := f.source.id != "" && f.target.id != ""
@@ -174,7 +191,7 @@ func (m *model) write(at int, s lineage.Statement) {
 				m.facts = append(m.facts, f)
 			}
 		}
-		m.mention(at, t.Relation)
+		m.mention(at, t.Relation, s.Origin)
 	}
 }
 
@@ -200,10 +217,28 @@ func (m *model) at(a address) (found *modelObject) {
 	return found
 }
 
+// holding returns the facts that no rebuild of their target's ID or name has retired.
+func (m *model) holding() []fact {
+	return slices.DeleteFunc(slices.Clone(m.facts), func(f fact) bool {
+		target := m.at(f.target)
+		if target == nil || f.at < target.rebuiltAt {
+			return true
+		}
+		byName := m.objects[target.name]
+		return byName != nil && m.at(target.name) == target && f.at < byName.rebuiltAt && target.namedSince[target.name] < byName.rebuiltAt
+	})
+}
+
 func (m *model) columns(o *modelObject) []modelColumn {
-	mentioned := slices.Clone(o.mentioned)
+	mentionsOf := func(named *modelObject) []modelColumn {
+		if o.putAt > 0 {
+			return named.firm
+		}
+		return named.mentioned
+	}
+	mentioned := slices.Clone(mentionsOf(o))
 	if byName := m.objects[o.name]; o.id != "" && byName != nil && m.at(o.name) == o {
-		mentioned = slices.Concat(byName.put, byName.mentioned, mentioned)
+		mentioned = slices.Concat(byName.put, mentionsOf(byName), mentioned)
 	}
 	// Best claim to a name first: having an ID, then being newer.
 	slices.Reverse(mentioned)

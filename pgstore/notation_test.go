@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,17 @@ import (
 // with a flow, a?FLOW an indirect use, and * an edge without pairs. Other words:
 // gap:COLUMN:REASON, +follow, +bind, =HANDLE, and the clause withdraw HANDLE.
 // A line may begin with @SECOND, or with @SECOND,SEQUENCE,QUERY_ID.
-type story struct{ second int }
+//
+// A line "by ORIGIN" or "by ORIGIN JOB" says who tells the rest. Headwater's own sources
+// follow values, as does "by following". In a write, +work says that its own session
+// filled the last source, and COLUMN:=TEXT gives an expression. The clause
+// "snapshot DATABASE SERVER" lists a database's objects.
+type story struct {
+	second int
+	teller lineage.Details
+	// fills are those of each table since it was last emptied.
+	fills map[lineage.ID][]string
+}
 
 var storyStart = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
@@ -29,8 +40,12 @@ func (s *story) tell(tenant, lines string) []lineage.Statement {
 	var statements []lineage.Statement
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		line = strings.TrimSpace(line)
+		if teller, isTeller := strings.CutPrefix(line, "by "); isTeller {
+			s.teller = parseTeller(teller)
+			continue
+		}
 		s.second++
-		statement := lineage.Statement{Tenant: tenant}
+		statement := lineage.Statement{Tenant: tenant, Details: s.teller}
 		if strings.HasPrefix(line, "@") {
 			var order string
 			order, line, _ = strings.Cut(line[1:], " ")
@@ -43,25 +58,67 @@ func (s *story) tell(tenant, lines string) []lineage.Statement {
 		statement.QueryID = cmp.Or(statement.QueryID, fmt.Sprintf("q%d", s.second))
 		for clause := range strings.SplitSeq(line, " ; ") {
 			addClause(&statement, strings.Fields(clause))
+			s.trackFills(&statement, strings.Fields(clause))
 		}
 		statements = append(statements, statement)
 	}
 	return statements
 }
 
-func addClause(s *lineage.Statement, words []string) {
-	kinds := map[string]lineage.EdgeKind{
-		"insert": lineage.DML, "overwrite": lineage.DML, "ctas": lineage.CTAS, "create_view": lineage.CreateView,
+func parseTeller(text string) lineage.Details {
+	origin, job, _ := strings.Cut(text, " ")
+	if origin == "following" {
+		return lineage.Details{FollowValues: true}
 	}
+	d := lineage.Details{Origin: lineage.Origin(origin), Job: job}
+	d.FollowValues = slices.Contains([]string{"capture", "scan", "dbt", "bind"}, origin)
+	if origin == "bind" || origin == "dbt" {
+		d.Evidence = lineage.Unexecuted
+	}
+	return d
+}
+
+func (s *story) trackFills(statement *lineage.Statement, words []string) {
+	if !statement.FollowValues || writeKinds[words[0]] == "" {
+		return
+	}
+	if s.fills == nil {
+		s.fills = map[lineage.ID][]string{}
+	}
+	statement.Lineage.FollowRebuilds, statement.Lineage.ViewsBindIDs = statement.Origin != "", true
+	target, sources := &statement.Lineage.Targets[0], 0
+	for _, word := range words {
+		if word == "<-" {
+			sources++
+		} else if word == "+work" {
+			id := target.Sources[sources-1].Relation.ID
+			statement.WorkTables = append(statement.WorkTables, lineage.WorkTable{ID: id, Fills: s.fills[id]})
+		}
+	}
+	if target.Retires {
+		delete(s.fills, target.Relation.ID)
+	}
+	if sources > 0 {
+		s.fills[target.Relation.ID] = append(s.fills[target.Relation.ID], target.Fill(statement.WorkTables))
+	}
+}
+
+var writeKinds = map[string]lineage.EdgeKind{
+	"insert": lineage.DML, "overwrite": lineage.DML, "ctas": lineage.CTAS, "create_view": lineage.CreateView,
+}
+
+func addClause(s *lineage.Statement, words []string) {
 	switch verb := words[0]; {
 	case verb == "put" || verb == "drop" || verb == "purge":
 		s.Catalog = append(s.Catalog, lineage.CatalogChange{Op: lineage.CatalogOp(verb), Relation: parseRelation(words[1])})
 	case verb == "withdraw":
 		s.Withdrawn = append(s.Withdrawn, words[1])
+	case verb == "snapshot":
+		s.Snapshot = &lineage.Snapshot{Database: words[1], Server: words[2], Objects: true}
 	case verb == "mention":
 		s.Lineage = &lineage.QueryLineage{Kind: lineage.DML, Mentions: []lineage.Relation{parseRelation(words[1])}}
-	case kinds[verb] != "":
-		s.Lineage = parseWrite(kinds[verb], verb != "insert", words[1:])
+	case writeKinds[verb] != "":
+		s.Lineage = parseWrite(writeKinds[verb], verb != "insert", words[1:])
 	default:
 		panic("a story cannot " + verb)
 	}
@@ -79,6 +136,10 @@ func parseWrite(kind lineage.EdgeKind, retires bool, words []string) *lineage.Qu
 			source = &target.Sources[len(target.Sources)-1]
 		case word == "+follow":
 			l.FollowRebuilds = true
+		case word == "+work":
+		case strings.Contains(word, ":="):
+			column, text, _ := strings.Cut(word, ":=")
+			target.Expressions = map[string]string{column: text}
 		case word == "+bind":
 			l.ViewsBindIDs = true
 		case word == "*":

@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,9 +15,11 @@ type observation struct {
 	// op is empty for a mention.
 	op lineage.CatalogOp
 	at stamp
+	by producer
 	// columns have no IDs where they go by name.
 	columns []lineage.Column
 	retires bool
+	copies  []columnCopy
 }
 
 // An object is all that is known of one address. Every part of it keeps the
@@ -31,8 +34,13 @@ type object struct {
 	// A put or a drop sets livedAt. Without one, an object is live.
 	livedAt stamp
 	dropped bool
+	// missing says that a snapshot has lacked it since it was last seen.
+	missing bool
 	columnSet
+	// firm is columnSet without what OpenLineage has reported, or nil if that is nothing.
+	firm                        *columnSet
 	purgedBefore, retiredBefore stamp
+	objectPast
 
 	// isAlias says that an ID-addressed object has held this name.
 	isAlias   bool
@@ -59,7 +67,13 @@ type storedObject struct {
 	livedAt                     stamp
 	isAlias, holdsName          bool
 	purgedBefore, retiredBefore stamp
-	endedAt                     *time.Time
+	// rebuiltBefore is that of its row, which counts its name's.
+	rebuiltBefore stamp
+	scopeMarks    []keyedStamp
+	rebuilds      []stamp
+	// names is how many it had had.
+	names   int
+	endedAt *time.Time
 }
 
 func newObject(r reference) *object {
@@ -70,24 +84,47 @@ func newObject(r reference) *object {
 // the last of them wins.
 func (o *object) observe(seen *observation) {
 	isMention := seen.op == ""
+	o.seenAt = max(o.seenAt, seen.at)
 	if seen.Name != "" {
 		o.observeName(seen, !isMention && o.id != "")
+	}
+	if seen.Name != "" && o.id != "" {
+		o.rememberName(seen.nameKey, seen.at)
 	}
 	if (!isMention || o.id == "") && seen.at >= o.livedAt {
 		o.livedAt, o.dropped = seen.at, seen.op == lineage.Drop || seen.op == lineage.Purge
 	}
-	switch {
-	case isMention:
-		o.mention(seen.columns, seen.at)
-	case seen.op == lineage.Put && seen.columns != nil:
-		o.state(seen.columns, seen.at)
-	case seen.op == lineage.Purge:
+	if seen.op == lineage.Purge {
 		o.purgedBefore = max(o.purgedBefore, seen.at.before())
 	}
 	if seen.retires {
-		o.retiredBefore = max(o.retiredBefore, seen.at.before())
+		o.observeRebuild(seen)
 	}
+	o.observeColumns(seen)
 }
+
+func (o *object) observeColumns(seen *observation) {
+	isReport := seen.by.origin == lineage.FromOpenLineage
+	if isReport && o.firm == nil {
+		o.firm = &columnSet{o.stated, o.statedAt, slices.Clone(o.mentioned)}
+	}
+	if !isReport && o.firm != nil {
+		o.firm.observe(seen)
+	}
+	var superseded []lineage.Column
+	if seen.op == lineage.Put && seen.columns != nil {
+		superseded = o.statedUpTo(seen.at)
+	}
+	o.columnSet.observe(seen)
+	o.rememberColumns(superseded)
+	if seen.at < o.statedAt {
+		o.rememberColumns(seen.columns)
+	}
+	o.rememberCopies(seen.copies)
+}
+
+// firmColumns returns what has been said of o's columns, but for OpenLineage's reports.
+func (o *object) firmColumns() *columnSet { return cmp.Or(o.firm, &o.columnSet) }
 
 func (o *object) observeName(seen *observation, stated bool) {
 	outranks := stated && !o.name.stated
@@ -101,7 +138,7 @@ func (o *object) observeName(seen *observation, stated bool) {
 	o.name = objectName{seen.Catalog, seen.Database, seen.Name, kind, seen.nameKey, seen.at, stated}
 }
 
-func (o *object) live() bool { return !o.dropped && !o.isAlias }
+func (o *object) live() bool { return !o.dropped && !o.missing && !o.isAlias }
 
 // qualified is empty while only the ID is known.
 func (o *object) qualified() string {

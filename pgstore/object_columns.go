@@ -31,6 +31,29 @@ func identity(c lineage.Column) lineage.Column {
 	return lineage.Column{Name: c.Name}
 }
 
+func (s *columnSet) observe(seen *observation) {
+	switch {
+	case seen.op == "":
+		s.mention(seen.columns, seen.at)
+	case seen.op == lineage.Put && seen.columns != nil:
+		s.state(seen.columns, seen.at)
+	}
+}
+
+// statedUpTo returns the columns that were stated or mentioned up to some stamp.
+func (s *columnSet) statedUpTo(at stamp) []lineage.Column {
+	if at < s.statedAt {
+		return nil
+	}
+	columns := slices.Clip(s.stated)
+	for i, m := range s.mentioned {
+		if m.at < at && (i >= len(s.stated) || m.Column != s.stated[i]) {
+			columns = append(columns, m.Column)
+		}
+	}
+	return columns
+}
+
 func (s *columnSet) state(columns []lineage.Column, at stamp) {
 	if at < s.statedAt {
 		return

@@ -3,6 +3,7 @@ package pgstore
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -10,7 +11,7 @@ import (
 // An objectSet holds the objects that one batch may change, by address.
 type objectSet map[key]*object
 
-const objectFields = `o.key, o.state, o.purged_before, o.retired_before, o.ended_at`
+const objectFields = `o.key, o.state, o.purged_before, o.retired_before, o.rebuilt_before, o.ended_at`
 
 // The rows of addresses ($1), and the holders of names ($2).
 const selectObjectsSQL = `
@@ -25,11 +26,11 @@ const selectClaimantsSQL = `
 	SELECT ` + objectFields + ` FROM unnest($1::uuid[]) n(key),
 	LATERAL (SELECT * FROM lineage._object WHERE name_key = n.key AND id IS NOT NULL LIMIT 1) o`
 
-// mergeObjects reads the objects that the observations concern, applies those,
+// mergeObjects reads the objects that c concerns, applies what it says of them,
 // and settles who holds each name. The caller holds the tenants' locks.
-func mergeObjects(ctx context.Context, tx pgx.Tx, observations []*observation) (objectSet, error) {
-	objects := objectSet{}
-	if len(observations) == 0 {
+func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) (objectSet, error) {
+	objects, observations := objectSet{}, c.observations
+	if len(observations)+len(c.snapshots) == 0 {
 		return objects, nil
 	}
 	addresses, names := map[key]bool{}, map[key]bool{}
@@ -42,16 +43,24 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, observations []*observation) (
 	if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(addresses), sortedKeys(names)); err != nil {
 		return nil, err
 	}
+	for _, s := range c.snapshots {
+		err := objects.load(ctx, tx, selectUnlistedSQL, s.tenant, s.namespace, s.database, s.server, []byte(markAt(s.Time)))
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, seen := range observations {
 		if objects[seen.address] == nil {
 			objects[seen.address] = newObject(seen.reference)
 		}
 		objects[seen.address].observe(seen)
 	}
+	objects.markMissing(listed)
 	if unsettled := objects.unsettledNames(names); len(unsettled) > 0 {
 		if err := objects.load(ctx, tx, selectClaimantsSQL, sortedKeys(unsettled)); err != nil {
 			return nil, err
 		}
+		objects.markMissing(listed)
 	}
 	objects.markAliases(observations)
 	objects.chooseHolders()
@@ -61,11 +70,12 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, observations []*observation) (
 func (objects objectSet) load(ctx context.Context, tx pgx.Tx, sql string, args ...any) error {
 	rows, _ := tx.Query(ctx, sql, args...)
 	var (
-		address             key
-		stored              storedObject
-		purgedAt, retiredAt []byte
+		address                        key
+		stored                         storedObject
+		purgedAt, retiredAt, rebuiltAt []byte
 	)
-	_, err := pgx.ForEachRow(rows, []any{&address, &stored.state, &purgedAt, &retiredAt, &stored.endedAt}, func() (err error) {
+	into := []any{&address, &stored.state, &purgedAt, &retiredAt, &rebuiltAt, &stored.endedAt}
+	_, err := pgx.ForEachRow(rows, into, func() (err error) {
 		if objects[address] != nil {
 			return nil
 		}
@@ -74,6 +84,8 @@ func (objects objectSet) load(ctx context.Context, tx pgx.Tx, sql string, args .
 		o.stored.name, o.stored.livedAt = o.name, o.livedAt
 		o.stored.isAlias, o.stored.holdsName = o.isAlias, o.holdsName
 		o.stored.purgedBefore, o.stored.retiredBefore = o.purgedBefore, o.retiredBefore
+		o.stored.rebuiltBefore, o.stored.scopeMarks = stamp(rebuiltAt), slices.Clone(o.scopeMarks)
+		o.stored.rebuilds, o.stored.names = slices.Clone(o.rebuilds), len(o.names)
 		objects[address] = o
 		return err
 	})
@@ -94,7 +106,7 @@ func (objects objectSet) unsettledNames(read map[key]bool) map[key]bool {
 			}
 		case was.name.name == "":
 		case !read[was.name.key],
-			was.holdsName && (o.dropped || o.name.key != was.name.key || o.name.at < was.name.at):
+			was.holdsName && (!o.live() || o.name.key != was.name.key || o.name.at < was.name.at):
 			unsettled[was.name.key] = true
 		}
 	}

@@ -44,27 +44,21 @@ func (j runJob) write(row *copyRows) {
 // A job from which a run has taken something back falls to the newest run left,
 // or goes. Marks that it was above may now end it.
 var resettleJobsSQL = []string{`
-	WITH gone AS (
-	  DELETE FROM lineage._job j USING unnest($1::uuid[], $2::uuid[]) u(target, shape)
-	  WHERE (j.target, j.shape) = (u.target, u.shape)
-	    AND NOT EXISTS (SELECT FROM lineage._run_job r WHERE (r.target, r.shape) = (j.target, j.shape))
-	  RETURNING j.target, j.shape)
-	DELETE FROM lineage._edge e USING gone WHERE (e.target, e.shape) = (gone.target, gone.shape)`, `
+	SELECT lineage._remove_jobs(ARRAY(
+	  SELECT j.ctid FROM unnest($1::uuid[], $2::uuid[]) u(target, shape) JOIN lineage._job j USING (target, shape)
+	  WHERE NOT EXISTS (SELECT FROM lineage._run_job r WHERE (r.target, r.shape) = (j.target, j.shape))))`, `
 	UPDATE lineage._job j
 	SET stamp = r.stamp, process = r.process, last_seen = r.last_seen, first_seen = least(j.first_seen, r.last_seen),
 	    retired = j.retired OR r.stamp < greatest(
-	      (SELECT greatest(o.retired_before, o.purged_before) FROM lineage._object o WHERE o.key = j.target),
+	      (SELECT lineage._retired_before(o, j.scope) FROM lineage._object o WHERE o.key = j.target),
 	      (SELECT w.withdrawn_before FROM lineage._withdrawal w WHERE w.handle = j.handle))
 	FROM unnest($1::uuid[], $2::uuid[]) u(target, shape),
 	LATERAL (SELECT * FROM lineage._run_job r WHERE (r.target, r.shape) = (u.target, u.shape) ORDER BY r.stamp DESC LIMIT 1) r
 	WHERE (j.target, j.shape) = (u.target, u.shape) AND r.stamp < j.stamp`, `
-	WITH gone AS (
-	  DELETE FROM lineage._edge e USING unnest($1::uuid[], $2::uuid[]) u(target, shape), lineage._job j
-	  WHERE (j.target, j.shape) = (u.target, u.shape) AND (e.target, e.shape) = (j.target, j.shape) AND NOT e.follows_rebuilds
-	    AND j.stamp < (SELECT o.purged_before FROM lineage._object o WHERE o.key = e.source)
-	  RETURNING e.target, e.shape)
-	UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM gone) gone
-	WHERE (j.target, j.shape) = (gone.target, gone.shape)`,
+	SELECT lineage._remove_edges(ARRAY(
+	  SELECT e.ctid FROM unnest($1::uuid[], $2::uuid[]) u(target, shape)
+	  JOIN lineage._job j USING (target, shape) JOIN lineage._edge e USING (target, shape)
+	  WHERE NOT e.follows_rebuilds AND j.stamp < (SELECT o.purged_before FROM lineage._object o WHERE o.key = e.source)))`,
 }
 
 // mergeRuns stores the records' run pieces, and adds to c what each changed run
@@ -88,7 +82,7 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 		statements := assemble(pieces)
 		for i := range statements {
 			statements[i].Tenant = pieces[0].Tenant // the one whose lock is held
-			d, err := digestOf(&statements[i], statements[i].Time, true)
+			d, err := digestOf(&statements[i], nil, true)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"encoding/binary"
+	"time"
 
 	"headwater/lineage"
 )
@@ -19,15 +20,28 @@ const (
 	catalogRank = 1
 )
 
-const stampHashBytes = 8
+const (
+	stampHashBytes = 8
+	// signBit makes negative numbers sort first.
+	signBit = 1 << 63
+)
 
 // markBefore is above the stamps of strictly older events, and below all others.
 func markBefore(o lineage.Order) stamp {
-	const signBit = 1 << 63
 	b := make([]byte, 0, 16+len(o.QueryID))
 	b = binary.BigEndian.AppendUint64(b, uint64(o.Time.UnixMicro())^signBit)
 	b = binary.BigEndian.AppendUint64(b, uint64(o.Sequence)^signBit)
 	return stamp(append(b, o.QueryID...))
+}
+
+// markAt is above the stamps of events before a time, and below all others.
+func markAt(t time.Time) stamp {
+	return stamp(binary.BigEndian.AppendUint64(nil, uint64(t.UnixMicro())^signBit))
+}
+
+// time returns the time of a stamp or a mark.
+func (s stamp) time() time.Time {
+	return time.UnixMicro(int64(binary.BigEndian.Uint64([]byte(s[:8])) ^ signBit))
 }
 
 // markThrough is above the stamps of o itself too.

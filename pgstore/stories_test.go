@@ -17,8 +17,20 @@ import (
 
 var storyQuestions = map[string]string{
 	"pairs": `SELECT concat(source, '.', source_column, ' -> ', target, '.', target_column,
-	                        ' ' || nullif(flow, 'IDENTITY'), ' ' || nullif(source_status, 'ACTIVE'))
+	                        ' ' || nullif(flow, 'IDENTITY'), ' ' || nullif(source_status, 'ACTIVE'),
+	                        ' through ' || through::text, ' ' || (process ->> 'bridge'), ' = ' || expression)
 	          COLLATE "C" FROM lineage.column_edges ORDER BY 1`,
+	"indirect": `SELECT concat(source, '.' || source_column, ' -> ', target, ' ', flow, ' through ' || through::text)
+	             COLLATE "C" FROM lineage.indirect_edges ORDER BY 1`,
+	"origins": `SELECT source, target, flow, process ->> 'origin', process ->> 'evidence' FROM lineage.column_edges ORDER BY 1, 2`,
+	// Which columns a walk from each reaches, and any that the walk back does not find.
+	"reach": `WITH c AS (SELECT object || '.' || column_name AS name FROM lineage.columns),
+	          down AS (SELECT name AS a, target || '.' || target_column AS b FROM c, lineage.trace(name, 'COLUMN', 'DOWNSTREAM')),
+	          up AS (SELECT source || '.' || source_column AS a, name AS b FROM c, lineage.trace(name, 'COLUMN', 'UPSTREAM'))
+	          SELECT a || ': ' || string_agg(concat(b, CASE WHEN NOT two_way THEN ' ONE WAY' END), ' ' ORDER BY b COLLATE "C")
+	          FROM (SELECT a, b, count(*) = 2 FROM (SELECT DISTINCT * FROM down UNION ALL SELECT DISTINCT * FROM up) found
+	                GROUP BY a, b) found(a, b, two_way)
+	          GROUP BY a ORDER BY a COLLATE "C"`,
 	"edges": `SELECT concat(source, ' -> ', target, ' ', kind, ' ', process ->> 'query_id', ' ' || nullif(source_status, 'ACTIVE'))
 	          COLLATE "C" FROM lineage.edges ORDER BY 1`,
 	"objects": `SELECT concat(object, '#' || id, ' ', domain, ' ', status) COLLATE "C" FROM lineage.objects ORDER BY 1`,

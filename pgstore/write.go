@@ -3,6 +3,7 @@ package pgstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -48,7 +49,8 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err := mergeRuns(ctx, tx, records, b.AssembleRun, c, &last); err != nil {
 			return err
 		}
-		if err := c.save(ctx, tx, now, &last); err != nil {
+		stirred, err := c.save(ctx, tx, now, &last)
+		if err != nil {
 			return err
 		}
 		if err := saveDependents(ctx, tx, records, &last); err != nil {
@@ -62,28 +64,82 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		queueDeadLetters(&last, records)
 		queueHeartbeats(&last, records)
 		queueOffsets(&last, b.Spans, records)
-		return send(ctx, tx, &last)
+		if err := send(ctx, tx, &last); err != nil {
+			return err
+		}
+		return stirred.updateBridges(ctx, tx)
 	}))
 }
 
-func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.Batch) error {
-	objects, err := mergeObjects(ctx, tx, c.observations)
+// save stores c, and leaves in last what must follow. It returns what may have changed
+// a bridge, which can be worked out once last has been sent.
+func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.Batch) (*stir, error) {
+	known, err := c.loadLimits(ctx, tx)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	known.graves.bury(c)
+	objects, err := mergeObjects(ctx, tx, c, known.snapshots)
+	if err != nil {
+		return nil, err
 	}
 	withdrawn, err := mergeWithdrawals(ctx, tx, c, last)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The objects' changes are worked out while the server takes the jobs.
-	ready := make(chan *objectWrites, 1)
+	ready, stirred := make(chan *objectWrites, 1), newStir()
 	go func() { ready <- objects.writes(now, last) }()
-	err = saveJobs(ctx, tx, c.jobs, objects, withdrawn)
+	jobs, err := saveJobs(ctx, tx, c.jobs, objects, withdrawn, stirred)
 	w := <-ready
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return w.flush(ctx, tx)
+	var displaced []key
+	for _, o := range objects.displaced(known.snapshots) {
+		displaced = append(displaced, o.key)
+		stirred.addReshaped(o)
+	}
+	queueFor(last, `SELECT lineage._join_by_name($1)`, displaced)
+	if known.anyForgotten {
+		jobs.queueForget(last)
+	}
+	if known.anyFollowing || len(stirred.written) > 0 {
+		stirred.addObjects(w)
+	}
+	return stirred, w.flush(ctx, tx)
+}
+
+// limits are what the store holds that bears on any batch, whichever objects it names.
+type limits struct {
+	graves    graves
+	snapshots snapshots
+	// Most stores have neither, and are spared the work.
+	anyForgotten, anyFollowing bool
+}
+
+func (c *changes) loadLimits(ctx context.Context, tx pgx.Tx) (*limits, error) {
+	known := &limits{graves: graves{}, snapshots: snapshots{}}
+	var batch pgx.Batch
+	tenants := map[string]bool{}
+	for _, seen := range c.observations {
+		tenants[seen.tenant] = true
+	}
+	for _, snapshot := range c.snapshots {
+		tenants[snapshot.tenant] = true
+		snapshot.queueSave(&batch)
+	}
+	if len(tenants) == 0 {
+		return known, nil
+	}
+	known.snapshots.queueLoad(&batch, sortedSet(tenants))
+	known.graves.queueLoad(&batch, c.observations)
+	batch.Queue(`SELECT EXISTS (SELECT FROM lineage._forgotten), EXISTS (SELECT FROM lineage._job WHERE runs IS NOT NULL)`).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&known.anyForgotten, &known.anyFollowing) })
+	if err := send(ctx, tx, &batch); err != nil {
+		return nil, fmt.Errorf("read snapshots and graves: %w", err)
+	}
+	return known, nil
 }
 
 // statementsOf yields every statement of the records, in their order.

@@ -26,3 +26,27 @@ CREATE FUNCTION lineage._process(process jsonb, newest_kind smallint, edge_kind 
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN newest_kind = edge_kind THEN process
             ELSE process || jsonb_build_object('edge_kind', lineage._kind_name(edge_kind)) END;
+
+-- Where several jobs have one pair, its flow is the strongest among those of the highest
+-- rank. That is _flow_of the greatest _ranked flow.
+CREATE FUNCTION lineage._ranked(rank smallint, flow smallint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN rank * 16 + flow;
+
+CREATE FUNCTION lineage._flow_of(ranked integer) RETURNS smallint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ranked % 16;
+
+-- The names that a bridge passed, or null for any other edge.
+CREATE FUNCTION lineage._through(process jsonb) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN process ? 'through' THEN ARRAY(SELECT jsonb_array_elements_text(process -> 'through')) END;
+
+-- How a job computes the column at one position of its target, or null.
+CREATE FUNCTION lineage._expression(expressions jsonb, ids text[], names text[], "position" integer) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(expressions ->> ('#' || ids["position"]), expressions ->> ('.' || names["position"]));
+
+CREATE FUNCTION lineage._with_expression(process jsonb, expression text) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN expression IS NULL THEN process ELSE process || jsonb_build_object('expression', expression) END;

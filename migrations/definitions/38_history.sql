@@ -5,7 +5,7 @@ SELECT e.source_name AS source, j.target_name AS target, lineage._kind_name(j.ki
        e.source_namespace, j.namespace AS target_namespace, bool_and(j.retired) AS retired
 FROM lineage._edge e
 JOIN lineage._job j ON (j.target, j.shape) = (e.target, e.shape)
-WHERE j.tenant = (SELECT lineage.current_tenant()) AND (e.flow IS NOT NULL OR e.object_only)
+WHERE j.tenant = (SELECT lineage.current_tenant()) AND j.bridge IS NULL AND (e.flow IS NOT NULL OR e.object_only)
 GROUP BY e.source, e.target, e.source_name, j.target_name, e.source_namespace, j.namespace, j.kind,
          e.source_ids, e.source_columns, e.target_ids, e.target_columns, e.flows;
 COMMENT ON VIEW lineage.history IS
@@ -20,7 +20,7 @@ SELECT e.source_name AS source, u.name COLLATE "default" AS source_column, j.tar
 FROM lineage._edge e
 JOIN lineage._job j ON (j.target, j.shape) = (e.target, e.shape),
      unnest(e.indirect_columns, e.indirect_flows) u(name, flow)
-WHERE j.tenant = (SELECT lineage.current_tenant())
+WHERE j.tenant = (SELECT lineage.current_tenant()) AND j.bridge IS NULL
 GROUP BY e.source, e.target, e.source_name, j.target_name, e.source_namespace, j.namespace, u.name, u.flow;
 COMMENT ON VIEW lineage.indirect_history IS
   'Each stored indirect use, under the names that it was captured with, until collection removes it.';

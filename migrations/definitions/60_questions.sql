@@ -110,14 +110,15 @@ BEGIN
   own := (SELECT o.column_names FROM lineage._object o WHERE o.ctid = origin.object);
   RETURN QUERY
   WITH step AS (
-    SELECT d.downstream, s.*, j.stamp
+    SELECT d.downstream, s.*, j.rank, j.stamp
     FROM (VALUES (false), (true)) d(downstream),
          generate_series(origin.column_position, coalesce(nullif(origin.column_position, 0), cardinality(own))) c(position),
          lineage._steps(origin.object, c.position, c.position > 0, d.downstream, false, '-infinity') s,
-    LATERAL (SELECT stamp FROM lineage._job WHERE ctid = s.job OFFSET 0) j),
+    LATERAL (SELECT rank, stamp FROM lineage._job WHERE ctid = s.job OFFSET 0) j
+    WHERE s.far <> origin.object),
   by_own_column AS (
     SELECT s.downstream, s.far, own[s.near_column] AS own_column, max(s.kind) AS kind,
-           lineage._latest(ROW(s.stamp, s.job)::lineage._stamped) AS newest,
+           lineage._latest(ROW(s.rank, s.stamp, s.job)::lineage._stamped) AS newest,
            jsonb_agg(f.column_names[s.far_column] ORDER BY f.column_names[s.far_column]) AS far_columns
     FROM step s, LATERAL (SELECT column_names FROM lineage._object WHERE ctid = s.far OFFSET 0) f
     GROUP BY 1, 2, 3),

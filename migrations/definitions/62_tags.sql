@@ -51,7 +51,7 @@ BEGIN
     UNION
     SELECT s.far, s.far_column, r.start, r.start_position, greatest(r.flow, s.flow)
     FROM reached r, lineage._steps(r.object, r.position, true, true, false, '-infinity') s
-    WHERE NOT (SELECT keys FROM ends) ? (s.far::text || s.far_column)),
+    WHERE NOT (SELECT keys FROM ends) ? (s.far::text || s.far_column) AND (NOT s.reused OR r.object = r.start)),
   tagged(object, position, start, start_position, flow) AS (
     SELECT object, position, NULL::tid, NULL::integer, NULL::smallint FROM given
     UNION ALL
