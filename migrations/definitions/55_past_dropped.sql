@@ -48,7 +48,9 @@ BEGIN
       WHERE indirect AND (NOT downstream OR r.column_name IS NULL OR coalesce(u.id = r.column_id, u.name = r.column_name))
     ) next(id, name)
     LEFT JOIN LATERAL lineage._end_of(a.far, a.far_heir) f ON true
-    WHERE r.live_object IS NULL)
+    -- A table whose name another has taken was rebuilt, and is no job's work table.
+    WHERE r.live_object IS NULL AND (f.object IS NOT NULL OR NOT EXISTS (
+      SELECT FROM lineage._object dropped, lineage._end_of(dropped.name_key, NULL) WHERE dropped.key = a.far)))
   SELECT o.qualified, c.name, CASE WHEN c.name IS NULL THEN o.domain ELSE 'COLUMN' END, o.namespace,
          array_agg(DISTINCT r.first_passed)
   FROM reached r,
