@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed warehouse/*.sql
 var Warehouse embed.FS
+
+// Check holds a database's schema.sql and workload.sql, a migration.sql that breaks it, and mended.sql.
+//
+//go:embed check/*.sql
+var Check embed.FS

@@ -13,9 +13,10 @@ func newDemoCommand() *cobra.Command {
 	var options demo.Options
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Capture an example warehouse and print its lineage",
+		Short: "Print the lineage of an example warehouse, and check an example migration",
 		Long: `Start a throwaway PostgreSQL and a broker, build an example warehouse with capture on,
-send its events through the broker into the store, print some answers, and clean up.
+send its events through the broker into the store, and print some answers. Then check a
+migration that breaks a second database, and its mended form, and clean up.
 
 It needs PostgreSQL 15 to 18 installed, not running. HEADWATER_POSTGRES_BIN chooses one.`,
 		Args: cobra.NoArgs,

@@ -14,6 +14,7 @@ import (
 	"headwater/internal/check/migration"
 	"headwater/internal/check/sandbox"
 	"headwater/internal/check/schema"
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
@@ -43,14 +44,14 @@ func (r *rehearsal) readDatabases(ctx context.Context) error {
 		r.scope = gate.Scope{Namespace: catalog.Namespace(&conn.Config().Config), Database: identity.Database}
 		r.original.Database, r.original.Version = identity.Database, identity.Version
 		// The statistics come first, so that the queries which read the schema evict nothing unseen.
-		if r.reading, err = statistics.Read(ctx, conn); err == nil && r.Schema == nil && r.Before == "" {
+		if r.reading, err = statistics.Read(ctx, marking{conn}); err == nil && r.Schema == nil && r.Before == "" {
 			r.original, err = schema.Read(ctx, conn)
 		}
 		return err
 	})
 	err = cmp.Or(err, reading(ctx, "--before", r.Before, func(conn *pgx.Conn, _ catalog.Identity) (err error) {
 		if r.Source == "" {
-			if r.reading, err = statistics.Read(ctx, conn); err != nil {
+			if r.reading, err = statistics.Read(ctx, marking{conn}); err != nil {
 				return err
 			}
 		}
@@ -64,6 +65,13 @@ func (r *rehearsal) readDatabases(ctx context.Context) error {
 	r.scope.Namespace = cmp.Or(r.Namespace, r.scope.Namespace)
 	r.scope.Database = cmp.Or(r.Database, r.scope.Database)
 	return err
+}
+
+// marking is a connection whose queries the next check will not take for a user's.
+type marking struct{ *pgx.Conn }
+
+func (m marking) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return m.Conn.Query(ctx, sql+"\n"+binder.OwnMark, args...)
 }
 
 const connectTimeout = 30 * time.Second

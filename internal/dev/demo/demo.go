@@ -1,5 +1,6 @@
 // Package demo builds the example warehouse on a throwaway PostgreSQL, captures
 // it live, sends it through the broker into the store, and shows the answers.
+// It then checks a migration of a second database.
 package demo
 
 import (
@@ -35,7 +36,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.Serve {
 		ports.HTTP = options.Port
 	}
-	err := stack.Run(ctx, stack.Options{Ports: ports}, d.run)
+	err := stack.Run(ctx, stack.Options{Ports: ports, Settings: statisticsSettings}, d.run)
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
@@ -90,11 +91,20 @@ func (d demo) run(ctx context.Context, s *stack.Stack) (err error) {
 	}
 	d.done("Stored their lineage")
 
+	helpDeskURL, err := newHelpDesk(ctx, s.Postgres)
+	if err != nil {
+		return fmt.Errorf("build the help desk: %w", err)
+	}
+	d.done("Ran the workload of a second database, a help desk, with only pg_stat_statements watching")
+
 	if err := d.showAnswers(ctx, s); err != nil {
 		return err
 	}
 	if s.Postgres.Version() < 16 {
 		_, _ = fmt.Fprintln(d.Stdout, "\nThe gaps are those of marts.mailing_list: PostgreSQL 15 logs no tree for CREATE TABLE AS. Later versions do.")
+	}
+	if err := d.showChecks(ctx, helpDeskURL); err != nil {
+		return err
 	}
 	if !d.Serve {
 		_, _ = fmt.Fprintln(d.Stderr, "\nTo explore it in a browser: ingest demo --serve (in a clone, make demo ARGS=--serve)")

@@ -76,6 +76,8 @@ func TestFourHopsOnTheOldestServer(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("get_lineage gave %q in:\n%s", got, d.Stdout())
 	}
+	d.printed(`(?s)check migration.sql(.*)has no field "changed".*"country" is ambiguous.*: 2 BREAKS\.`)
+	d.printed(`(?s)check mended.sql(.*)breaks nothing that is known`)
 	if strings.Contains(d.Stderr(), "level=") {
 		t.Errorf("the demo logged:\n%s", d.Stderr())
 	}

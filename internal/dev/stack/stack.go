@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -47,6 +48,8 @@ type Options struct {
 	// Dir keeps the lineage and the broker's records. Without it nothing is kept.
 	Dir   string
 	Ports Ports
+	// Settings are further ones for PostgreSQL.
+	Settings map[string]string
 	// Service takes its store, broker and registry from the stack.
 	Service consumer.Config
 }
@@ -84,8 +87,10 @@ func Run(ctx context.Context, options Options, use func(context.Context, *Stack)
 	}
 	s := &Stack{Registry: telemetry.NewRegistry()}
 
+	settings := capture.ServerSettings()
+	maps.Copy(settings, options.Settings)
 	s.Postgres, err = pgserver.StartPostgres(ctx, pgserver.PostgresOptions{
-		Dir: within("postgres"), Port: options.Ports.Postgres, Settings: capture.ServerSettings(),
+		Dir: within("postgres"), Port: options.Ports.Postgres, Settings: settings,
 	})
 	if err != nil {
 		return err

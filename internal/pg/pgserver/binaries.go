@@ -98,6 +98,11 @@ func candidates() []string {
 		matches, _ := filepath.Glob(pattern)
 		dirs = append(dirs, matches...)
 	}
+	for version := NewestPostgres; version >= OldestPostgres; version-- {
+		if dir := fetchedDir(version); isFetched(dir) {
+			dirs = append(dirs, filepath.Join(dir, "bin"))
+		}
+	}
 	return dirs
 }
 

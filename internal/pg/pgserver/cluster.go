@@ -72,7 +72,7 @@ func (c *cluster) prepare(ctx context.Context, options PostgresOptions) (err err
 	if err != nil {
 		return err
 	}
-	if err := c.findPrograms(existing, options.Version); err != nil {
+	if err := c.findPrograms(ctx, existing, options.Version); err != nil {
 		return err
 	}
 	switch {
@@ -108,14 +108,14 @@ func clusterVersion(data string) (int, error) {
 	return version, nil
 }
 
-func (c *cluster) findPrograms(existing, wanted int) (err error) {
+func (c *cluster) findPrograms(ctx context.Context, existing, wanted int) (err error) {
 	if existing != 0 {
 		if wanted != 0 && wanted != existing {
 			return fmt.Errorf("%s holds a cluster of version %d, not %d", c.dir, existing, wanted)
 		}
 		wanted = existing
 	}
-	if c.installation, err = FindPostgres(wanted); err != nil {
+	if c.installation, err = findOrFetch(ctx, wanted); err != nil {
 		return err
 	}
 	c.binDir = c.installation.BinDir

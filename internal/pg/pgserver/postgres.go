@@ -21,8 +21,8 @@ import (
 
 const (
 	defaultSuperuser = "postgres"
-	// startTimeout bounds a start, which may include crash recovery.
-	startTimeout = 5 * time.Minute
+	// startTimeout bounds a start, which may include crash recovery, or fetching the server.
+	startTimeout = 10 * time.Minute
 	// startAttempts allows for losing a free port to another process.
 	startAttempts = 3
 )
