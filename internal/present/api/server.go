@@ -48,7 +48,10 @@ type server struct {
 	store   *pgstore.Store
 	timeout time.Duration
 	maxRows int
-	metrics metrics
+}
+
+func newServer(store *pgstore.Store, options Options) *server {
+	return &server{store: store, timeout: cmp.Or(options.Timeout, DefaultTimeout), maxRows: cmp.Or(options.MaxRows, DefaultMaxRows)}
 }
 
 const apiPrefix = "/api/v1/"
@@ -57,17 +60,12 @@ const apiPrefix = "/api/v1/"
 // /readyz. It does its own guarding, and expects to be mounted at the root.
 func New(store *pgstore.Store, options Options) http.Handler {
 	registry := cmp.Or(options.Registry, prometheus.NewRegistry())
-	s := &server{
-		store:   store,
-		timeout: cmp.Or(options.Timeout, DefaultTimeout),
-		maxRows: cmp.Or(options.MaxRows, DefaultMaxRows),
-		metrics: newMetrics(registry),
-	}
+	s, metrics := newServer(store, options), newMetrics(registry)
 	access := newAccess(options)
 
 	mux := http.NewServeMux()
 	for name, parse := range routes {
-		mux.Handle(apiPrefix+name, s.metrics.observe(name, access.private(onlyGet(s.answer(parse)))))
+		mux.Handle(apiPrefix+name, metrics.observe(name, access.private(onlyGet(s.answer(parse)))))
 	}
 	mux.Handle("/api/", access.private(http.HandlerFunc(unknownRoute)))
 	mux.Handle("/api/openapi.json", access.public(onlyGet(http.HandlerFunc(serveOpenAPI))))
@@ -91,19 +89,27 @@ func (s *server) answer(parse func(*server, *parameters) question) http.Handler 
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), s.timeout)
 		defer cancel()
-		var body any
-		err := s.store.Read(ctx, tenantOf(ctx), func(reader *pgstore.Reader) (err error) {
-			if err = reader.AvoidJIT(ctx); err == nil {
-				body, err = ask(ctx, reader)
-			}
-			return err
-		})
+		body, err := s.put(ctx, tenantOf(ctx), ask)
 		if err != nil {
 			status, why := s.explain(ctx, r.URL.Path, err)
 			writeJSON(w, status, why)
 			return
 		}
-		text.Word(body)
 		writeJSON(w, http.StatusOK, body)
 	})
+}
+
+// put returns the worded answer to a question.
+func (s *server) put(ctx context.Context, tenant string, ask question) (body any, err error) {
+	err = s.store.Read(ctx, tenant, func(reader *pgstore.Reader) (err error) {
+		if err = reader.AvoidJIT(ctx); err == nil {
+			body, err = ask(ctx, reader)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	text.Word(body)
+	return body, nil
 }
