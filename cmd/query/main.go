@@ -23,6 +23,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newUpstreamCommand(), newDownstreamCommand(), newImpactCommand(), newPathCommand())
 	root.AddCommand(newUsesCommand(), newUnusedCommand(), newGapsCommand(), newTaggedCommand())
 	root.AddCommand(newSearchCommand(), newStatusCommand())
-	root.AddCommand(newCheckCommand(), newExportCommand(), newServeCommand())
+	root.AddCommand(newCheckCommand(), newExportCommand(), newServeCommand(), newMCPCommand())
 	return root
 }

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,6 +34,7 @@ func stopAtExit(stop func() error) {
 // Main runs a package's tests, then stops the servers that they shared. Call it
 // from TestMain.
 func Main(m *testing.M) {
+	seedPropertyTests()
 	code := m.Run()
 	atExit.Lock()
 	for _, stop := range slices.Backward(atExit.stops) {
@@ -42,6 +44,14 @@ func Main(m *testing.M) {
 		}
 	}
 	os.Exit(code)
+}
+
+// seedPropertyTests makes the tests that use rapid repeatable. The command line is
+// parsed later, so -rapid.seed still chooses another run.
+func seedPropertyTests() {
+	// These fail only in a package that does not use rapid.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
 }
 
 // A memo makes each of its values once in a process.
