@@ -15,28 +15,29 @@ import (
 
 func TestCasesOnEveryVersion(t *testing.T) {
 	type mode struct {
-		name         string
-		client       capturetest.Client
-		topLevelOnly bool
-		settings     map[string]string
+		name     string
+		client   capturetest.Client
+		nested   bool
+		settings map[string]string
 	}
 	simple := mode{name: "psql", client: capturetest.Psql}
 	extended := mode{name: "extended", client: capturetest.Extended}
 	// log_statement moves a statement's text out of the record that ends it.
-	audited := mode{name: "extended,log_statement", client: capturetest.Extended, settings: map[string]string{"log_statement": "all", "log_connections": "on", "log_disconnections": "on"}}
-	light := mode{name: "psql,nested=false", client: capturetest.Psql, topLevelOnly: true}
-	lightExtended := mode{name: "extended,nested=false", client: capturetest.Extended, topLevelOnly: true}
+	audited := mode{name: "extended,log_statement", client: capturetest.Extended, settings: map[string]string{
+		"log_statement": "all", "log_connections": "on", "log_disconnections": "on",
+	}}
+	nestedExtended := mode{name: "extended,nested", client: capturetest.Extended, nested: true}
 
 	store := capturetest.NewStore(t)
-	for version, modes := range map[int][]mode{15: {simple}, 16: {simple, audited}, 17: {simple, light}, 18: {simple, extended, lightExtended}} {
+	for version, modes := range map[int][]mode{15: {simple}, 16: {audited}, 17: {simple}, 18: {extended, nestedExtended}} {
 		for _, mode := range modes {
 			t.Run(fmt.Sprintf("%d/%s", version, mode.name), func(t *testing.T) {
 				t.Parallel()
 				server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: version, Settings: mode.settings})
 				source := capturetest.NewSource(t, server, store)
-				source.Install(capture.InstallOptions{TopLevelOnly: mode.topLevelOnly})
+				source.Install(capture.InstallOptions{TopLevelOnly: !mode.nested})
 				for _, c := range capturetest.Cases(t) {
-					if c.Since > version || c.NeedsPlans && mode.topLevelOnly {
+					if c.Since > version {
 						continue
 					}
 					t.Run(c.Name, func(t *testing.T) { c.Check(t, source, mode.client) })
@@ -59,7 +60,7 @@ func TestCreateTableAsOn15IsAGapThatSaysWhy(t *testing.T) {
 	}
 }
 
-func TestNamesakeSQLFunctionsOn15GiveGaps(t *testing.T) {
+func TestNamesakeSQLFunctionsAreToldApartOn15(t *testing.T) {
 	t.Parallel()
 	server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: 15})
 	source := capturetest.Installed(t, server, capturetest.NewStore(t))
@@ -69,5 +70,5 @@ func TestNamesakeSQLFunctionsOn15GiveGaps(t *testing.T) {
 		"INSERT INTO t SELECT a FROM s; INSERT INTO u SELECT a FROM s", "SELECT wipe()",
 		"INSERT INTO t SELECT b FROM s; INSERT INTO u SELECT b FROM s")
 	source.Capture()
-	source.Expect("s.a -> t.v", "s.b -> t.v", "gap t", "s.a -> u.v", "s.b -> u.v", "gap u")
+	source.Expect("s.b -> t.v", "s.a -> u.v", "s.b -> u.v")
 }

@@ -89,7 +89,7 @@ func (b *Binder) checkNotShadowed(ctx context.Context, sql string, table *pgtree
 	if columns != nil && !slices.EqualFunc(columns, relation.Columns, sameName) {
 		return refuse("the relation with other columns")
 	}
-	if !b.made.temporaries[relation.Name] && len(namesakes) == 0 || !hasBareName(sql, relation.Name) {
+	if !b.made.temporaries[relation.Name] && len(namesakes) == 0 || !sqltext.HasBareName(sql, relation.Name) {
 		return nil
 	}
 	if b.made.temporaries[relation.Name] {
@@ -105,14 +105,4 @@ func (b *Binder) checkNotShadowed(ctx context.Context, sql string, table *pgtree
 		}
 	}
 	return nil
-}
-
-// hasBareName reports whether a name stands anywhere without a dot on either side.
-func hasBareName(sql, name string) bool {
-	for c := sqltext.NewCursor(sql); !c.Done(); c.Next() {
-		if c.Peek().Name() == name && !c.PeekAt(-1).Is(".") && !c.PeekAt(1).Is(".") {
-			return true
-		}
-	}
-	return false
 }

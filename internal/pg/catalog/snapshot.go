@@ -50,6 +50,7 @@ SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_build_object(
   'InsertDiverted', rules.diverts_insert,
   'UpdateDiverted', rules.diverts_update,
   'AlsoRules', rules.also,
+  'Rules', rules.actions,
   'MayKeepRows', CASE WHEN c.relrowsecurity OR rules.on_delete OR triggers.on_deleted_row THEN true END,
   'Foreign', CASE WHEN c.relkind = 'f' THEN (` + foreignSQL + `) END,
   'Defaults', (
@@ -80,7 +81,9 @@ CROSS JOIN LATERAL (
          pg_catalog.bool_or(is_instead AND ev_type = '3') AS diverts_insert,
          pg_catalog.bool_or(is_instead AND ev_type = '2') AS diverts_update,
          pg_catalog.bool_or(NOT is_instead AND ev_type IN ('2', '3')) AS also,
-         pg_catalog.bool_or(ev_type = '4') AS on_delete
+         pg_catalog.bool_or(ev_type = '4') AS on_delete,
+         pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object('On', ev_type, 'Action', ev_action::text) ORDER BY rulename)
+           FILTER (WHERE ev_type <> '1') AS actions
   FROM pg_catalog.pg_rewrite WHERE ev_class = c.oid AND ev_enabled <> 'D') rules
 CROSS JOIN LATERAL (
   -- The bits of tgtype: 8 is DELETE, 1 is FOR EACH ROW.
@@ -102,6 +105,8 @@ type Snapshot struct {
 	Columns   []SnapshotColumn
 	// Foreign is set for a table of postgres_fdw.
 	Foreign *Foreign `json:",omitempty"`
+	// Rules are the enabled ones on its writes.
+	Rules []Rule `json:",omitempty"`
 	// The rest are explained on pgtree.Table.
 	RowType        pgtree.OID       `json:",omitempty"`
 	Extension      bool             `json:",omitempty"`
@@ -119,6 +124,26 @@ type Snapshot struct {
 
 // IsView reports whether it is a view, materialized or not.
 func (s *Snapshot) IsView() bool { return s.Kind == "v" || s.Kind == "m" }
+
+// A Rule is pg_rewrite's ev_type and ev_action.
+type Rule struct{ On, Action string }
+
+// RuleTargets returns the relations to which its rules write values after a statement of one sort.
+func (s *Snapshot) RuleTargets(after pgtree.Command) (targets []pgtree.OID) {
+	events := map[string]pgtree.Command{"2": pgtree.Update, "3": pgtree.Insert, "4": pgtree.Delete}
+	for _, rule := range s.Rules {
+		actions, err := pgtree.Parse(rule.Action)
+		if err != nil || events[rule.On] != after {
+			continue
+		}
+		for _, action := range actions.Queries() {
+			if statement := action.Statement(); statement.Result != 0 && statement.Command != pgtree.Delete {
+				targets = append(targets, statement.Result)
+			}
+		}
+	}
+	return targets
+}
 
 // A SnapshotColumn is one live column.
 type SnapshotColumn struct {

@@ -28,3 +28,27 @@ func PossibleNames(sql string) []string {
 	read(sql, 0)
 	return slices.Sorted(maps.Keys(names))
 }
+
+// NamesBareTable reports whether a name stands without its schema where only a table's can, and nowhere with one.
+func NamesBareTable(sql, name string) (bare bool) {
+	for c := NewCursor(sql); !c.Done(); c.Next() {
+		switch before := c.PeekAt(-1); {
+		case c.Peek().Name() != name:
+		case before.Is("."):
+			return false
+		case !c.PeekAt(1).Is(".") && before.IsAny("into", "update", "from", "join", "using", "table", "only"):
+			bare = true
+		}
+	}
+	return bare
+}
+
+// HasBareName reports whether a name stands anywhere without a dot on either side.
+func HasBareName(sql, name string) bool {
+	for c := NewCursor(sql); !c.Done(); c.Next() {
+		if c.Peek().Name() == name && !c.PeekAt(-1).Is(".") && !c.PeekAt(1).Is(".") {
+			return true
+		}
+	}
+	return false
+}

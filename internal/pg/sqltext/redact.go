@@ -51,3 +51,31 @@ func readWithBackslashes(sql string) map[Token]bool {
 	}
 	return nil
 }
+
+// EmptyLiterals returns sql with every string empty, every number zero, and no
+// comments. Unlike what Redact gives, it is still valid, and each word stays on its line.
+func EmptyLiterals(sql string) string {
+	var emptied strings.Builder
+	lineBreaks := func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+	end := 0
+	for _, token := range Tokens(sql) {
+		if between := sql[end:token.Offset]; between != "" {
+			emptied.WriteString(" " + lineBreaks(between))
+		}
+		switch end = token.End(); token.Kind {
+		case String:
+			emptied.WriteString("''" + lineBreaks(token.Text))
+		case Number: // In 1..9 either dot may be a number's.
+			if strings.HasPrefix(token.Text, ".") {
+				emptied.WriteByte('.')
+			}
+			emptied.WriteByte('0')
+			if strings.HasSuffix(token.Text, ".") {
+				emptied.WriteByte('.')
+			}
+		default:
+			emptied.WriteString(token.Text)
+		}
+	}
+	return emptied.String()
+}

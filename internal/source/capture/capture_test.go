@@ -84,10 +84,13 @@ func TestCapture(t *testing.T) {
 
 // The interop tier runs the same cases on every version, and through other clients.
 func cases(t *testing.T, w world) {
-	source := capturetest.Installed(t, w.server, w.store)
-	for _, c := range capturetest.Cases(t) {
-		if c.Since <= w.server.Version() {
-			t.Run(c.Name, func(t *testing.T) { c.Check(t, source, capturetest.Psql) })
+	for name, nested := range map[string]bool{"default": false, "nested": true} {
+		source := w.bare(t)
+		source.Install(capture.InstallOptions{TopLevelOnly: !nested})
+		for _, c := range capturetest.Cases(t) {
+			if c.Since <= w.server.Version() && (!nested || c.DependsOnPlans()) {
+				t.Run(name+"/"+c.Name, func(t *testing.T) { c.Check(t, source, capturetest.Psql) })
+			}
 		}
 	}
 }

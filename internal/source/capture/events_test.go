@@ -29,21 +29,22 @@ func topLevelOnly(t *testing.T, w world) {
 	source := w.source(t)
 	source.Install(capture.InstallOptions{TopLevelOnly: true})
 	source.Write("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t SELECT a FROM s; END $$", "CALL p()",
-		// Another call might log nothing, so the overwrite must not retire its edge.
-		"TRUNCATE t", "INSERT INTO t SELECT b FROM s")
+		"INSERT INTO t SELECT c FROM s", "DELETE FROM t", "INSERT INTO t SELECT b FROM s",
+		"CALL p()") // This call logs nothing.
 	source.Write("CREATE TABLE first (v int); CREATE TABLE last (v int); CREATE TABLE explained (v int)",
 		"PREPARE first AS INSERT INTO first SELECT a FROM s", "PREPARE last (int) AS INSERT INTO last SELECT b + $1 FROM s",
 		"PREPARE explained AS INSERT INTO explained SELECT c FROM s",
 		"DO $$ BEGIN EXECUTE 'EXECUTE first'; EXECUTE 'EXPLAIN EXECUTE explained'; EXECUTE 'EXECUTE last (1)'; END $$")
-	// Nothing shows which schema's table is truncated.
+	// Only a later statement shows which schema's table is truncated, if any does.
 	source.Write("CREATE SCHEMA other; CREATE TABLE other.twin (v int); CREATE TABLE twin (v int)",
-		"INSERT INTO twin SELECT a FROM s", "TRUNCATE twin", "INSERT INTO twin SELECT b FROM s")
+		"INSERT INTO public.twin SELECT a FROM s", "TRUNCATE twin", "INSERT INTO twin SELECT b FROM s")
+	source.Write("INSERT INTO other.twin SELECT a FROM s", "TRUNCATE twin", "INSERT INTO other.twin SELECT b FROM s")
 	// No plan shows the second call.
 	source.Write("CREATE TABLE wiped (v int)", "CREATE FUNCTION wipe() RETURNS void LANGUAGE plpgsql AS 'BEGIN TRUNCATE wiped; END'",
 		"SELECT wipe()", "INSERT INTO wiped SELECT a FROM s", "SELECT 1; SELECT wipe(); INSERT INTO wiped SELECT b FROM s")
 	source.Capture()
-	source.Expect("s.a -> t.v UNVERIFIED", "s.b -> t.v", "gap t", "s.a -> first.v UNVERIFIED", "s.b -> last.v UNVERIFIED", "gap last",
-		"s.a -> twin.v", "s.b -> twin.v", "gap twin", "s.a -> wiped.v", "s.b -> wiped.v", "gap wiped")
+	source.Expect("s.a -> t.v", "s.b -> t.v", "s.a -> first.v", "s.b -> last.v", "gap last",
+		"s.b -> twin.v", "s.a -> other.twin.v", "s.b -> other.twin.v", "gap other.twin", "s.b -> wiped.v")
 }
 
 func anotherEncoding(t *testing.T, w world) {
@@ -132,7 +133,7 @@ func hugeTransaction(t *testing.T, w world) {
 		for _, event := range events {
 			if bytes.Contains(event, []byte("more distinct statements")) {
 				gaps++
-			} else if bytes.Contains(event, []byte("INSERT INTO t")) {
+			} else if bytes.Contains(event, []byte("INSERT INTO t")) && bytes.Contains(event, []byte(`"plan"`)) {
 				exact++
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/routine"
 	"headwater/internal/source/capture/serverlog"
 )
 
@@ -77,7 +78,7 @@ func InstallSQL(options InstallOptions) string {
 		"LogBudget": options.LogBudget, "DefaultLogRoom": int64(defaultLogRoom),
 		"MaxRecordBytes": serverlog.MaxRecordBytes, "JournalLength": journalLength, "PerNote": objectsPerNote,
 		"Application": applicationName,
-		"TablesSQL":   catalog.TablesSQL, "FunctionsSQL": catalog.FunctionsSQL,
+		"TablesSQL":   catalog.TablesSQL, "FunctionsSQL": routine.DefinitionsSQL,
 		// What these functions run must not itself be captured.
 		"Definer": "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off\n" +
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",

@@ -69,5 +69,5 @@ func removedSettings(t *testing.T, w world) {
 	source.Admin("ALTER ROLE etl IN DATABASE " + source.Database + " RESET session_preload_libraries")
 	source.Write("INSERT INTO t SELECT b FROM s", "DO $$ BEGIN INSERT INTO t SELECT c FROM s; END $$")
 	captureMetered(t, source, map[string]float64{"missing_settings": 1})
-	source.Expect("gap t", "s.b -> t.v", "s.c -> t.v UNVERIFIED")
+	source.Expect("gap t", "s.b -> t.v", "s.c -> t.v")
 }

@@ -34,7 +34,7 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 		return err
 	}
 	f.replayer = replay.New(f.state.Replay, replay.Options{
-		Server: f.source, Namespace: f.state.Namespace, Extract: f.Extract,
+		Server: f.source, Binder: f.binder, Namespace: f.state.Namespace, Extract: f.Extract,
 		QueryText: f.queryText, Decode: decode, Missed: f.missedInReplay,
 	})
 

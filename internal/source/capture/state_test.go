@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"reflect"
+	"regexp"
 	"testing"
 
 	"headwater/internal/source"
@@ -42,6 +43,9 @@ func TestStateOfFormat1IsStillRead(t *testing.T) {
 	checkKept(t, "", before, read())
 }
 
+// outdated matches what is now worked out from a function's source, or kept in another form.
+var outdated = regexp.MustCompile(`^/Replay/(Functions/\d+/(Name|BareName|ReadsTables|Catches)|Sessions/.*/Nested)$`)
+
 // checkKept allows new fields.
 func checkKept(t *testing.T, path string, before, after any) {
 	t.Helper()
@@ -52,7 +56,9 @@ func checkKept(t *testing.T, path string, before, after any) {
 	switch {
 	case isObject:
 		for name, value := range oldFields {
-			checkKept(t, path+"/"+name, value, newFields[name])
+			if !outdated.MatchString(path + "/" + name) {
+				checkKept(t, path+"/"+name, value, newFields[name])
+			}
 		}
 	case isList && len(oldItems) == len(newItems):
 		for i := range oldItems {

@@ -1,6 +1,7 @@
 package capturetest
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,25 +16,35 @@ import (
 // A Case is a script in internal/source/capture/testdata/cases. Its comments say what
 // must come of it:
 //
-//	-- expect: FACT   one of Lineage.Facts; together they are all of them
-//	-- errors: N      that many of its statements fail
-//	-- since: N       it needs that major version; the default is 16
-//	-- needs: plans   it does not hold under --nested=false
+//	-- expect: FACT          one of Lineage.Facts; together they are all of them
+//	-- with plans: FACT      the same, but only under --nested
+//	-- without plans: FACT   the same, but only by default
+//	-- reaches: a.x -> c.z   a walk finds it, from either end
+//	-- never: a.x -> c.z     no walk does
+//	-- indirect: a.x -> b    a row of lineage.indirect_edges
+//	-- admin: SQL            a superuser runs it first, with {db} and {port} filled in
+//	-- errors: N             that many of its statements fail
+//	-- since: N              it needs that major version; the default is 16
 //
-// A line "\connect" starts a new session, and $DIR is a folder on the server.
+// A case that expects no fact may have any pairs, but no gap. A line "\connect" starts
+// a new session, and $DIR is a folder on the server.
 type Case struct {
 	Name, Script  string
-	Expect        []string
 	Errors, Since int
-	NeedsPlans    bool
+	// says has the values of its comments, by their key.
+	says map[string][]string
 }
 
-// Cases reads them all.
+// Cases reads them all, and the scripts on routines that other sources are tested with too.
 func Cases(t testing.TB) []Case {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(testenv.Root(t), "internal/source/capture/testdata/cases/*.sql"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no cases: %v", err)
+	var paths []string
+	for _, folder := range []string{"source/capture/testdata/cases", "testing/pgtreetest/routines/code"} {
+		found, err := filepath.Glob(filepath.Join(testenv.Root(t), "internal", folder, "*.sql"))
+		if err != nil || len(found) == 0 {
+			t.Fatalf("no cases in %s: %v", folder, err)
+		}
+		paths = append(paths, found...)
 	}
 	var cases []Case
 	for _, path := range paths {
@@ -41,17 +52,17 @@ func Cases(t testing.TB) []Case {
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := Case{Name: strings.TrimSuffix(filepath.Base(path), ".sql"), Script: string(script), Since: 16}
+		c := Case{Name: strings.TrimSuffix(filepath.Base(path), ".sql"), Script: string(script), Since: 16, says: map[string][]string{}}
 		for line := range strings.Lines(c.Script) {
 			switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
-			case "-- expect":
-				c.Expect = append(c.Expect, value)
 			case "-- errors":
 				c.Errors, err = strconv.Atoi(value)
 			case "-- since":
 				c.Since, err = strconv.Atoi(value)
-			case "-- needs":
-				c.NeedsPlans = true
+			default:
+				if key, isComment := strings.CutPrefix(key, "-- "); isComment {
+					c.says[key] = append(c.says[key], value)
+				}
 			}
 			if err != nil {
 				t.Fatalf("%s: %v", path, err)
@@ -61,6 +72,9 @@ func Cases(t testing.TB) []Case {
 	}
 	return cases
 }
+
+// DependsOnPlans reports whether its facts differ under --nested.
+func (c Case) DependsOnPlans() bool { return len(c.says["with plans"])+len(c.says["without plans"]) > 0 }
 
 // A Client runs a script as Writer, and returns the errors of its statements.
 type Client func(s *Source, script string) []string
@@ -109,6 +123,13 @@ func (c Case) Check(t *testing.T, shared *Source, client Client) {
 	s := new(*shared)
 	s.T = t
 	s.Admin("DROP OWNED BY " + Writer + " CASCADE")
+	address, err := url.Parse(s.AdminURL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, sql := range c.says["admin"] {
+		s.Admin(strings.NewReplacer("{db}", s.Database, "{port}", address.Port()).Replace(sql))
+	}
 	script := c.Script
 	if strings.Contains(script, "$DIR") {
 		script = strings.ReplaceAll(script, "$DIR", testenv.SharedDir(s.T))
@@ -117,7 +138,53 @@ func (c Case) Check(t *testing.T, shared *Source, client Client) {
 		s.T.Fatalf("%d statements failed, not %d: %q", len(failures), c.Errors, failures)
 	}
 	s.Capture()
-	if err := s.Differs(c.Expect...); err != nil {
+	want := slices.Concat(c.says["expect"], c.says["without plans"])
+	if s.logsPlans() {
+		want = slices.Concat(c.says["expect"], c.says["with plans"])
+	}
+	if len(want) == 0 {
+		want = slices.DeleteFunc(s.Facts(), func(fact string) bool { return strings.HasPrefix(fact, "gap ") })
+	}
+	if err := s.Differs(want...); err != nil {
 		t.Error(err)
 	}
+	for key, reaches := range map[string]bool{"reaches": true, "never": false} {
+		for _, pair := range c.says[key] {
+			source, target, _ := strings.Cut(pair, " -> ")
+			down, up := s.Walk(source, "DOWNSTREAM"), s.Walk(target, "UPSTREAM")
+			if slices.Contains(down, target) != reaches || slices.Contains(up, source) != reaches {
+				t.Errorf("%s: %s, but %s leads to %q and %s comes from %q", key, pair, source, down, target, up)
+			}
+		}
+	}
+	indirect := s.Query(indirectSQL)
+	for _, edge := range c.says["indirect"] {
+		if !slices.Contains(indirect, edge) {
+			t.Errorf("%s is not among the indirect edges %q", edge, indirect)
+		}
+	}
+}
+
+func (s *Source) logsPlans() bool {
+	writer := Connect(s.T, s.WriterURL())
+	defer writer.End()
+	return strings.Contains(writer.Strings("SELECT current_setting('headwater.capture')")[0], "nested")
+}
+
+const indirectSQL = `
+SELECT regexp_replace(format('%s.%s -> %s', source, source_column, target), '[a-z0-9_]+\.public\.', '', 'g')
+FROM lineage.indirect_edges WHERE target_namespace = $1`
+
+const walkSQL = `
+SELECT DISTINCT regexp_replace(
+    CASE $3 WHEN 'DOWNSTREAM' THEN target || '.' || target_column ELSE source || '.' || source_column END,
+    '^[a-z0-9_]+\.(public\.)?', '')
+FROM lineage.trace($2, 'COLUMN', $3, namespace => $1) WHERE source_column IS NOT NULL AND target_column IS NOT NULL`
+
+// Walk returns the columns that a walk from one column finds, spelled as cases spell them.
+func (l *Lineage) Walk(column, direction string) []string {
+	l.t.Helper()
+	session := Connect(l.t, l.store.URL)
+	defer session.End()
+	return session.Strings(walkSQL, l.Namespace, column, direction)
 }

@@ -8,16 +8,18 @@ import (
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 	"headwater/lineage"
 )
 
 // announce returns the events that tell the store of changes. It calls apply
 // to make them visible in c, once it has seen the old states.
-func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage.Details, apply func()) []*history.Event {
+func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, apply func()) []*history.Event {
 	var events []*history.Event
 	add := func(op lineage.CatalogOp, relation lineage.Relation) {
-		event := r.newEvent(o, lineage.Details{User: details.User, Application: details.Application})
+		event := r.newEvent(r.now, lineage.Details{User: details.User, Application: details.Application})
 		event.Catalog = []lineage.CatalogChange{{Op: op, Relation: relation}}
+		r.WorkTables.Observe("", event)
 		events = append(events, event)
 	}
 	var differences []catalog.Change
@@ -45,38 +47,42 @@ func (r *Replayer) announce(c scope, changed changes, o *origin, details lineage
 			stranded = append(stranded, r.filledFrom(r.lowerable(t).Relation.ID)...)
 		}
 	}
-	var functions []pgtree.OID
+	var replaced []*Function
 	for oid, f := range changed.Functions {
-		if old := c.knownFunction(oid); old != nil && f != nil && old.ReadsTables != f.ReadsTables {
-			functions = append(functions, oid)
+		if old := c.knownFunction(oid); old != nil && f != nil && old.Digest != f.Digest {
+			replaced = append(replaced, f)
 		}
 	}
 	apply()
 
 	addPlan := func(p *plan.Plan) {
 		if p != nil {
-			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, o, details)...)
+			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, details)...)
 		}
 	}
-	for _, oid := range union(redefined, catalog.StaleViews(differences, functions, c.views)) {
-		addPlan(catalog.Definition(c.known(oid).snapshot(), c, r.options.Namespace))
+	for _, oid := range union(redefined, catalog.StaleViews(differences, c.withCallers(replaced), c.views)) {
+		var definition *plan.Plan
+		c.following(nil, func(followed *routine.Catalog) {
+			definition = catalog.Definition(c.known(oid).snapshot(), followed, r.options.Namespace)
+		})
+		addPlan(definition)
 	}
 	for _, change := range differences {
 		if from, to, moves := change.Moves(); moves && r.isFed(from) {
-			r.usageOf(to).Fed = true
+			r.historyOf(to).Fed = true
 			addPlan(catalog.Move(from, to, c))
 		}
 	}
 	for _, oid := range stranded {
 		for _, w := range c.unknown(oid, plan.Other, reasonViewColumn) {
-			events = append(events, r.eventsOf([]pgtree.Write{{Plan: GapFor(w.Plan, reasonViewColumn)}}, o, details)...)
+			events = append(events, r.eventsOf([]pgtree.Write{{Plan: GapFor(w.Plan, reasonViewColumn)}}, details)...)
 		}
 	}
 	return events
 }
 
 // views yields the views that the session sees.
-func (c scope) views(yield func(*catalog.Snapshot) bool) {
+func (c lookup) views(yield func(*catalog.Snapshot) bool) {
 	for _, view := range c.search((*Table).IsView) {
 		if !yield(&view.Snapshot) {
 			return

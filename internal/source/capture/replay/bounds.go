@@ -2,42 +2,58 @@ package replay
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 )
 
 // Past any of these bounds, what is lost shows as a gap.
 const (
-	maxCachedStatements = 2000     // in one session
-	maxCachedBytes      = 64 << 20 // of trees and text, in all sessions
+	maxPrepared         = 2000     // statements, in one session
+	maxTreeBytes        = 64 << 20 // in all sessions
 	maxTransactionBytes = 32 << 20 // of distinct events, in one transaction
 	maxSessions         = 20_000
 )
 
+// maxCounters bounds the queries whose runs are counted. One that makes room starts a new counter when it runs again.
+const maxCounters = 50_000
+
+// statements yields all that may run again in a session without a new tree.
+func (s *session) statements() iter.Seq[*statement] {
+	all := slices.Clone(s.Prepared)
+	for _, key := range slices.Sorted(maps.Keys(s.Routines)) {
+		for _, kept := range s.Routines[key].Statements {
+			all = append(all, kept.Statement)
+		}
+	}
+	return slices.Values(all)
+}
+
 // enforceBounds frees the sessions that have been quiet longest. Sessions end
 // without a word, so a long backlog has many that are gone.
 func (r *Replayer) enforceBounds() {
-	cached := 0
+	treeBytes := 0
 	for _, s := range r.Sessions {
-		for _, st := range s.Cached {
-			cached += st.size()
+		for st := range s.statements() {
+			treeBytes += len(st.Tree)
 		}
 	}
-	if cached <= maxCachedBytes && len(r.Sessions) <= maxSessions {
+	if treeBytes <= maxTreeBytes && len(r.Sessions) <= maxSessions {
 		return
 	}
-	quietFirst := slices.SortedFunc(maps.Values(r.Sessions), func(a, b *session) int { return cmp.Compare(a.Seen, b.Seen) })
-	for _, s := range quietFirst {
-		evicted := 0
-		for ; evicted < len(s.Cached) && cached > maxCachedBytes*3/4; evicted++ {
-			cached -= s.Cached[evicted].size()
+	bySeen := func(a, b *session) int { return cmp.Compare(a.Seen, b.Seen) }
+	for _, s := range slices.SortedFunc(maps.Values(r.Sessions), bySeen) {
+		if treeBytes > maxTreeBytes*3/4 {
+			for st := range s.statements() {
+				treeBytes -= len(st.Tree)
+				st.Tree, st.parsed, st.lowered = "", nil, lowered{}
+			}
 		}
-		s.Cached = slices.Delete(s.Cached, 0, evicted)
 		if t := s.Transaction; len(r.Sessions) > maxSessions*3/4 {
 			if t != nil && t.XID != 0 && r.outcomes[t.XID] != InProgress && !t.Block {
 				s.conclude(vanished)
 			}
-			if s.Transaction == nil || !s.Transaction.hasEffects() {
+			if !s.isWaiting() {
 				delete(r.Sessions, s.id)
 			}
 		}

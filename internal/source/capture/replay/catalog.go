@@ -26,7 +26,32 @@ type Table struct {
 	// Scratch belongs to a temporary table.
 	Scratch scratch `json:",omitzero"`
 
-	lowerable *pgtree.Table
+	lowerable  *pgtree.Table
+	definition *pgtree.Tree
+}
+
+// view returns the definition of a plain view, or nil.
+func (t *Table) view() *pgtree.Tree {
+	if t.definition == nil && t.Kind == "v" {
+		t.definition, _ = pgtree.Parse(t.Definition) // Lowering gives the gap for one that cannot be read.
+	}
+	return t.definition
+}
+
+// calls returns the functions that a statement may call by naming the relation.
+func (t *Table) calls(writes bool) (functions []pgtree.OID) {
+	if t == nil {
+		return nil
+	}
+	if t.view() != nil {
+		functions = t.view().Functions()
+	}
+	for _, d := range t.Defaults {
+		if writes {
+			functions = append(functions, d.Calls)
+		}
+	}
+	return functions
 }
 
 func (t *Table) snapshot() *catalog.Snapshot {
@@ -48,18 +73,24 @@ func newChanges() changes {
 
 // index holds what can be derived from a State.
 type index struct {
-	byName map[string][]pgtree.OID
+	byName    map[string][]pgtree.OID
+	byRowType map[pgtree.OID]pgtree.OID
 	// uncommitted is each session's pending DDL, which only it can see.
 	uncommitted map[string]changes
-	// functionsByName is nil while it is out of date.
-	functionsByName map[string][]*Function
+	// functionsByName has each name that a function has had, committed or not.
+	functionsByName map[string][]pgtree.OID
 	absent          map[pgtree.OID]bool
 }
 
 func (r *Replayer) buildIndex() {
 	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
+	r.functionsByName, r.byRowType = map[string][]pgtree.OID{}, map[pgtree.OID]pgtree.OID{}
+	r.indexFunctions(r.Functions)
+	if r.Counters == nil {
+		r.Counters = map[string]*counter{}
+	}
 	for oid, t := range r.Tables {
-		r.byName[t.Name] = append(r.byName[t.Name], oid)
+		r.byName[t.Name], r.byRowType[t.RowType] = append(r.byName[t.Name], oid), oid
 	}
 	for id, s := range r.Sessions {
 		s.r, s.id = r, id
@@ -68,7 +99,7 @@ func (r *Replayer) buildIndex() {
 }
 
 func (r *Replayer) indexPending() {
-	r.uncommitted, r.functionsByName = map[string]changes{}, nil
+	r.uncommitted = map[string]changes{}
 	for _, d := range r.Pending {
 		r.overlay(d)
 	}
@@ -83,10 +114,16 @@ func (r *Replayer) overlay(d *definition) {
 	}
 	maps.Copy(own.Tables, d.Tables)
 	maps.Copy(own.Functions, d.Functions)
-	if len(d.Functions) > 0 {
-		r.functionsByName = nil
-	}
+	r.indexFunctions(d.Functions)
 	r.epoch++
+}
+
+func (r *Replayer) indexFunctions(functions map[pgtree.OID]*Function) {
+	for oid, f := range functions {
+		if f != nil && !slices.Contains(r.functionsByName[f.Name], oid) {
+			r.functionsByName[f.Name] = append(r.functionsByName[f.Name], oid)
+		}
+	}
 }
 
 // commit makes changes visible to every session.
@@ -94,31 +131,33 @@ func (r *Replayer) commit(c changes) {
 	for oid, t := range c.Tables {
 		if old := r.Tables[oid]; old != nil {
 			r.byName[old.Name] = slices.DeleteFunc(r.byName[old.Name], func(o pgtree.OID) bool { return o == oid })
+			delete(r.byRowType, old.RowType)
 			if len(r.byName[old.Name]) == 0 {
 				delete(r.byName, old.Name)
 			}
 		}
 		if t == nil {
 			delete(r.Tables, oid)
-			delete(r.Usage, oid)
+			delete(r.Histories, oid)
 			continue
 		}
 		r.Tables[oid] = t
-		r.byName[t.Name] = append(r.byName[t.Name], oid)
+		r.byName[t.Name], r.byRowType[t.RowType] = append(r.byName[t.Name], oid), oid
 		r.IDs.Highest = max(r.IDs.Highest, oid)
 	}
 	for oid, f := range c.Functions {
-		if r.Functions[oid], r.functionsByName = f, nil; f == nil {
+		if r.Functions[oid] = f; f == nil {
 			delete(r.Functions, oid)
 		}
 	}
+	r.indexFunctions(c.Functions)
 	r.epoch++
 }
 
 func (r *Replayer) lowerable(t *Table) *pgtree.Table {
 	if t.lowerable == nil {
 		t.lowerable = r.Identity.Table(&t.Snapshot)
-		t.lowerable.Relation.ID = r.IDs.Relation(r.Identity, t.OID)
+		t.lowerable.Relation.ID = r.RelationID(t.OID)
 		t.lowerable.Contents = t.Scratch.Contents
 	}
 	return t.lowerable

@@ -6,8 +6,8 @@ import (
 
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/pg/sqltext"
 )
 
 // A computation is the columns of one table that an ALTER TABLE filled from its
@@ -17,16 +17,13 @@ type computation struct {
 	columns []string
 }
 
-// computations must be called before the note is applied. Any of the texts may be its statement.
-func (c scope) computations(n *note, texts []string) []computation {
+// computations must be called before the note is applied.
+func (c lookup) computations(n *note, text string) []computation {
 	if n.Tag != "ALTER TABLE" {
 		return nil
 	}
 	var found []computation
-	conversions := map[string][]string{}
-	for _, text := range texts {
-		readConversions(text, conversions)
-	}
+	conversions := command.Conversions(text)
 	for _, t := range n.Tables {
 		old := c.known(t.OID)
 		if old == nil || t.Root != 0 {
@@ -53,7 +50,7 @@ func (c scope) computations(n *note, texts []string) []computation {
 }
 
 // gaps returns a write with a gap on just the computed columns.
-func (computed computation) gaps(c scope) []pgtree.Write {
+func (computed computation) gaps(c lookup) []pgtree.Write {
 	writes := c.unknown(computed.table, plan.Other, reasonComputed)
 	for _, w := range writes {
 		write := &w.Plan.Writes[0]
@@ -68,48 +65,14 @@ func isNewlyGenerated(old *Table, column catalog.SnapshotColumn) bool {
 	})
 }
 
-func (c scope) defaultReads(t *Table, attnum int) bool {
+func (c lookup) defaultReads(t *Table, attnum int) bool {
 	return slices.ContainsFunc(t.Defaults, func(d pgtree.Default) bool {
-		if d.Attnum != attnum {
-			return false
-		}
-		f := c.Function(d.Calls)
-		return f == nil || f.ReadsTables
+		return d.Attnum == attnum && c.readsTables(d.Calls)
 	})
 }
 
-func (c scope) namesReadingFunction(names []string) bool {
-	if len(names) == 0 {
-		return false
-	}
-	for _, functions := range []map[pgtree.OID]*Function{c.r.Functions, c.r.uncommitted[c.id].Functions} {
-		for _, f := range functions {
-			if f != nil && f.ReadsTables && slices.Contains(names, f.BareName) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// readConversions adds the names in each ALTER COLUMN ... TYPE ... USING of
-// an ALTER TABLE, but for those of types, by column.
-func readConversions(text string, conversions map[string][]string) {
-	w := words(sqltext.Tokens(text))
-	for w.take("alter"); len(w) > 0; {
-		clause := w.clause()
-		if !clause.find("alter") {
-			continue
-		}
-		clause.take("column")
-		column := clause.name()
-		for using := clause.find("using"); using && len(clause) > 0; {
-			isType := clause.take(":", ":") || clause.take("as")
-			if isString := len(clause) > 0 && clause[0].Kind == sqltext.String; isType || isString {
-				clause.name()
-			} else {
-				conversions[column] = append(conversions[column], clause.name())
-			}
-		}
-	}
+func (c lookup) namesReadingFunction(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc(c.functionsNamed(name), func(f *Function) bool { return c.readsTables(f.OID) })
+	})
 }

@@ -31,6 +31,8 @@ type note struct {
 	Fault string
 }
 
+func (n *note) isDDL() bool { return n != nil && n.XID != 0 }
+
 // A definition is the effect of one DDL statement on lasting objects. Its own
 // subtransaction ID says whether it holds, so it needs no other evidence.
 //
@@ -47,26 +49,22 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	if r.outcomes[n.XID] == Aborted {
 		return
 	}
-	c := scope{r: r, id: record.Session, s: s}
+	c := lookup{r: r, id: record.Session, s: s}
 	d := &definition{Session: record.Session, XID: n.XID, changes: n.lasting(c)}
 	r.reconciliation.exclude(d.changes)
 	var details lineage.Details
 	var text string
-	var texts []string
 	if s != nil {
-		if texts = s.textsAt(record.Caller()); len(texts) == 1 {
-			text = texts[0]
-		}
+		_, text, _ = s.causeOfNote(0)
 	}
-	computations := c.computations(n, texts)
+	computations := c.computations(n, text)
 	if s != nil && !n.Baseline {
 		details = lineage.Details{User: record.User, Application: record.Application, QueryText: r.options.QueryText(text)}
 		s.defineTemporary(n, text)
 	}
 
 	pending := r.outcomes[n.XID] == InProgress
-	o := r.originOf(record)
-	events := r.announce(c, d.changes, o, details, func() {
+	events := r.announce(c, d.changes, details, func() {
 		if pending {
 			r.Pending = append(r.Pending, d)
 			r.overlay(d)
@@ -79,14 +77,11 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 			if w.Temporary {
 				s.fillTemporary(w, false)
 			}
-			events = append(events, r.eventsOf([]pgtree.Write{w}, o, details)...)
+			events = append(events, r.eventsOf([]pgtree.Write{w}, details)...)
 		}
 	}
 	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
-		events = append(events, s.fill(record, n.Filled, o, details)...)
-	}
-	if s != nil && n.Tag == "CREATE TABLE" {
-		s.repeatCopies(record, func(p place) bool { return p.isOnStack(record.Caller()) })
+		events = append(events, s.fill(n.Filled)...)
 	}
 	for _, event := range events {
 		if pending {
@@ -98,7 +93,7 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 }
 
 // lasting returns a note's changes, but for those to temporary tables.
-func (n *note) lasting(c scope) changes {
+func (n *note) lasting(c lookup) changes {
 	lasting := newChanges()
 	for _, t := range n.Tables {
 		if !t.Temporary {

@@ -2,31 +2,30 @@ package replay
 
 import (
 	"errors"
-	"strconv"
 	"time"
 
 	"headwater/history"
 	"headwater/history/plan"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
 )
 
 // Reasons for gaps. They are fixed, so that none can quote a literal.
 const (
 	reasonNoTree     = "the statement's bound tree is not in the part of the log that capture has read"
-	reasonAmbiguous  = "the session has several statements with this text, and the log does not say which one ran"
 	reasonRedirected = "a rule sent a write to this table, and the server does not log the query that a rule makes"
-	reasonNotLowered = "the statement's bound tree could not be read, or is too large"
-	reasonHiddenCTAS = "PostgreSQL 15 does not log the query of CREATE TABLE AS: upgrade, or create the table and then INSERT ... SELECT"
-	reasonExplained  = "EXPLAIN ANALYZE made this table, and the server does not say which table that makes"
-	reasonCopyName   = "a COPY named a table of this name without its schema, and several schemas have one"
-	reasonNamesake   = "several functions of LANGUAGE sql have one name, and PostgreSQL 15 does not log whose COPY or TRUNCATE ran"
-	reasonPasted     = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
-	reasonComputed   = "ALTER TABLE computed this column, and the server does not log from what"
-	reasonViewColumn = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"
-	reasonTruncated  = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
-	reasonManyWrites = "the transaction ran more distinct statements than capture holds in memory"
+	reasonNotLowered = catalog.ReasonNotLowered
+	reasonHiddenCTAS = "PostgreSQL 15 does not log the query of CREATE TABLE AS: " +
+		"upgrade, or create the table and then INSERT ... SELECT"
+	reasonHiddenQuery = "PostgreSQL 15 does not log the query within CREATE TABLE AS, DECLARE or EXPLAIN"
+	reasonUnannounced = "a query made this table, and no event trigger said so: it ran under EXPLAIN ANALYZE, or the trigger failed"
+	reasonCopyName    = "a COPY named a table of this name without its schema, and several schemas have one"
+	reasonPasted      = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
+	reasonComputed    = "ALTER TABLE computed this column, and the server does not log from what"
+	reasonViewColumn  = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"
+	reasonTruncated   = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
+	reasonManyWrites  = "the transaction ran more distinct statements than capture holds in memory"
 	// ReasonTooLarge is the reason for the gap that stands in for an event.
 	ReasonTooLarge = "the statement's event is too large to publish"
 )
@@ -50,7 +49,7 @@ func (e *savedEvent) UnmarshalJSON(data []byte) error {
 }
 
 // unknown returns a gap on every column of a relation.
-func (c scope) unknown(oid pgtree.OID, statement plan.Statement, reason string) []pgtree.Write {
+func (c lookup) unknown(oid pgtree.OID, statement plan.Statement, reason string) []pgtree.Write {
 	writes, _ := pgtree.LowerUnknown(oid, statement, reason, c) // it fails only where there is no relation to blame
 	return writes
 }
@@ -70,12 +69,14 @@ func encodePlan(p *plan.Plan) (*plan.Plan, []byte) {
 	return p, encoded
 }
 
-func (r *Replayer) eventsOf(writes []pgtree.Write, o *origin, details lineage.Details) []*history.Event {
+// eventsOf returns the events of writes that no statement of a session made.
+func (r *Replayer) eventsOf(writes []pgtree.Write, details lineage.Details) []*history.Event {
 	var events []*history.Event
 	for _, w := range writes {
 		if !w.Temporary {
-			event := r.newEvent(o, details)
+			event := r.newEvent(r.now, details)
 			event.Plan, _ = encodePlan(w.Plan)
+			r.WorkTables.Observe("", event)
 			events = append(events, event)
 		}
 	}
@@ -105,22 +106,31 @@ func GapFor(p *plan.Plan, reason string) *plan.Plan {
 // anyOrder makes an event valid where only its plan matters.
 var anyOrder = lineage.Order{Time: time.Unix(1, 0), QueryID: "-"}
 
-// An origin gives the events of one record their place in history.
-type origin struct {
-	Time    int64
-	QueryID string
-	next    int64
+// A stamp gives the events of one record their place in history.
+type stamp struct {
+	Time     int64
+	QueryID  string
+	Sequence int64 `json:",omitempty"`
 }
 
-func (r *Replayer) originOf(record *serverlog.Record) *origin {
-	return &origin{Time: r.Clock, QueryID: record.Session + "-" + strconv.FormatInt(record.Line, 10)}
+// take returns the next place.
+func (s *stamp) take() stamp {
+	taken := *s
+	s.Sequence++
+	return taken
 }
 
-func (r *Replayer) newEvent(o *origin, details lineage.Details) *history.Event {
-	order := lineage.Order{Time: time.UnixMicro(o.Time).UTC(), Sequence: o.next, QueryID: o.QueryID}
-	o.next++
-	return &history.Event{Order: order, Details: details, Namespace: r.options.Namespace}
+func (r *Replayer) newEvent(at *stamp, details lineage.Details) *history.Event {
+	place := at.take()
+	details.Origin, details.FollowValues = lineage.FromCapture, true
+	return &history.Event{
+		Order:   lineage.Order{Time: time.UnixMicro(place.Time).UTC(), Sequence: place.Sequence, QueryID: place.QueryID},
+		Details: details, Namespace: r.options.Namespace,
+	}
 }
+
+// RelationID returns the ID that a relation has in the store.
+func (r *Replayer) RelationID(oid pgtree.OID) lineage.ID { return r.IDs.Relation(r.Identity, oid) }
 
 func (r *Replayer) publish(event *history.Event) {
 	r.events = append(r.events, r.IDs.Translate(event))

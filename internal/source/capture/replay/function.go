@@ -1,106 +1,170 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
-	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/source/capture/serverlog"
+	"headwater/internal/pg/routine"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/controlflow"
 )
 
 // A Function is one state of a function or a procedure.
 type Function struct {
-	catalog.FunctionSnapshot
-	BareName string
-	undoing
-	outline
+	routine.Definition
+	// Digest is a hash of its whole text.
+	Digest string `json:",omitempty"`
+	// Partial says that it was read from the state, which keeps no literals, or from
+	// an older installation's note. The server is asked for the rest when that is needed.
+	Partial bool `json:",omitempty"`
+
+	code *controlflow.Code
 }
 
-// UnmarshalJSON keeps only the outline of the source that the server sends.
+type functionFields Function
+
+// MarshalJSON leaves out the literals and the comments of the function's text.
+func (f *Function) MarshalJSON() ([]byte, error) {
+	saved := functionFields(*f)
+	saved.Source, saved.Atomic, saved.Defaults, saved.Partial = "", "", "", true
+	if f.Language == routine.SQL || f.Language == routine.PLpgSQL {
+		saved.Source = sqltext.EmptyLiterals(f.Source)
+	}
+	return json.Marshal(saved)
+}
+
+// UnmarshalJSON also reads format 1, in which Name was qualified.
 func (f *Function) UnmarshalJSON(data []byte) error {
-	type fields Function
 	described := struct {
-		*fields
-		Language, Source string
-	}{fields: (*fields)(f)}
+		*functionFields
+		BareName string
+	}{functionFields: (*functionFields)(f)}
 	err := json.Unmarshal(data, &described)
-	if described.Language == "sql" {
-		f.outline = outlineOfSQLFunction(described.Source)
-	} else if described.Source != "" {
-		f.outline = outlineOf(described.Source)
+	if bare := described.BareName; bare != "" {
+		f.Schema, f.Name, f.Partial = strings.TrimSuffix(f.Name, "."+bare), bare, true
+	}
+	if f.Digest == "" && f.Source+f.Atomic != "" {
+		f.Digest = keyOf(f.Source + f.Atomic)
 	}
 	return err
 }
 
-// functionsNamed returns those of every schema, since a call stack gives only a bare name.
-func (r *Replayer) functionsNamed(name string) []*Function {
-	if r.functionsByName == nil {
-		r.functionsByName = map[string][]*Function{}
-		add := func(functions map[pgtree.OID]*Function) {
-			for _, f := range functions {
-				if f != nil {
-					r.functionsByName[f.BareName] = append(r.functionsByName[f.BareName], f)
-				}
+func (c lookup) knownFunction(oid pgtree.OID) *Function {
+	if f, changed := c.r.uncommitted[c.id].Functions[oid]; changed {
+		return f
+	}
+	return c.r.Functions[oid]
+}
+
+// findFunction falls back on the server's present catalog, for a function that the
+// log lacks, and for the rest of a partial one whose text is still the same.
+func (c lookup) findFunction(oid pgtree.OID) *Function {
+	f := c.knownFunction(oid)
+	if f != nil && !f.Partial || !c.r.mayAsk(oid) {
+		return f
+	}
+	var found []*Function
+	found, c.r.err = c.r.options.Server.Functions(c.r.ctx, []pgtree.OID{oid})
+	switch {
+	case len(found) == 0:
+	case f == nil:
+		c.r.commit(changes{Functions: map[pgtree.OID]*Function{oid: found[0]}})
+		return found[0]
+	case f.Digest == "" || f.Digest == found[0].Digest:
+		found[0].Schema, found[0].Name = f.Schema, f.Name
+		*f = *found[0]
+	}
+	return f
+}
+
+// Function implements pgtree.Catalog. All lowering here goes by Definition instead.
+func (c lookup) Function(pgtree.OID) *pgtree.Function { return nil }
+
+// Definition implements routine.Definitions.
+func (c lookup) Definition(oid pgtree.OID) *routine.Definition {
+	f := c.findFunction(oid)
+	if f == nil {
+		return nil
+	}
+	if f.Partial && f.Returns == 0 { // An older note lacks its arguments too.
+		return &routine.Definition{OID: oid, Schema: f.Schema, Name: f.Name, Kind: "f", Language: "an earlier form"}
+	}
+	return &f.Definition
+}
+
+// withCallers returns the given functions, and all that may call one of them by name.
+func (c lookup) withCallers(functions []*Function) (oids []pgtree.OID) {
+	for i := 0; i < len(functions); i++ {
+		name := functions[i].Name
+		for _, caller := range c.r.Functions {
+			mayCall := caller.Atomic != "" || strings.Contains(strings.ToLower(caller.Source), strings.ToLower(name))
+			if mayCall && !slices.Contains(functions, caller) {
+				functions = append(functions, caller)
 			}
 		}
-		add(r.Functions)
-		for _, d := range r.Pending {
-			add(d.Functions)
-		}
+		oids = append(oids, functions[i].OID)
 	}
-	return r.functionsByName[name]
+	return oids
 }
 
-func (r *Replayer) undoingOf(name string) (u undoing) {
-	functions := r.functionsNamed(name)
-	if len(functions) == 0 {
-		return undoing{Catches: true, RollsBack: true}
-	}
-	for _, f := range functions {
-		u = u.or(f.undoing)
-	}
-	return u
+// readsTables reports whether a function's result may come from more than its arguments.
+func (c lookup) readsTables(oid pgtree.OID) (reads bool) {
+	c.following(nil, func(catalog *routine.Catalog) { reads = pgtree.MayRead(catalog, oid) })
+	return reads
 }
 
-// timesCalled counts, up to many, how often the code of an outline may call a
-// function, at any depth. A call by a trigger or by a computed name is not seen.
-func (r *Replayer) timesCalled(start outline, target string) int {
-	times, open, recursive := map[string]int{}, map[string]bool{}, map[string]bool{}
-	var through func(name string) int
-	from := func(o outline) (sum int) {
-		for name, calls := range o.Calls {
-			sum = min(sum+calls*through(name), many)
+// functionsNamed returns those of every schema that have a bare name, in OID order.
+func (c lookup) functionsNamed(name string) (functions []*Function) {
+	for _, oid := range c.r.functionsByName[name] {
+		if f := c.knownFunction(oid); f != nil && f.Name == name {
+			functions = append(functions, f)
 		}
-		return sum
 	}
-	through = func(name string) int {
-		if n, visited := times[name]; visited {
-			recursive[name] = recursive[name] || open[name]
-			return n
-		}
-		times[name], open[name] = 0, true
-		n := 0
-		for _, f := range r.functionsNamed(name) {
-			n = max(n, from(f.outline))
-		}
-		if n += count(name == target); n > 0 && recursive[name] {
-			n = many
-		}
-		times[name], open[name] = n, false
-		return n
-	}
-	return from(start)
+	slices.SortFunc(functions, func(a, b *Function) int { return cmp.Compare(a.OID, b.OID) })
+	return functions
 }
 
-// utilitiesAt returns the texts that a utility statement in a function of
-// LANGUAGE sql may have. There are several where functions share a name.
-func (r *Replayer) utilitiesAt(site serverlog.Site) (texts []string) {
-	for _, f := range r.functionsNamed(site.Call().Name) {
-		if text := f.Utilities[site.Index]; text != "" {
-			texts = append(texts, text)
+// functionsCalledIn returns all that a text may call by name.
+func (c lookup) functionsCalledIn(text string) (oids []pgtree.OID) {
+	for _, name := range calledNames(text) {
+		for _, f := range c.functionsNamed(name) {
+			oids = append(oids, f.OID)
 		}
 	}
-	slices.Sort(texts)
-	return slices.Compact(texts)
+	return oids
+}
+
+func (c lookup) code(f *Function) *controlflow.Code {
+	if f == nil {
+		return opaqueCode
+	}
+	if f.code == nil {
+		c.findFunction(f.OID)
+		f.code = compile(&f.Definition)
+	}
+	return f.code
+}
+
+func compile(d *routine.Definition) *controlflow.Code {
+	if d.Language != routine.SQL {
+		body, err := routine.Parse(d)
+		if err != nil {
+			return opaqueCode
+		}
+		return controlflow.Compile(body)
+	}
+	var texts []string
+	for _, st := range sqltext.Split(d.Source) {
+		texts = append(texts, st.Text)
+	}
+	if stored, err := pgtree.Parse(d.Atomic); d.Atomic != "" && err == nil {
+		texts = make([]string, len(stored.Queries()))
+	}
+	if len(texts) == 0 {
+		return opaqueCode
+	}
+	return controlflow.Sequence(texts...)
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"headwater/internal/pg/command"
 )
 
 // Open returns the sessions, and the transactions that wait for their outcome,
@@ -11,8 +13,8 @@ import (
 func (r *Replayer) Open() (sessions, transactions []string) {
 	for id, s := range r.Sessions {
 		sessions = append(sessions, id)
-		if t := s.Transaction; t != nil && t.hasEffects() {
-			transactions = append(transactions, id+" "+t.Virtual)
+		if s.isWaiting() {
+			transactions = append(transactions, id+" "+s.Transaction.Virtual)
 		}
 	}
 	return sessions, transactions
@@ -32,6 +34,7 @@ func (r *Replayer) applyMark(n *note) {
 	}
 	if n.Token != "" {
 		r.tokens = append(r.tokens, n.Token)
+		r.sendCounts()
 	}
 }
 
@@ -42,11 +45,13 @@ func (r *Replayer) endSession(id string) {
 	}
 }
 
+var transactionEnds = []command.Verb{command.Commit, command.Rollback, command.PrepareTransaction}
+
 // endUnlogged concludes a transaction whose COMMIT may not have logged its
 // duration yet: the server does that only afterwards.
 func (s *session) endUnlogged(how ending) {
 	if run, t := s.Running, s.Transaction; run != nil && t != nil && run.Transaction == t.Virtual {
-		if verb := run.Command.Verb; verb == verbCommit || verb == verbRollback || verb == verbTwoPhase {
+		if verb := run.Command.Verb; slices.Contains(transactionEnds, verb) {
 			s.control(run.Command)
 		}
 	}
@@ -65,11 +70,15 @@ func (r *Replayer) endSessions(crash bool) {
 	clear(r.Sessions)
 }
 
+func (s *session) isWaiting() bool {
+	return s.Transaction != nil && (s.Transaction.hasEffects() || s.Running != nil && len(s.Running.Runs) > 0)
+}
+
 // Waiting counts the transactions whose writes wait for their outcome.
 func (s *State) Waiting() int {
 	n := len(s.Prepared)
 	for _, session := range s.Sessions {
-		n += count(session.Transaction != nil && session.Transaction.hasEffects())
+		n += count(session.isWaiting())
 	}
 	return n
 }

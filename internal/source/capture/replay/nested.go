@@ -1,202 +1,352 @@
 package replay
 
 import (
+	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
-	"headwater/history/plan"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source/capture/controlflow"
 	"headwater/internal/source/capture/serverlog"
 )
 
-// nesting is what a session remembers of statements inside functions, until the
-// client's statement ends.
+// A statement inside a routine is seen when it is bound, and DDL again by its note.
+// Each such sighting says where the client's statement has got to. Package controlflow
+// tells what has run unseen since the sighting before, and that is applied first:
+//
+//	CALL load();          -- the second time in this session
+//	  TRUNCATE t;         -- unseen, and surely ran
+//	  EXECUTE 'INSERT…';  -- seen
+//	  IF … THEN UPDATE t  -- unseen, and may have run
+
+// nesting is how far the client's statement has got within the routines that it calls.
 type nesting struct {
-	// Awaiting is a PREPARE, an EXECUTE or a COPY whose query may be the next tree.
-	Awaiting *deferred `json:",omitempty"`
-	// Deferred are utility statements that are bound and have not had their turn.
-	Deferred []*deferred `json:",omitempty"`
-	// Starting is the call stack of a function of LANGUAGE sql that is binding
-	// all its statements, and Started counts them.
+	// At is the last sighting. There are several where the steps of one line look alike.
+	At []controlflow.Stack `json:",omitempty"`
+	// Runs have begun and not ended, outermost first.
+	Runs []*run `json:",omitempty"`
+	// Called are the routines that it was seen to call, beyond what its tree shows.
+	Called []string `json:",omitempty"`
+	// Planned are the nested statements that have logged a plan since the last sighting.
+	Planned []controlflow.Place `json:"PlannedAt,omitempty"`
+	// Starting is the call stack of a function of LANGUAGE sql that is binding all
+	// its statements, and Started counts them.
 	Starting string `json:",omitempty"`
 	Started  int    `json:",omitempty"`
+	// Dynamic counts the dynamic statements so far, and LastRan says what it was when each place last ran.
+	Dynamic int            `json:",omitempty"`
+	LastRan map[string]int `json:",omitempty"`
+	// SetsPath says that a routine has set search_path, which its return may undo.
+	SetsPath bool `json:",omitempty"`
 }
 
-type deferred struct {
-	Command command
-	Text    string `json:",omitempty"`
-	place
+// A run is one execution of a nested statement. It is applied when it ends, since
+// what it writes may come from routines that it has yet to call.
+type run struct {
+	Stack     controlflow.Stack
+	Statement *statement
+	// Seen says that its tree was logged for this very run.
+	Seen bool `json:",omitempty"`
+	// Filled is the table that it has made from a query, as a note says.
+	Filled pgtree.OID `json:",omitempty"`
+	// Finished says that a plan has shown it to have ended without an error.
+	Finished bool `json:",omitempty"`
 }
 
-// nestedTree handles a tree inside a function. A statement there is bound when
-// it first runs, and then logs only a plan each time. A utility statement has no
-// plan, so only its first run in a session shows.
-func (s *session) nestedTree(record *serverlog.Record, tree *parsedTree) {
-	site, ok := serverlog.SiteOf(record.Context)
-	if !ok {
+func (s *session) nestedTree(record *serverlog.Record) {
+	frames := serverlog.Stack(record.Context)
+	if len(frames) == 0 {
 		return
 	}
-	how := execution{record: record, undoing: s.undoingAround(record.Context), nested: true, place: place{record.Context, site}}
-	text := tree.slice(site.Text)
-	if s.unwrap(tree, how) {
+	if s.Running == nil { // Deferred triggers fire after the statement's execute record.
+		s.start("", record)
+	}
+	frame := frames[len(frames)-1]
+	st := s.readStatement(record, frame.Text)
+	if frame.Language == serverlog.SQL && frame.Line == 0 {
+		s.startingUp(frames, st, record)
 		return
 	}
-	startingUp := site.InSQLFunction && site.Index == 0
-	if startingUp {
-		if s.Starting != record.Context {
-			s.Starting, s.Started = record.Context, 0
-		}
-		s.Started++
-		site.Index = s.Started
+	s.Running.Starting = ""
+	stacks := s.locate(frames, true)
+	place := innermost(stacks[0])
+	if frame.Expression || frame.Language == serverlog.PLpgSQL && frame.Text == "" {
+		s.keepAs(place.Routine, controlflow.KeyOf(frame.Line, frame.Text), frame.Line, st)
+		s.countNested(place, st)
+		return
+	}
+	if frame.Language == serverlog.SQL {
+		st.Text = s.step(place).Text
 	}
 
-	var c command
-	switch {
-	case !tree.utility:
-	case !site.InSQLFunction:
-		c = readCommand(text)
-	case tree.Command == pgtree.Hidden:
-		c = s.commandOfSource(site, how)
-	default:
-		c = commandOfTree(tree.Statement)
-	}
-	d := &deferred{Command: c, Text: text, place: place{Context: record.Context, Site: site}}
-	switch {
-	case c.Verb == verbExecute && tree.writes() && !c.Dry:
-		s.rememberNested(tree, d, how)
-		s.Awaiting = d
-	case c.Verb == verbPrepare || c.Verb == verbExecute || c.Verb == verbCopyQuery && !startingUp:
-		s.Awaiting = d
-	case c.Verb != "" && startingUp && s.r.Nested[record.User]:
-		s.Deferred = append(s.Deferred, d)
-	case c.Verb != "":
-		s.utility(c, text, how)
-		if c.Verb == verbCopy && !site.Dynamic() && !startingUp {
-			s.rememberCopy(d)
+	if last := s.runAt(stacks); last != nil {
+		if s.takeInner(last.Statement.command(), last.Statement, st) {
+			return
 		}
-	case tree.writes() && !c.Dry && !s.scope().isMaterialized(tree.Result):
-		s.rememberNested(tree, d, how)
+		if last.Statement.Key == st.Key && last.Statement.Location < st.Location { // the next of one string
+			stacks = []controlflow.Stack{last.Stack}
+			s.Running.At = stacks
+		} else {
+			stacks = s.advance(stacks, record)
+		}
+	} else {
+		stacks = s.advance(stacks, record)
+	}
+	st.Once = frame.Dynamic || st.command().Verb == command.CopyQuery
+	for _, stack := range stacks {
+		s.keep(innermost(stack), st)
+	}
+	s.endRuns(stacks[0])
+	s.enter(record)
+	if s.ownSearchPath(stacks[0]) == "" {
+		s.learnNames(st)
+	}
+	s.Running.Runs = append(s.Running.Runs, &run{Stack: stacks[0], Statement: st, Seen: true})
+}
+
+// startingUp keeps a statement that a function binds before it runs any. Only the call is a sighting.
+func (s *session) startingUp(frames []serverlog.Frame, st *statement, record *serverlog.Record) {
+	client := s.Running
+	if client.Starting != record.Context {
+		s.advance(s.locate(frames, true), record)
+		s.enter(record)
+		client.Starting, client.Started = record.Context, 0
+	}
+	place := innermost(client.At[0])
+	place.Step = controlflow.First + client.Started
+	steps := s.Code(place.Routine).Steps
+	if client.Started++; place.Step+1 >= len(steps) {
+		client.Starting = ""
+	}
+	if place.Routine == opaque { // Its order is unknown, so each statement is taken to run as it is bound.
+		s.finish(&run{Stack: client.At[0], Statement: st})
+	} else if place.Step < len(steps) {
+		st.Text = steps[place.Step].Text
+		s.keep(place, st)
 	}
 }
 
-// commandOfSource serves where the log has neither text nor tree: in a function
-// of LANGUAGE sql, on version 15. Where the function has namesakes, it gives gaps.
-func (s *session) commandOfSource(site serverlog.Site, how execution) command {
-	texts := s.r.utilitiesAt(site)
-	for _, text := range texts {
-		c := readCommand(text)
+// nestedNote takes a note for a sighting of the DDL statement that caused it.
+func (s *session) nestedNote(record *serverlog.Record) {
+	frames := serverlog.Stack(record.Caller())
+	if len(frames) == 0 || s.Running == nil {
+		return
+	}
+	stacks := s.locate(frames, false)
+	if last := s.runAt(stacks); last != nil {
+		s.endRunsWithin(last.Stack)
+		return
+	}
+	stack := s.advance(stacks, record)[0]
+	s.endRuns(stack)
+	st := s.statementAt(innermost(stack))
+	if st == nil || st.Once {
+		st = &statement{Text: frames[len(frames)-1].Text}
+	}
+	s.Running.Runs = append(s.Running.Runs, &run{Stack: stack, Statement: st})
+}
+
+// runAt returns the run that has begun at one of the stacks, or nil.
+func (s *session) runAt(stacks []controlflow.Stack) *run {
+	for _, open := range s.Running.Runs {
+		if slices.ContainsFunc(stacks, func(stack controlflow.Stack) bool { return slices.Equal(stack, open.Stack) }) {
+			return open
+		}
+	}
+	return nil
+}
+
+// advanceToEnd applies all that the client's statement did after its last sighting.
+func (s *session) advanceToEnd(record *serverlog.Record) {
+	if len(s.Routines) > 0 {
+		s.advance([]controlflow.Stack{{{Step: controlflow.Exit}}}, record)
+	}
+	s.endRuns(nil)
+}
+
+// advance applies what ran unseen before a sighting. It returns those of the goals that can have been meant.
+func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) []controlflow.Stack {
+	client := s.Running
+	if client.At == nil {
+		client.At = []controlflow.Stack{{clientPlace}}
+	}
+	committed := s.Transaction == nil || s.Transaction.Virtual != record.Transaction
+	known := s.program(committed)
+	route := controlflow.Find(known, client.At, goals)
+	client.Runs = slices.DeleteFunc(client.Runs, func(open *run) bool {
+		undone := len(route.Reached) > 0 && s.executionAt(open.Stack).Catches &&
+			controlflow.Undoes(known, open.Stack, client.At, goals)
+		if undone && open.Seen {
+			s.countNested(innermost(open.Stack), open.Statement)
+		}
+		return undone
+	})
+	if route.Cut {
+		s.r.options.Missed("a statement in session " + s.id + " calls routines in too many ways to follow")
+	}
+	endings := 0
+	for _, visit := range route.Visits {
+		endings += count(s.endsTransaction(visit))
+	}
+	for visits := route.Visits; len(visits) > 0; {
+		visit, taken := visits[0], 1
+		s.endRuns(visit.Stack)
 		switch {
-		case c.Verb != verbTruncate && c.Verb != verbCopy && c.Verb != verbCopyQuery:
-		case len(texts) == 1:
-			return c
-		case c.Verb == verbTruncate || c.From:
-			for _, name := range c.Tables {
-				for _, t := range s.scope().named(name.Name) {
-					s.record(s.r.keyWrites(s.scope().unknown(t.OID, plan.Other, reasonNamesake)), "", how)
+		case s.endsTransaction(visit):
+			endings--
+			s.endProcedureTransaction(visit, endings == 0, record)
+		case visit.Sure:
+			client.Runs = append(client.Runs, &run{Stack: visit.Stack, Statement: s.statementAt(innermost(visit.Stack))})
+		default:
+			for taken < len(visits) && !visits[taken].Sure && !s.endsTransaction(visits[taken]) {
+				taken++
+			}
+			s.applyPossible(visits[:taken])
+		}
+		visits = visits[taken:]
+	}
+	if len(route.Reached) > 0 {
+		goals = route.Reached
+	}
+	client.At, client.Planned = goals, nil
+	return goals
+}
+
+func (s *session) endsTransaction(visit controlflow.Visit) bool {
+	kind := s.step(innermost(visit.Stack)).Kind
+	return kind == controlflow.Commit || kind == controlflow.Rollback
+}
+
+// endProcedureTransaction applies a procedure's COMMIT or ROLLBACK. After the last one, the record's transaction begins.
+func (s *session) endProcedureTransaction(visit controlflow.Visit, last bool, record *serverlog.Record) {
+	s.endRuns(nil)
+	if visit.Sure && s.step(innermost(visit.Stack)).Kind == controlflow.Rollback {
+		s.open().End = command.Rollback
+	} else if visit.Sure {
+		s.open().End = command.Commit
+	}
+	s.conclude(movedOn)
+	s.Transaction = &transaction{Virtual: unlogged}
+	if last && record.Transaction != "" {
+		s.Transaction.Virtual, s.Transaction.XID = record.Transaction, record.XID
+	}
+}
+
+// applyPossible applies steps that may have run, in any order. So each table is first
+// taken to have perhaps lost its rows, and then to have perhaps gained others.
+func (s *session) applyPossible(visits []controlflow.Visit) {
+	for _, visit := range visits {
+		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
+		how.possible = true
+		for _, t := range s.emptiedBy(st.command(), st, how) {
+			var refills []write
+			for _, later := range visit.Followers() {
+				if follower := s.statementAt(innermost(later.Stack)); follower.writes() && follower.tree() != nil {
+					refills = append(refills, s.lowered(follower, s.executionAt(later.Stack))...)
 				}
 			}
-		case c.File != "":
-			s.record(s.r.keyWrites(unknownFile(c.File, reasonNamesake)), "", how)
+			s.suspectEmptying(t, slices.DeleteFunc(refills, func(w write) bool { return w.Target != t.OID }))
 		}
 	}
-	return command{}
+	for _, visit := range visits {
+		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
+		how.possible = !slices.Contains(s.Running.Planned, innermost(visit.Stack))
+		how.skipEmptying = true
+		s.perform(st.command(), st, st.Text, how)
+	}
 }
 
-// unwrap handles a tree that belongs to the statement before it, if it does.
-func (s *session) unwrap(tree *parsedTree, how execution) bool {
-	wrapper := s.Awaiting
-	defer s.executeUnplanned(wrapper, how.record)
-	if s.Awaiting = nil; wrapper == nil || tree.utility || wrapper.Context != how.record.Context {
-		return false
-	}
-	switch c := wrapper.Command; {
-	case c.Verb == verbPrepare:
-		s.prepare(c.Label, newStatement(tree, keyOf(wrapper.Site.Text), wrapper.Text))
-	case c.Verb == verbCopyQuery:
-		s.copyQuery(c, newStatement(tree, "", wrapper.Text), how)
-	case s.rebinds(c, tree):
-		s.prepared(c.Label).rebind(tree)
-	default:
-		return false
-	}
-	return true
+// endRuns applies the runs that are over once the session is at a stack.
+func (s *session) endRuns(at controlflow.Stack) {
+	s.endRunsUnless(func(open *run) bool { return at.Within(open.Stack) })
 }
 
-// executeUnplanned applies a nested EXECUTE in a session that logs no plans. Call
-// it at the next record, which may have bound the prepared statement anew.
-func (s *session) executeUnplanned(d *deferred, record *serverlog.Record) {
-	if plans, known := s.r.Nested[record.User]; d == nil || !known || plans || d.Command.Verb != verbExecute || d.Command.Dry {
+// endRunsWithin applies the runs that the step at a stack has caused.
+func (s *session) endRunsWithin(outer controlflow.Stack) {
+	s.endRunsUnless(func(open *run) bool { return !open.Stack.Within(outer) })
+}
+
+func (s *session) endRunsUnless(goesOn func(*run) bool) {
+	for client := s.Running; client != nil && len(client.Runs) > 0; {
+		last := client.Runs[len(client.Runs)-1]
+		if goesOn(last) {
+			return
+		}
+		s.finish(last)
+		client.Runs = client.Runs[:len(client.Runs)-1]
+	}
+}
+
+func (s *session) finish(ended *run) {
+	st, how := ended.Statement, s.executionAt(ended.Stack)
+	if ended.Seen {
+		how.query = s.countNested(innermost(ended.Stack), st)
+		if s.LogsPlans && how.Catches && st.writes() && !ended.Finished {
+			return // it failed
+		}
+	}
+	c := st.command()
+	s.endCreation(c, st.Text, ended.Filled, how)
+	if c.Verb == command.Execute {
+		s.perform(c, s.prepared(c.Label), st.Text, how)
+	} else {
+		s.perform(c, st, st.Text, how)
+	}
+	if client := s.Running; client.Dynamic > 0 {
+		if client.LastRan == nil {
+			client.LastRan = map[string]int{}
+		}
+		client.LastRan[fmt.Sprint(innermost(ended.Stack))] = client.Dynamic
+	}
+}
+
+// endNested forgets what lasts only as long as the client's statement, and the functions that are gone.
+func (s *session) endNested() {
+	if s.Running == nil {
 		return
 	}
-	if st := s.prepared(d.Command.Label); st != nil {
-		s.write(st, execution{record: record, nested: true, unplanned: true})
+	s.endRuns(nil)
+	if s.Running.SetsPath {
+		s.setPath("")
+	}
+	s.Running.nesting = nesting{}
+	for key, loaded := range s.Routines {
+		if f := s.lookup().knownFunction(loaded.Function); f == nil || f.Digest != loaded.Digest {
+			delete(s.Routines, key)
+		}
+		loaded.Dynamic = nil
+		maps.DeleteFunc(loaded.Statements, func(_ string, kept *routineStatement) bool { return kept.Statement.Once })
 	}
 }
 
-func (s *session) rememberNested(tree *parsedTree, d *deferred, how execution) {
-	st := newStatement(tree, "", d.Text)
-	st.Nested, st.Once = true, d.Site.Dynamic()
-	st.Frame, st.Index, st.Context = d.Site.Frame, d.Site.Index, d.Context
-	if !d.Site.InSQLFunction {
-		st.Key = keyOf(d.Site.Text)
+// planned takes what a plan adds, in a session that logs them.
+func (s *session) planned(record *serverlog.Record) {
+	if s.LogsPlans = s.LogsPlans || record.Context != ""; s.Running == nil || !record.Modifies() {
+		return
 	}
-	s.forget(func(old *statement) bool { return st.replaces(old) || old.Once && !old.fresh() })
-	s.remember(st)
-	if plans, known := s.r.Nested[how.record.User]; known && !plans && tree.Modifies {
-		st.Context = ""
-		how.unplanned = true
-		s.write(st, how)
+	frames := serverlog.Stack(record.Context)
+	if len(frames) == 0 {
+		s.Running.Rows = record.WrittenRows()
+		return
+	}
+	stacks := s.locate(frames, false)
+	if open := s.runAt(stacks); open != nil && !open.Finished {
+		open.Finished = true
+		return
+	}
+	for _, stack := range stacks {
+		if place := innermost(stack); !slices.Contains(s.Running.Planned, place) {
+			s.Running.Planned = append(s.Running.Planned, place)
+		}
 	}
 }
 
-// beforeNestedPlan applies the deferred statements that came before a plan.
-func (s *session) beforeNestedPlan(record *serverlog.Record, site serverlog.Site) {
-	s.Starting = ""
-	s.applyDeferred(record, func(d *deferred) bool {
-		if d.Site.Frame == site.Frame {
-			return d.Site.Index < site.Index
-		}
-		return !strings.Contains(record.Context, d.Site.Frame)
-	})
-}
+func innermost(stack controlflow.Stack) controlflow.Place { return stack[len(stack)-1] }
 
-func (s *session) applyDeferred(record *serverlog.Record, due func(*deferred) bool) {
-	s.Deferred = slices.DeleteFunc(s.Deferred, func(d *deferred) bool {
-		if !due(d) {
-			return false
-		}
-		how := execution{record: record, undoing: s.undoingAround(d.Context), nested: true, place: d.place}
-		if d.Command.Verb == verbCopyQuery {
-			s.copyQuery(d.Command, nil, how)
-		} else {
-			s.utility(d.Command, d.Text, how)
-		}
-		return true
-	})
-}
-
-// completeNested ends the client's statement, which succeeded. A nested one that
-// was bound and logged no plan has still run, unless its error could be caught:
-// someone has switched plans off.
-func (s *session) completeNested(record *serverlog.Record) {
-	s.executeUnplanned(s.Awaiting, record)
-	s.applyDeferred(record, func(*deferred) bool { return true })
-	for _, st := range slices.Clone(s.Cached) {
-		if !st.fresh() {
-			continue
-		}
-		if u := s.undoingAround(st.Context); !u.Catches {
-			s.write(st, execution{record: record, undoing: u, nested: true, unplanned: true})
-		}
+func count(condition bool) int {
+	if condition {
+		return 1
 	}
-	s.endRepeats(record, true)
-	s.abandonNested()
-}
-
-func (s *session) abandonNested() {
-	s.nesting = nesting{}
-	s.forget(func(st *statement) bool { return st.Once })
-	for _, st := range s.Cached {
-		st.Context = ""
-	}
+	return 0
 }

@@ -1,10 +1,10 @@
 package replay
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
+	"headwater/internal/pg/command"
 	"headwater/lineage"
 )
 
@@ -27,13 +27,13 @@ func (r *Replayer) judge(t *transaction, how ending) Outcome {
 	outcome := r.outcomes[t.XID]
 	unended := t.Block && t.End == ""
 	switch {
-	case t.Failed || t.End == verbRollback || outcome == Aborted:
+	case t.Failed || t.End == command.Rollback || outcome == Aborted:
 		return Aborted
 	case outcome == InProgress && how != crashed:
 		return InProgress
 	case unended && (how == crashed || how == vanished && outcome != Committed):
 		return Aborted
-	case how == crashed || outcome != Committed && (unended || t.End == verbTwoPhase):
+	case how == crashed || outcome != Committed && (unended || t.End == command.PrepareTransaction):
 		t.Uncertain = true
 	}
 	return Committed
@@ -41,29 +41,24 @@ func (r *Replayer) judge(t *transaction, how ending) Outcome {
 
 // conclude ends the session's transaction.
 func (s *session) conclude(how ending) {
+	s.endRuns(nil)
 	t := s.Transaction
 	if t == nil {
 		return
 	}
 	s.Transaction = nil
 	outcome := s.r.judge(t, how)
-	switch {
-	case outcome == Committed:
-		s.keepTemporary(t)
-		s.r.publishEffects(t)
-	case outcome == InProgress && t.hasEffects():
-		s.r.Prepared = append(s.r.Prepared, t)
-	}
-	if slices.ContainsFunc(t.Levels, func(l *level) bool { return len(l.Temporary) > 0 }) {
-		s.epoch++
-	}
 	if outcome != Committed {
-		s.setPath("")
-		for _, c := range s.Copies {
-			c.Table = 0 // its last run may have been in this transaction
+		s.undo(t, t.Levels)
+		if outcome == InProgress && t.hasEffects() {
+			s.r.Prepared = append(s.r.Prepared, t)
 		}
-	} else if t.Block {
-		s.Path = "" // SET LOCAL ends here
+		return
+	}
+	s.keepTemporary(t)
+	s.r.publishEffects(t)
+	if t.SetsLocalPath {
+		s.setPath("")
 	}
 }
 
@@ -80,25 +75,21 @@ func (r *Replayer) publishEffects(t *transaction) {
 	for _, l := range t.Levels {
 		effects = slices.AppendSeq(effects, maps.Values(l.Effects))
 	}
-	// A truncation may be suspected from the very record of a write, and then came first.
-	slices.SortFunc(effects, func(a, b *effect) int {
-		return cmp.Or(a.Event.Compare(b.Event.Order), count(b.Empties)-count(a.Empties))
-	})
+	slices.SortFunc(effects, func(a, b *effect) int { return a.Event.Compare(b.Event.Order) })
 	for _, e := range effects {
-		uncertain := t.Uncertain || e.Doubtful && r.outcomes[t.XID] != Committed
+		uncertain := t.Uncertain || e.Doubtful && t.End == "" && r.outcomes[t.XID] != Committed
 		if uncertain {
 			e.Event.Evidence = lineage.Unverified
 		}
-		if e.Target != 0 && (!e.Empties || !uncertain) {
-			r.noteUsage(e)
-		}
 		if !e.Empties {
-			r.publish(e.Event.Event)
+			r.commitWrite(e)
+		} else if !uncertain {
+			r.commitEmptying(e)
 		}
 	}
 	for _, e := range effects {
-		if e.Target != 0 && !e.Empties {
-			r.settleSuspicion(r.usageOf(e.Target), e.Event.Time)
+		if !e.Empties {
+			r.settleSuspicion(r.historyOf(e.Target), e.Event.Time)
 		}
 	}
 }

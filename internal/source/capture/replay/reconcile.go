@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -53,7 +54,7 @@ func (c *Reconciliation) Compare(tables []*Table, functions []*Function) {
 	}
 	for _, f := range functions {
 		c.seen[f.OID] = true
-		if old := c.r.Functions[f.OID]; old == nil || !reflect.DeepEqual(old, f) {
+		if old := c.r.Functions[f.OID]; old == nil || !reflect.DeepEqual(old.Definition, f.Definition) {
 			c.found.Functions[f.OID] = f
 		}
 	}
@@ -76,19 +77,22 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 		delete(c.found.Tables, oid)
 		delete(c.found.Functions, oid)
 	}
-	o, catalog := &origin{Time: r.Clock, QueryID: queryID, next: afterRecord}, scope{r: r}
-	events := r.announce(catalog, c.found, o, lineage.Details{}, func() { r.commit(c.found) })
-	for oid, t := range c.found.Tables {
-		if t != nil && slices.Contains(r.Unannounced, t.Name) {
+	r.now = &stamp{Time: r.Clock, QueryID: queryID, Sequence: afterRecord}
+	catalog := lookup{r: r}
+	events := r.announce(catalog, c.found, lineage.Details{}, func() { r.commit(c.found) })
+	for _, oid := range slices.Sorted(maps.Keys(c.found.Tables)) {
+		if t := c.found.Tables[oid]; t != nil && slices.Contains(r.Unannounced, t.Name) {
 			// Not as a CTAS, which would retire the edges of the writes since.
-			events = append(events, r.eventsOf(catalog.unknown(oid, plan.Other, reasonExplained), o, lineage.Details{})...)
+			gaps := catalog.unknown(oid, plan.Other, reasonUnannounced)
+			events = append(events, r.eventsOf(gaps, lineage.Details{Named: r.FilledFrom[t.Name]})...)
 			r.Unannounced = slices.DeleteFunc(r.Unannounced, func(name string) bool { return name == t.Name })
+			delete(r.FilledFrom, t.Name)
 		}
 	}
 	for _, event := range events {
 		r.publish(event)
 	}
-	r.pruneUsage(c.excluded)
+	r.pruneHistories(c.excluded)
 	return len(events), r.err
 }
 

@@ -11,10 +11,13 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strconv"
+	"time"
 
 	"headwater/history"
 	"headwater/history/plan"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
 )
@@ -42,7 +45,9 @@ type Extractor func(*plan.Plan) (*lineage.QueryLineage, error)
 
 // Options configure a Replayer.
 type Options struct {
-	Server    Server
+	Server Server
+	// Binder binds the statements of routines that the log has no tree for. Without it those are gaps.
+	Binder    routine.Server
 	Namespace string
 	Extract   Extractor
 	// QueryText returns what may be published of a statement's text.
@@ -58,16 +63,28 @@ type Options struct {
 type Replayer struct {
 	*State
 	options Options
-	// Nested says of each captured role whether its sessions log plans.
+	// Nested has each captured role, and whether its sessions log plans.
 	Nested map[string]bool
 
 	index
 	outcomes map[uint32]Outcome
 	events   []*history.Event
 	tokens   []string
+	// now stamps the events of the present record.
+	now *stamp
+	// queries spares a repeat the work of finding its uses, for as long as epoch is queriesEpoch.
+	queries      map[string]*query
+	queriesEpoch int64
+	// library summarizes routines. unbound says that its server has failed during this call.
+	library *routine.Library
+	unbound bool
+	// sent has the bindings that each counter has been published with.
+	sent       map[string]bool
+	countsSent time.Time
 	// epoch changes whenever a statement might be lowered differently.
 	epoch          int64
 	reconciliation *Reconciliation
+	adopted        bool
 
 	// ctx and err belong to the call in progress. Lowering looks tables up
 	// through an interface that has room for neither.
@@ -77,7 +94,8 @@ type Replayer struct {
 
 // New returns a Replayer that goes on from state.
 func New(state *State, options Options) *Replayer {
-	r := &Replayer{State: state, options: options, epoch: 1}
+	r := &Replayer{State: state, options: options, epoch: 1, sent: map[string]bool{}, countsSent: time.Now()}
+	r.now, r.library = &stamp{Time: r.Clock, QueryID: "resume"}, routine.NewLibrary(options.Binder)
 	r.buildIndex()
 	return r
 }
@@ -96,10 +114,21 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 	if err := r.loadOutcomes(records, notes); err != nil {
 		return err
 	}
+	// The server's catalog already has whatever these notes tell of.
+	if r.unbound || slices.ContainsFunc(records, func(record *serverlog.Record) bool { return notes[record].isDDL() }) {
+		r.library, r.unbound = routine.NewLibrary(r.options.Binder), false
+	}
+	if !r.adopted {
+		r.adopted = true
+		for _, s := range r.Sessions {
+			s.adoptStatements()
+		}
+	}
 	r.settleDefinitions()
 	r.Prepared = slices.DeleteFunc(r.Prepared, r.settlePrepared)
 	for _, record := range records {
 		r.Clock = max(r.Clock+1, record.Time.UnixMicro())
+		r.now = &stamp{Time: r.Clock, QueryID: record.Session + "-" + strconv.FormatInt(record.Line, 10)}
 		switch kind := record.Kind(); kind {
 		case serverlog.Startup:
 			r.endSessions(!record.CleanStart())
@@ -115,7 +144,10 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 		}
 	}
 	r.enforceBounds()
-	return nil
+	if time.Since(r.countsSent) > sendCountsEvery || len(r.Counters) > maxCounters {
+		r.sendCounts()
+	}
+	return r.err
 }
 
 // TakeEvents returns the events that are ready to publish, and forgets them.
@@ -180,7 +212,7 @@ func (r *Replayer) decode(record *serverlog.Record) {
 	}
 }
 
-func (r *Replayer) text(raw string) string {
+func (r *Replayer) decoded(raw string) string {
 	if r.options.Decode == nil {
 		return raw
 	}
@@ -189,7 +221,7 @@ func (r *Replayer) text(raw string) string {
 
 func (r *Replayer) readNote(record *serverlog.Record) *note {
 	var n note
-	if err := json.Unmarshal([]byte(r.text(record.Detail)), &n); err != nil {
+	if err := json.Unmarshal([]byte(r.decoded(record.Detail)), &n); err != nil {
 		n = note{Fault: err.Error()}
 	}
 	if n.Database != 0 && n.Database != r.Identity.DatabaseOID {

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"slices"
 
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/source/capture/serverlog"
@@ -10,19 +11,19 @@ import (
 // A session is one connection of a captured role.
 type session struct {
 	// Line and Seen are the number and the time of its last record.
-	Line, Seen  int64
-	Transaction *transaction `json:",omitempty"`
+	Line, Seen        int64
+	User, Application string       `json:",omitempty"`
+	Transaction       *transaction `json:",omitempty"`
 	// Chained says that the next transaction starts as an explicit block.
 	Chained bool     `json:",omitempty"`
 	Running *running `json:",omitempty"`
-	// Cached are statements that may run again without a new tree, least recently used first.
-	Cached    []*statement `json:",omitempty"`
+	// Prepared are its prepared statements, least recently used first.
+	Prepared []*statement `json:"Cached,omitempty"`
+	// Routines are those that it has run, by the key that a controlflow.Place has.
+	Routines map[string]*loadedRoutine `json:",omitempty"`
+	// LogsPlans says that each run of a nested statement logs a plan.
+	LogsPlans bool `json:",omitempty"`
 	Temporary map[pgtree.OID]*Table
-	// Copies are the COPY statements in functions that it has run, and may run again unseen.
-	Copies []*cachedCopy `json:",omitempty"`
-	// Truncations are the same of TRUNCATE.
-	Truncations []*cachedTruncation `json:",omitempty"`
-	nesting
 	naming
 
 	r  *Replayer
@@ -40,46 +41,46 @@ func (r *Replayer) sessionOf(record *serverlog.Record) *session {
 	return s
 }
 
-func (s *session) scope() scope { return scope{r: s.r, id: s.id, s: s} }
+func (s *session) lookup() lookup { return lookup{r: s.r, id: s.id, s: s} }
 
+// apply deals with what a record shows to be over before it enters the record's
+// transaction, since that may already be the next one.
 func (s *session) apply(record *serverlog.Record, kind serverlog.Kind) {
 	if record.Line > s.Line+1 {
 		s.r.options.Missed(fmt.Sprintf("lines %d to %d of session %s are not in the log", s.Line+1, record.Line-1, s.id))
 		s.loseTrack()
 	}
 	s.Line, s.Seen = record.Line, s.r.Clock
+	s.User, s.Application = record.User, record.Application
 	if t := s.Transaction; t != nil && t.Virtual == record.Transaction && record.XID != 0 {
 		t.XID = record.XID
 	}
 
-	// A record that shows a statement to be complete may already belong to the
-	// next transaction, so the statement is dealt with first.
-	var tree *parsedTree
-	if kind == serverlog.Tree {
-		tree = s.readTree(record)
-	}
-	switch {
-	case kind == serverlog.Tree && record.Context == "":
-		s.beforeTopLevelTree(record, tree)
-	case kind == serverlog.Parsed || kind == serverlog.Bound:
-		s.step(record, kind)
-	case kind == serverlog.Executed:
-		s.executed(record)
-	case kind == serverlog.Finished:
-		s.complete(record)
-	case kind == serverlog.Failed:
-		s.interrupt(record)
-	}
-	s.enter(record)
-
-	switch {
-	case kind == serverlog.Tree && record.Context == "":
-		s.topLevelTree(record, tree)
-	case kind == serverlog.Tree:
-		s.nestedTree(record, tree)
-	case kind == serverlog.Planned:
+	switch kind {
+	case serverlog.Tree:
+		if record.Context == "" {
+			s.topLevelTree(record)
+		} else {
+			s.nestedTree(record)
+		}
+	case serverlog.Note:
+		s.nestedNote(record)
+	case serverlog.Planned:
 		s.planned(record)
-	case kind == serverlog.Failed && s.Transaction != nil:
+	case serverlog.Parsed, serverlog.Bound:
+		s.parsedOrBound(record, kind)
+	case serverlog.Executed:
+		s.executed(record)
+	case serverlog.Finished:
+		s.finished(record)
+	case serverlog.Failed:
+		s.failed(record)
+	}
+	// Within a procedure, only a sighting shows what came before its COMMIT and what after.
+	if s.Running == nil || kind != serverlog.Tree && kind != serverlog.Planned && kind != serverlog.Other {
+		s.enter(record)
+	}
+	if kind == serverlog.Failed && s.Transaction != nil {
 		s.Transaction.Failed = true
 	}
 }
@@ -101,35 +102,50 @@ func (s *session) enter(record *serverlog.Record) {
 	}
 }
 
+// unlogged stands for the virtual ID of a transaction that no record has shown.
+const unlogged = "unknown"
+
 // open returns the current transaction. Where the log has shown none, the one
 // that it makes ends at the session's next record.
 func (s *session) open() *transaction {
 	if s.Transaction == nil {
-		s.Transaction = &transaction{Virtual: "unknown", Uncertain: true}
+		s.Transaction = &transaction{Virtual: unlogged, Uncertain: true}
 	}
 	return s.Transaction
 }
 
 // loseTrack forgets whatever unread records could have changed.
 func (s *session) loseTrack() {
-	s.Running, s.Cached, s.nesting, s.naming = nil, nil, nesting{}, naming{}
+	s.endRuns(nil)
+	s.Running, s.Prepared, s.Routines, s.naming = nil, nil, nil, naming{}
 	s.forgetTemporary()
 	if s.Transaction != nil {
 		s.Transaction.Uncertain = true
 	}
 }
 
-// textsAt returns the texts that the utility statement at a call stack may have.
-func (s *session) textsAt(context string) []string {
-	if context != "" {
-		site, _ := serverlog.SiteOf(context)
-		if site.InSQLFunction {
-			return s.r.utilitiesAt(site)
+// prepared returns the prepared statement of a name, or nil. PREPARE and the
+// extended protocol share their names.
+func (s *session) prepared(name string) *statement {
+	for i, st := range slices.Backward(s.Prepared) {
+		if st.Name == name {
+			s.Prepared = append(slices.Delete(s.Prepared, i, i+1), st)
+			return st
 		}
-		return []string{site.Text}
 	}
-	if s.Running == nil {
-		return nil
+	return nil
+}
+
+// prepare gives a name to st, or takes it away if st is nil.
+func (s *session) prepare(name string, st *statement) {
+	s.Prepared = slices.DeleteFunc(s.Prepared, func(old *statement) bool { return old.Name == name })
+	if st == nil {
+		return
 	}
-	return []string{s.Running.Text}
+	named := *st
+	named.Name = name
+	s.Prepared = append(s.Prepared, &named)
+	if len(s.Prepared) > maxPrepared {
+		s.Prepared = slices.Delete(s.Prepared, 0, 1)
+	}
 }

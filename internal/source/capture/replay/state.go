@@ -3,6 +3,7 @@ package replay
 import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source/capture/worktables"
 )
 
 // State is all that must survive a restart. Its JSON is part of the state
@@ -11,24 +12,31 @@ type State struct {
 	Identity catalog.Identity
 	// Clock is the time of the last record, in microseconds. It is moved on
 	// where the log's would repeat or go back, so log order is event order.
-	Clock     int64
-	Tables    map[pgtree.OID]*Table
-	Functions map[pgtree.OID]*Function
-	IDs       catalog.IDs
-	Usage     map[pgtree.OID]*usage
-	Sessions  map[string]*session
+	Clock      int64
+	Tables     map[pgtree.OID]*Table
+	Functions  map[pgtree.OID]*Function
+	IDs        catalog.IDs
+	Histories  map[pgtree.OID]*tableHistory `json:"Usage"`
+	WorkTables worktables.Tracker
+	Sessions   map[string]*session
 	// Pending is DDL whose transaction is in progress, in log order.
 	Pending []*definition `json:",omitempty"`
 	// Prepared are the two-phase transactions that await their second phase.
 	Prepared []*transaction `json:",omitempty"`
-	// Unannounced are names of tables that were made without an event trigger firing.
-	Unannounced []string `json:",omitempty"`
+	// Unannounced are names of tables that a query filled without an event trigger
+	// saying so. FilledFrom has the names of the tables that each query read.
+	Unannounced []string            `json:",omitempty"`
+	FilledFrom  map[string][]string `json:",omitempty"`
+
+	Counters map[string]*counter `json:",omitempty"`
+	// Calls counts the runs of queries, and BoundCalls those whose tree was seen.
+	Calls, BoundCalls int64
 }
 
 // NewState returns the state before any record.
 func NewState(identity catalog.Identity) *State {
 	return &State{
 		Identity: identity, Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{},
-		Usage: map[pgtree.OID]*usage{}, Sessions: map[string]*session{},
+		Histories: map[pgtree.OID]*tableHistory{}, Sessions: map[string]*session{},
 	}
 }

@@ -3,144 +3,139 @@ package replay
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"log/slog"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/source/capture/serverlog"
 )
 
-// A parsedTree is a tree that has just been logged.
-type parsedTree struct {
-	// tree is nil where it could not be read, or was not worth reading.
-	tree *pgtree.Tree
-	pgtree.Statement
-	utility bool
-}
-
-func (s *session) readTree(record *serverlog.Record) *parsedTree {
-	// Most trees are plain queries, which matter only inside another statement.
-	inside := s.Awaiting != nil || s.Running != nil && record.Context == "" && s.Running.Command.Verb != ""
-	if !inside && isPlainQuery(record.Detail) {
-		return plainQuery(record.Detail)
-	}
-	tree, err := pgtree.Parse(record.Detail)
-	if err == nil && s.r.options.Decode != nil {
-		tree, err = pgtree.Parse(s.r.text(tree.Text()))
-	}
-	if err != nil {
-		slog.Warn("cannot read a tree; if its statement wrote, that becomes a gap", "session", s.id, "line", record.Line, "error", err)
-		return &parsedTree{Statement: pgtree.Statement{Location: -1}}
-	}
-	parsed := &parsedTree{tree: tree, Statement: tree.Statement()}
-	parsed.utility = parsed.Explain ||
-		!slices.Contains([]pgtree.Command{pgtree.Select, pgtree.Insert, pgtree.Update, pgtree.Delete, pgtree.Merge}, parsed.Command)
-	return parsed
-}
-
-func isPlainQuery(detail string) bool {
-	head := strings.Join(strings.Fields(detail[:min(len(detail), 400)]), " ")
-	return strings.HasPrefix(head, "{QUERY :commandType 1 ") && strings.Contains(head, ":hasModifyingCTE false")
-}
-
-// plainQuery reads only the place of the statement, with which its tree ends.
-func plainQuery(detail string) *parsedTree {
-	query := pgtree.Statement{Command: pgtree.Select, Location: -1}
-	tail := strings.Fields(strings.ReplaceAll(detail[max(0, len(detail)-64):], "}", " "))
-	if n := len(tail); n >= 4 && tail[n-4] == ":stmt_location" {
-		query.Location, _ = strconv.Atoi(tail[n-3])
-		query.Length, _ = strconv.Atoi(tail[n-1])
-	}
-	return &parsedTree{Statement: query}
-}
-
-func (p *parsedTree) writes() bool { return p.Modifies || p.Command == pgtree.CreateTableAs }
-
-func (p *parsedTree) slice(source string) string {
-	if p.tree == nil && p.Command != pgtree.Select {
-		return ""
-	}
-	return slice(source, p.Location, p.Length)
-}
-
-// slice returns one statement of a string that may hold several. A length of
-// zero means all the rest, and a negative location means the whole.
-func slice(source string, location, length int) string {
-	switch {
-	case location < 0:
-		return source
-	case location+length > len(source):
-		return ""
-	case length > 0:
-		source = source[:location+length]
-	}
-	return strings.Clone(strings.TrimSpace(source[location:]))
-}
-
-// A statement is a bound tree, and what tells it from others.
+// A statement is a tree that the server has logged, and the text that it came from.
 type statement struct {
+	// Tree is empty where it could not be read, or had to make room.
 	Tree string
-	// Relations are the OIDs in Tree.
+	Text string `json:",omitempty"`
+	// Relations are the OIDs in Tree, and Result is the one that it names as its target.
 	Relations []pgtree.OID `json:",omitempty"`
-	// Result is the relation that it names as its target, and Deletes says that it is a DELETE.
-	Result  pgtree.OID `json:",omitempty"`
-	Deletes bool       `json:",omitempty"`
-	// Key identifies the string that it came from, which plans repeat. In a
-	// function of LANGUAGE sql it is unknown until the first plan.
+	Result    pgtree.OID   `json:",omitempty"`
+	// Key identifies the string that it came from, which may hold other statements too.
 	Key              string `json:",omitempty"`
 	Location, Length int
-	Text             string `json:",omitempty"`
+	// Offset is where Text starts in that string.
+	Offset int `json:",omitempty"`
 	// Name is that of a prepared statement.
 	Name string `json:",omitempty"`
-	// Frame and Index are those of a nested statement's serverlog.Site.
-	Frame string `json:",omitempty"`
-	Index int    `json:",omitempty"`
-	// Context is the whole call stack of a nested statement that has not run yet.
-	// It is cleared when the statement runs, or the client's statement ends.
-	Context string `json:",omitempty"`
-	Nested  bool   `json:",omitempty"`
 	// Once says that it is bound anew each time that it runs.
 	Once bool `json:",omitempty"`
+	// Query is what it uses. It is worked out when it is first needed.
+	Query *query `json:",omitempty"`
+	// Frame is set in a state of format 1, which kept routines' statements among the prepared ones.
+	Frame string `json:",omitempty"`
+	Index int    `json:",omitempty"`
 
 	parsed  *pgtree.Tree
+	facts   *pgtree.Statement
+	utility *command.Command
 	lowered lowered
 }
 
-// newStatement returns nil for a tree that could not be read.
-func newStatement(tree *parsedTree, key, text string) *statement {
-	if tree.tree == nil {
+// MarshalJSON keeps the literals of a plain read out of the state. All that matters of it is its Query.
+func (st *statement) MarshalJSON() ([]byte, error) {
+	type fields statement
+	saved := fields(*st)
+	if st.Name != "" && st.Query != nil && st.isPlainRead() {
+		saved.Tree, saved.Text = "", ""
+	}
+	return json.Marshal(saved)
+}
+
+// readStatement reads a Tree record. source is the string that the server parsed, in the server's encoding or not.
+func (s *session) readStatement(record *serverlog.Record, source string) *statement {
+	// A tree's line breaks and locations count the server's bytes, so it is decoded only once it has been unwrapped.
+	tree, err := pgtree.Parse(record.Detail)
+	if err == nil && s.r.options.Decode != nil {
+		tree, err = pgtree.Parse(s.r.decoded(tree.Text()))
+	}
+	if err != nil {
+		slog.Warn("cannot read a tree; its statement becomes a gap", "session", s.id, "line", record.Line, "error", err)
+		return &statement{Text: source, Location: -1}
+	}
+	facts := tree.Statement()
+	text, offset := cutOut(source, facts.Location, facts.Length)
+	return &statement{
+		Tree: tree.Text(), Text: text, Offset: offset, Key: keyOf(source),
+		Relations: tree.Relations(), Result: facts.Result, Location: facts.Location, Length: facts.Length,
+		parsed: tree, facts: &facts,
+	}
+}
+
+// cutOut returns one statement of a string that may hold several. A length of
+// zero means all the rest, and a negative location means the whole.
+func cutOut(source string, location, length int) (text string, offset int) {
+	switch {
+	case location < 0:
+		return source, 0
+	case location+length > len(source):
+		return "", 0
+	case length > 0:
+		source = source[:location+length]
+	}
+	source = strings.TrimRightFunc(source, unicode.IsSpace)
+	text = strings.TrimSpace(source[min(location, len(source)):])
+	return strings.Clone(text), len(source) - len(text)
+}
+
+// rebind takes the tree of the same statement, bound anew after DDL or under another search_path.
+func (st *statement) rebind(anew *statement) {
+	anew.Text, anew.Offset, anew.Key, anew.Name, anew.Once = st.Text, st.Offset, st.Key, st.Name, st.Once
+	*st = *anew
+}
+
+// tree returns nil if there is none.
+func (st *statement) tree() *pgtree.Tree {
+	if st == nil {
 		return nil
 	}
-	st := &statement{Key: key, Location: tree.Location, Length: tree.Length, Text: text}
-	st.rebind(tree)
-	return st
-}
-
-func (st *statement) rebind(tree *parsedTree) {
-	st.Tree, st.Relations, st.parsed, st.lowered = tree.tree.Text(), tree.tree.Relations(), tree.tree, lowered{}
-	st.Result, st.Deletes = tree.Result, tree.Command == pgtree.Delete
-}
-
-func (st *statement) tree() (tree *pgtree.Tree, err error) {
-	if st.parsed == nil {
-		st.parsed, err = pgtree.Parse(st.Tree)
+	if st.parsed == nil && st.Tree != "" {
+		st.parsed, _ = pgtree.Parse(st.Tree) // it was read once before
 	}
-	return st.parsed, err
+	return st.parsed
 }
 
-// insertsInto returns the relation that the statement itself writes values to, or 0.
-func (st *statement) insertsInto() pgtree.OID {
-	if st.Deletes {
-		return 0
+// about returns what the tree says of the statement, or nothing.
+func (st *statement) about() pgtree.Statement {
+	if st.tree() == nil {
+		return pgtree.Statement{}
 	}
-	return st.Result
+	if st.facts == nil {
+		st.facts = new(st.parsed.Statement())
+	}
+	return *st.facts
 }
 
-func (st *statement) fresh() bool { return st.Context != "" }
+// command returns what the text says.
+func (st *statement) command() command.Command {
+	if st.utility == nil {
+		st.utility = new(command.Parse(st.Text))
+	}
+	return *st.utility
+}
 
-func (st *statement) size() int { return len(st.Tree) + len(st.Text) + len(st.Context) }
+// isQuery reports whether the tree is that of a query alone, not within a utility statement.
+func (st *statement) isQuery() bool {
+	queries := []pgtree.Command{pgtree.Select, pgtree.Insert, pgtree.Update, pgtree.Delete, pgtree.Merge}
+	return !st.about().Explain && slices.Contains(queries, st.about().Command)
+}
+
+func (st *statement) writes() bool { return st != nil && st.Result != 0 || st.about().Modifies }
+
+func (st *statement) isPlainRead() bool {
+	return st.isQuery() && !st.writes() && len(st.parsed.Functions()) == 0
+}
 
 // keyOf returns a short hash.
 func keyOf[T string | []byte](text T) string {

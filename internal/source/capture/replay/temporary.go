@@ -7,22 +7,17 @@ import (
 	"reflect"
 	"slices"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/pg/sqltext"
 )
 
 // scratch is the state of a temporary table.
 type scratch struct {
 	// Contents is what has flowed into it, or nil where that is unknown.
 	Contents *pgtree.Contents `json:",omitempty"`
-	OnCommit onCommit         `json:",omitempty"`
+	OnCommit command.OnCommit `json:",omitempty"`
 	// Doubtful says that some of Contents may not be there.
 	Doubtful bool `json:",omitempty"`
-	// Recycled says that a function has emptied it, and can do so again unseen.
-	// Used says that such a table has been read since. New contents after that
-	// probably replace the old, but the log does not prove it.
-	Recycled bool `json:",omitempty"`
-	Used     bool `json:",omitempty"`
 }
 
 func (t *Table) with(s scratch) *Table {
@@ -32,26 +27,7 @@ func (t *Table) with(s scratch) *Table {
 }
 
 func (t *Table) emptied() *Table {
-	return t.with(scratch{Contents: &pgtree.Contents{}, OnCommit: t.Scratch.OnCommit, Recycled: t.Scratch.Recycled})
-}
-
-// An onCommit is what becomes of a temporary table when its transaction ends.
-type onCommit string
-
-const (
-	dropOnCommit  onCommit = "drop"
-	emptyOnCommit onCommit = "delete"
-)
-
-func readOnCommit(createTable string) onCommit {
-	w := words(sqltext.Tokens(createTable))
-	switch {
-	case w.find("on", "commit", "drop"):
-		return dropOnCommit
-	case w.find("on", "commit", "delete"):
-		return emptyOnCommit
-	}
-	return ""
+	return t.with(scratch{Contents: &pgtree.Contents{}, OnCommit: t.Scratch.OnCommit})
 }
 
 // setTemporary changes a temporary table until the end of the current
@@ -67,7 +43,7 @@ func (s *session) setTemporary(oid pgtree.OID, t *Table) {
 
 // defineTemporary applies a DDL statement's changes to temporary tables.
 func (s *session) defineTemporary(n *note, text string) {
-	c := s.scope()
+	c := s.lookup()
 	for _, oid := range n.Dropped {
 		if t := c.known(oid); t != nil && t.Temporary {
 			s.setTemporary(oid, nil)
@@ -85,7 +61,10 @@ func (s *session) defineTemporary(n *note, text string) {
 				s.setTemporary(root.OID, root.with(scratch{OnCommit: root.Scratch.OnCommit}))
 			}
 		} else if n.Tag == "CREATE TABLE" || t.OID == n.Filled {
-			t.Scratch = scratch{Contents: &pgtree.Contents{}, OnCommit: readOnCommit(text)}
+			t.Scratch = scratch{Contents: &pgtree.Contents{}}
+			if made := command.Parse(text).Creates; made != nil {
+				t.Scratch.OnCommit = made.OnCommit
+			}
 		}
 		for _, namesake := range c.filter(nil, func(o *Table) bool { return o.Temporary && o.Name == t.Name }) {
 			s.setTemporary(namesake.OID, nil) // it was dropped in a way that logs nothing
@@ -96,7 +75,7 @@ func (s *session) defineTemporary(n *note, text string) {
 
 // fillTemporary adds a write's sources to what a temporary table holds.
 func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
-	t := s.scope().known(w.Target)
+	t := s.lookup().known(w.Target)
 	if t == nil {
 		return
 	}
@@ -110,59 +89,43 @@ func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
 		filled.Contents = nil
 	}
 	if mayKeep && !filled.Doubtful || !reflect.DeepEqual(filled.Contents, t.Scratch.Contents) {
-		filled.Doubtful = filled.Doubtful || mayKeep || unverified || filled.Used
+		filled.Doubtful = filled.Doubtful || mayKeep || unverified
 		s.setTemporary(t.OID, t.with(filled))
 	}
 }
 
-// emptyTemporary applies a TRUNCATE, which may repeat unseen or have been undone.
-func (s *session) emptyTemporary(t *Table, repeats, mayBeUndone bool) {
-	s.awaitCopies(t.OID)
-	t = t.emptied()
-	t.Scratch.Recycled, t.Scratch.Doubtful = t.Scratch.Recycled || repeats, mayBeUndone
-	s.setTemporary(t.OID, t)
-}
-
-// noteDeletions empties the temporary tables that a statement or one of its
-// CTEs deletes from without a WHERE.
-func (s *session) noteDeletions(st *statement, how execution) {
-	c := s.scope()
-	if !slices.ContainsFunc(st.Relations, c.isTemporary) {
-		return
+// doubtTemporary applies a TRUNCATE that may not have run. If the writes that would
+// have followed put back what the table holds, it makes no difference.
+func (s *session) doubtTemporary(t *Table, refills []write) {
+	refilled := &pgtree.Contents{}
+	for _, w := range refills {
+		refilled, _ = w.Fill(refilled, s.r.options.Extract) // After an error it is unknown, and so differs.
 	}
-	for w := words(sqltext.Tokens(st.Text)); w.find("delete", "from"); {
-		w.take("only")
-		tables := c.named(w.qualifiedName())
-		if len(tables) == 1 && tables[0].Temporary && tables[0].OID != st.insertsInto() && w.endsUnfiltered() {
-			s.emptyTemporary(tables[0], how.unplanned, how.Catches)
-		}
+	if doubted := t.Scratch; !reflect.DeepEqual(refilled, doubted.Contents) {
+		doubted.Doubtful = true
+		s.setTemporary(t.OID, t.with(doubted))
 	}
 }
 
-// readTemporary notes which temporary tables a statement reads, and reports
-// whether the contents of any are in doubt.
-func (s *session) readTemporary(st *statement) (doubtful bool) {
-	c := s.scope()
+// readsDoubtful reports whether a statement reads a temporary table whose contents are in doubt.
+func (s *session) readsDoubtful(st *statement) bool {
+	c := s.lookup()
 	if !slices.ContainsFunc(st.Relations, c.isTemporary) {
 		return false
 	}
 	for oid := range c.reach(st.Relations) {
-		if t := c.known(oid); c.isTemporary(oid) && oid != st.Result {
-			doubtful = doubtful || t.Scratch.Doubtful
-			if used := t.Scratch; used.Recycled && !used.Used {
-				used.Used = true
-				s.setTemporary(oid, t.with(used))
-			}
+		if c.isTemporary(oid) && oid != st.Result && c.known(oid).Scratch.Doubtful {
+			return true
 		}
 	}
-	return doubtful
+	return false
 }
 
 // holdsRowsOf reports whether a temporary table was filled from a relation, whose
 // rows may then be put back after a TRUNCATE.
 func (s *session) holdsRowsOf(oid pgtree.OID) bool {
 	copies := func(source pgtree.ContentSource) bool { return source.OID == oid && len(source.Columns) > 0 }
-	return len(s.scope().filter(nil, func(t *Table) bool {
+	return len(s.lookup().filter(nil, func(t *Table) bool {
 		return t.Scratch.Contents != nil && slices.ContainsFunc(t.Scratch.Contents.Sources, copies)
 	})) > 0
 }
@@ -174,11 +137,11 @@ func (s *session) keepTemporary(t *transaction) {
 	}
 	for oid, table := range s.Temporary {
 		switch {
-		case table == nil || table.Scratch.OnCommit == dropOnCommit:
+		case table == nil || table.Scratch.OnCommit == command.DropOnCommit:
 			delete(s.Temporary, oid)
-		case table.Scratch.OnCommit == emptyOnCommit:
+			s.epoch++
+		case table.Scratch.OnCommit == command.EmptyOnCommit:
 			s.Temporary[oid] = table.emptied()
-			s.awaitCopies(oid)
 			s.epoch++
 		}
 	}
@@ -186,7 +149,7 @@ func (s *session) keepTemporary(t *transaction) {
 
 // forgetTemporary makes reading any of the session's temporary tables a gap.
 func (s *session) forgetTemporary() {
-	for tables := range s.scope().private() {
+	for tables := range s.lookup().private() {
 		for oid, t := range tables {
 			if t != nil && t.Temporary {
 				tables[oid] = t.with(scratch{OnCommit: t.Scratch.OnCommit})

@@ -3,7 +3,9 @@ package replay
 import (
 	"strings"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 	"headwater/internal/source/capture/serverlog"
 )
 
@@ -14,120 +16,157 @@ import (
 // a tree is followed by a parse or a bind record, and the statement runs
 // between a bind and an execute record.
 type running struct {
-	Command command
+	Command command.Command
 	Text    string
 	// Transaction is the one in which it started.
 	Transaction string
 	// Bound says that a bind record began it, for the prepared statement Name.
 	Bound bool   `json:",omitempty"`
 	Name  string `json:",omitempty"`
-	// Own is the tree that was logged for it, if that is worth keeping.
+	// Own is the tree that was logged for it: for a PREPARE or a COPY, that of the query inside.
 	Own *statement `json:",omitempty"`
-	// Planned says that a plan has shown it to have run.
-	Planned bool `json:",omitempty"`
-	undoing
-
-	reading *reading
+	// Filled is the table that it has made from a query, as a note says.
+	Filled pgtree.OID `json:",omitempty"`
+	// Rows and DurationMS are set where the log gives them.
+	Rows       *int64   `json:",omitempty"`
+	DurationMS *float64 `json:",omitempty"`
+	nesting
 }
 
-func newRunning(text string, c command, transaction string) *running {
-	run := &running{Command: c, Text: text, Transaction: transaction}
-	if c.Verb == verbCall {
-		run.undoing = undoingIn(text)
-	}
-	return run
+func (s *session) start(text string, record *serverlog.Record) *running {
+	s.endNested()
+	s.Running = &running{Command: command.Parse(text), Text: text, Transaction: record.Transaction}
+	return s.Running
 }
 
-// wraps reports whether a tree belongs to the running statement, and not to the next.
-func (s *session) wraps(tree *parsedTree) bool {
-	run := s.Running
-	if run == nil || run.Planned || tree.utility {
-		return false
-	}
-	verb := run.Command.Verb
-	return (verb == verbPrepare || verb == verbCopyQuery) && run.Own == nil || s.rebinds(run.Command, tree)
-}
-
-// rebinds reports whether a tree that follows an EXECUTE is the prepared
-// statement's. It is bound anew after DDL, or under another search_path.
-func (s *session) rebinds(c command, tree *parsedTree) bool {
-	if c.Verb != verbExecute || tree.tree == nil {
-		return false
-	}
-	prepared := s.prepared(c.Label)
-	return prepared != nil && prepared.Location == tree.Location && prepared.Length == tree.Length
-}
-
-func (s *session) beforeTopLevelTree(record *serverlog.Record, tree *parsedTree) {
-	if s.Running != nil && !s.Running.Bound && !s.wraps(tree) {
-		s.complete(record)
-	}
-}
-
-func (s *session) topLevelTree(record *serverlog.Record, tree *parsedTree) {
-	if s.wraps(tree) {
-		run := s.Running
-		if run.Command.Verb == verbExecute {
-			s.prepared(run.Command.Label).rebind(tree)
-		} else {
-			run.Own = newStatement(tree, keyOf(s.r.text(record.Statement)), run.Text)
+func (s *session) topLevelTree(record *serverlog.Record) {
+	st := s.readStatement(record, record.Statement)
+	st.Text, st.Key = s.r.decoded(st.Text), keyOf(s.r.decoded(record.Statement))
+	if run := s.Running; run != nil {
+		if s.takeInner(run.Command, run.Own, st) {
+			return
 		}
-		return
+		if !run.Bound {
+			s.complete(record)
+		}
 	}
-	text := s.r.text(tree.slice(record.Statement))
-	s.Running = newRunning(text, readCommand(text), record.Transaction)
-	if text == "" && strings.Contains(record.Statement, "set_config") {
-		s.Running.Command.Verb = verbResetPath
-	}
-	if tree.writes() {
-		s.Running.Own = newStatement(tree, keyOf(s.r.text(record.Statement)), text)
+	s.enter(record)
+	s.learnNames(st)
+	s.start(st.Text, record).Own = st
+	if st.Text == "" && strings.Contains(record.Statement, "set_config") {
+		s.Running.Command.Verb = command.ResetPath
 	}
 }
 
-// describedName is a name that no client can give a statement.
-const describedName = "\x00"
+// takeInner handles a tree that belongs to the statement before it, and reports whether
+// it does. PREPARE and COPY bind their queries as they run, and EXECUTE may bind one anew.
+func (s *session) takeInner(c command.Command, outer, inner *statement) bool {
+	if !inner.isQuery() {
+		return false
+	}
+	switch c.Verb {
+	case command.Prepare, command.CopyQuery:
+		if outer != nil && !outer.isQuery() {
+			outer.rebind(inner)
+			return true
+		}
+	case command.Execute:
+		if st := s.prepared(c.Label); st != nil && st.Location == inner.Location && st.Length == inner.Length {
+			st.rebind(inner)
+			return true
+		}
+	}
+	return false
+}
 
-// step handles a parse or a bind record. Any tree just before it was of that step.
-func (s *session) step(record *serverlog.Record, kind serverlog.Kind) {
+// parsedOrBound handles a step of the extended protocol. Any tree just before it was of that step.
+func (s *session) parsedOrBound(record *serverlog.Record, kind serverlog.Kind) {
 	name, text, _ := record.Step()
 	var logged *statement
 	if run := s.Running; run != nil && !run.Bound {
 		logged = run.Own
 	}
 	if logged != nil && logged.Key != keyOf(text) {
-		// A Describe bound it, which has no record to name it.
-		s.forget(func(old *statement) bool { return old.Key == logged.Key })
-		s.prepare(describedName, logged)
+		// A Describe bound it anew, and has no record to name it.
+		for _, st := range s.Prepared {
+			if st.Key == logged.Key {
+				st.rebind(new(*logged))
+			}
+		}
 		logged = nil
 	}
 	if logged != nil || kind == serverlog.Parsed {
 		s.prepare(name, logged)
 	}
+	s.endNested()
 	s.Running = nil
 	if kind == serverlog.Bound {
-		s.Running = newRunning(text, readCommand(text), record.Transaction)
-		s.Running.Bound, s.Running.Name = true, name
+		s.startBound(name, text, record)
+	}
+}
+
+func (s *session) startBound(name, text string, record *serverlog.Record) {
+	run := s.start(text, record)
+	run.Bound, run.Name = true, name
+	if st := s.prepared(name); st != nil && (run.Command.Verb == command.CopyQuery || run.Command.Verb == command.Prepare) {
+		run.Own = new(*st) // Its inner query is bound at each run.
 	}
 }
 
 func (s *session) executed(record *serverlog.Record) {
+	name, text, named := record.Step()
+	if strings.HasPrefix(name, "fetch from ") {
+		return // more rows of a statement that is counted
+	}
 	// A client may bind several statements before it executes any.
-	if name, text, ok := record.Step(); ok && (s.Running == nil || s.Running.Text != text) {
-		s.Running = newRunning(text, readCommand(text), record.Transaction)
-		s.Running.Bound, s.Running.Name, s.Running.Planned = true, name, s.r.Nested[record.User]
+	if named && (s.Running == nil || s.Running.Text != text) {
+		s.startBound(name, text, record)
+	}
+	if s.Running != nil {
+		s.Running.DurationMS = new(record.DurationMS())
 	}
 	s.complete(record)
 }
 
-// interrupt handles an error. A later statement of the same query may have
-// failed before it logged a tree, in which case the running one is complete.
-func (s *session) interrupt(record *serverlog.Record) {
-	s.endRepeats(record, false)
-	s.abandonNested()
-	if run := s.Running; run != nil && !run.Bound && run.Command.Verb != verbCall &&
-		(run.Transaction != record.Transaction || run.Command.Verb == verbSavepoint) {
+// finished ends a simple query. Its statements that logged no tree ran with debug_print_parse off.
+func (s *session) finished(record *serverlog.Record) {
+	unseen := record.Query()
+	if run := s.Running; run != nil && run.Own != nil {
+		end := run.Own.Location + run.Own.Length
+		if run.Own.Length == 0 || end > len(unseen) || !strings.HasSuffix(strings.TrimSpace(unseen[:end]), run.Text) {
+			end = len(unseen)
+		}
+		if len(sqltext.Split(unseen)) == 1 {
+			run.DurationMS = new(record.DurationMS())
+		}
+		unseen = unseen[end:]
+	}
+	s.complete(record)
+	for _, st := range sqltext.Split(unseen) {
+		s.start(st.Text, record)
 		s.complete(record)
 	}
+}
+
+// failed handles an error. A later statement of the same query may have
+// failed before it logged a tree, in which case the running one is complete.
+func (s *session) failed(record *serverlog.Record) {
+	run := s.Running
+	if run == nil {
+		return
+	}
+	movedOn := run.Transaction != record.Transaction
+	if !run.Bound && run.Command.Verb != command.Call && (movedOn || run.Command.Verb == command.Savepoint) {
+		s.complete(record)
+		return
+	}
+	if movedOn { // A procedure has committed a part of its work.
+		s.advance(s.locate(serverlog.Stack(record.Context), false), record)
+	}
+	if st := s.own(); st != nil {
+		s.countUse(run.Command, st, run.Text)
+	}
+	s.endNested()
 	s.Running = nil
 }
 
@@ -136,14 +175,13 @@ func (s *session) own() *statement {
 	switch run := s.Running; {
 	case run == nil:
 		return nil
-	case run.Own != nil:
-		return run.Own
-	case run.Command.Verb == verbExecute:
+	case run.Command.Verb == command.Execute:
 		return s.prepared(run.Command.Label)
-	case run.Bound:
+	case run.Own == nil && run.Bound:
 		return s.prepared(run.Name)
+	default:
+		return run.Own
 	}
-	return nil
 }
 
 // complete applies the running statement, which has succeeded.
@@ -155,61 +193,12 @@ func (s *session) complete(record *serverlog.Record) {
 	if s.Transaction == nil && run.Transaction != "" {
 		s.Transaction = &transaction{Virtual: run.Transaction}
 	}
-	if run.Command.Verb == verbCall {
-		s.repeatNamed(record, run.Text)
-	}
-	s.completeNested(record)
-	how := execution{record: record}
-	switch c := run.Command; c.Verb {
-	case verbPrepare:
-		s.prepare(c.Label, run.Own)
-	case verbCopyQuery:
-		s.copyQuery(c, run.Own, how)
-	default:
-		if st := s.own(); st != nil && !run.Planned && !c.Dry {
-			s.write(st, how)
-		}
-		s.utility(c, run.Text, how)
-		s.control(c)
-	}
+	s.advanceToEnd(record)
+	st := s.own()
+	how := execution{rows: run.Rows, durationMS: run.DurationMS, query: s.countUse(run.Command, st, run.Text)}
+	s.perform(run.Command, st, run.Text, how)
+	s.endCreation(run.Command, run.Text, run.Filled, how)
+	s.endNested()
+	s.control(run.Command)
 	s.Running = nil
-}
-
-// planned handles a plan, which shows that a statement ran.
-func (s *session) planned(record *serverlog.Record) {
-	site, _ := serverlog.SiteOf(record.Context)
-	s.beforeNestedPlan(record, site)
-	s.learnPath(record, site)
-	s.repeatPlanned(record)
-	if !record.Modifies() {
-		return
-	}
-	ran, err := record.ReadPlan()
-	if err != nil {
-		s.r.options.Missed("a plan in session " + s.id + " could not be read")
-		return
-	}
-	var st *statement
-	key, reason := keyOf(ran.Text), ""
-	if record.Context == "" && s.Running != nil {
-		s.Running.Planned = true
-		if st = s.own(); st != nil && st != s.Running.Own && st.Key != key {
-			st = nil
-		}
-	}
-	if st == nil {
-		st, reason = s.recall(site, key, ran)
-	}
-	if !ran.Ran {
-		return
-	}
-	how := execution{record: record, plan: ran, undoing: s.undoingAround(record.Context)}
-	var written []pgtree.OID
-	if st != nil {
-		if st.Text == "" {
-			st.Text = slice(ran.Text, st.Location, st.Length)
-		}
-		written, reason = s.write(st, how)
-	}
-	s.accountFor(ran.Targets, written, reason, how)
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 )
 
@@ -15,11 +16,13 @@ type transaction struct {
 	// Block says that it began with BEGIN.
 	Block bool `json:",omitempty"`
 	// End is the statement that ended it.
-	End verb `json:",omitempty"`
+	End command.Verb `json:",omitempty"`
 	// Failed says that its last statement ended in an error.
 	Failed bool `json:",omitempty"`
 	// Uncertain says that an undo may have gone unseen.
 	Uncertain bool `json:",omitempty"`
+	// SetsPath says that it has set search_path or the role, and SetsLocalPath that this ends with it.
+	SetsPath, SetsLocalPath bool `json:",omitempty"`
 	// Levels are the transaction itself, and then its open savepoints.
 	Levels []*level `json:",omitempty"`
 	Bytes  int      `json:",omitempty"`
@@ -32,12 +35,16 @@ type level struct {
 	Temporary map[pgtree.OID]*Table `json:",omitempty"`
 }
 
-// An effect is a write to Target, or its truncation.
+// An effect is a write to Target, its truncation, or any other event that waits for the commit.
 type effect struct {
 	Event   savedEvent
 	Target  pgtree.OID `json:",omitempty"`
 	Empties bool       `json:",omitempty"`
-	// Suspected says that the log does not prove the truncation. Event is then a gap.
+	// Write identifies a write, and Possible says that it may not have run.
+	Write    string `json:",omitempty"`
+	Possible bool   `json:",omitempty"`
+	// Suspected says that the log does not prove the truncation. Event is then a gap,
+	// and the summary is of the writes that followed if it happened.
 	Suspected bool `json:",omitempty"`
 	summary
 	// Doubtful says that a procedure may have rolled it back, which logs nothing.
@@ -103,29 +110,40 @@ func (t *transaction) release(savepoint string) {
 	}
 }
 
+// undo takes back what levels of a transaction have changed outside it.
+func (s *session) undo(t *transaction, levels []*level) {
+	for _, l := range levels {
+		for _, e := range l.Effects {
+			s.r.WorkTables.Undo(s.r.RelationID(e.Target))
+		}
+	}
+	if t.SetsPath {
+		s.setPath("")
+	}
+	s.epoch++
+}
+
 // control applies a top-level statement that has succeeded to its transaction.
-func (s *session) control(c command) {
+func (s *session) control(c command.Command) {
 	t := s.Transaction
-	if c.Verb == verbCommit || c.Verb == verbRollback {
+	if c.Verb == command.Commit || c.Verb == command.Rollback {
 		s.Chained = c.Chain
 	}
 	if t == nil {
 		return
 	}
 	switch c.Verb {
-	case verbBegin:
+	case command.Begin:
 		t.Block = true
-	case verbCommit, verbRollback, verbTwoPhase:
+	case command.Commit, command.Rollback, command.PrepareTransaction:
 		t.End = c.Verb
-	case verbSavepoint:
+	case command.Savepoint:
 		t.savepoint(c.Label)
-	case verbRelease:
+	case command.Release:
 		t.release(c.Label)
-	case verbRollbackTo:
-		t.cut(c.Label)
+	case command.RollbackTo:
+		s.undo(t, t.cut(c.Label))
 		t.savepoint(c.Label)
 		t.Failed = false
-		s.setPath("")
-		s.epoch++
 	}
 }

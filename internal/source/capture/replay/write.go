@@ -1,222 +1,232 @@
 package replay
 
 import (
-	"errors"
-	"log/slog"
+	"fmt"
 	"slices"
 
 	"headwater/history"
 	"headwater/history/plan"
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/source/capture/serverlog"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/controlflow"
 	"headwater/lineage"
 )
 
-// An execution is the evidence that a statement ran.
+// undoing says how code may undo a write without a trace in the log.
+type undoing struct {
+	// Catches says that an exception handler may.
+	Catches bool `json:",omitempty"`
+	// RollsBack says that a procedure may end the transaction with ROLLBACK.
+	RollsBack bool `json:",omitempty"`
+}
+
+// An execution is what is known of one run of a statement.
 type execution struct {
-	record *serverlog.Record
-	// plan is nil where the statement logged none.
-	plan *serverlog.Plan
+	// stack is nil at top level.
+	stack controlflow.Stack
 	undoing
-	nested bool
-	// place is that of a nested utility statement.
-	place place
-	// unplanned says that only its tree was seen, so it may not have run at all.
-	unplanned bool
+	// possible says that it may not have run at all.
+	possible bool
+	// skipEmptying says that the tables which it empties have been dealt with.
+	skipEmptying bool
 	// doubtfulInput says that it read a temporary table whose contents are in doubt.
 	doubtfulInput bool
+	// query is what it was counted as, or nil.
+	query      *lineage.Dependent
+	rows       *int64
+	durationMS *float64
 }
 
-func (how execution) unverified() bool { return how.Catches || how.unplanned || how.doubtfulInput }
+func (how execution) unverified() bool { return how.Catches || how.possible || how.doubtfulInput }
 
-func (how execution) site() serverlog.Site {
-	if how.place.Context != "" {
-		return how.place.Site
+// details describe a statement to the store. Where it has a gap, they say for which tables that holds.
+func (s *session) details(text string, how execution, hasGap bool) lineage.Details {
+	details := lineage.Details{
+		User: s.User, Application: s.Application, QueryText: s.r.options.QueryText(text),
+		DurationMS: how.durationMS, WrittenRows: how.rows,
 	}
-	site, _ := serverlog.SiteOf(how.record.Context)
-	return site
-}
-
-func (how execution) details(text string) lineage.Details {
-	details := lineage.Details{User: how.record.User, Application: how.record.Application, QueryText: text}
-	if how.unverified() {
+	if how.Catches || how.doubtfulInput {
 		details.Evidence = lineage.Unverified
 	}
-	if how.plan != nil {
-		details.DurationMS, details.WrittenRows = new(how.plan.DurationMS), how.plan.Rows
+	if how.stack != nil {
+		if f := s.functionAt(innermost(how.stack)); f != nil {
+			details.Routine = f.Label()
+		}
+	}
+	if hasGap {
+		details.Named = s.lookup().tablesNamedIn(text)
 	}
 	return details
 }
 
-// lowered keeps a statement's writes while nothing that they depend on changes,
-// since a row trigger may run it a million times.
-type lowered struct {
-	epoch             [2]int64
-	unknownParameters bool
-	writes            []keyedWrite
-	text              string
-	// reason is for any target of a plan that is not among the writes.
-	reason string
+// tablesNamedIn returns the names in a text or its strings that are those of lasting tables.
+func (c lookup) tablesNamedIn(text string) []string {
+	return slices.DeleteFunc(sqltext.PossibleNames(text), func(name string) bool {
+		tables := c.named(command.Table{Name: name})
+		return len(tables) == 0 || tables[0].Temporary
+	})
 }
 
-type keyedWrite struct {
+// A write is what a statement writes to one relation, ready to be recorded.
+type write struct {
 	pgtree.Write
+	// key is a hash of the plan, and size its length when encoded.
 	key     string
 	size    int
 	summary summary
 }
 
-func (r *Replayer) keyWrites(writes []pgtree.Write) []keyedWrite {
-	keyed := make([]keyedWrite, len(writes))
-	for i, w := range writes {
-		if keyed[i].Write = w; !w.Temporary {
-			var encoded []byte
-			keyed[i].Plan, encoded = encodePlan(w.Plan)
-			keyed[i].key, keyed[i].size, keyed[i].summary = keyOf(encoded), len(encoded), r.summarize(keyed[i].Plan)
+// ready also adds the writes that tables of postgres_fdw pass on.
+func (c lookup) ready(lowered []pgtree.Write) (writes []write) {
+	for _, w := range lowered {
+		if w.Temporary {
+			writes = append(writes, write{Write: w})
+			continue
+		}
+		writes = append(writes, c.r.encoded(w))
+		if far := catalog.ForeignWrite(c.known(w.Target).snapshot(), w.Plan, c.r.options.Namespace); far != nil {
+			writes = append(writes, c.r.encoded(pgtree.Write{Plan: far}))
 		}
 	}
-	return keyed
+	return writes
 }
 
-// hasUnknownParameters reports whether a prepared statement may be running with
-// values that came from a table. The log has no bound form of an EXECUTE's arguments.
-func (s *session) hasUnknownParameters(st *statement, nested bool) bool {
-	if st.Name == "" {
-		return false
-	}
-	return nested || s.Running != nil && s.Running.Command.Calls
+func (r *Replayer) encoded(w pgtree.Write) write {
+	var encoding []byte
+	w.Plan, encoding = encodePlan(w.Plan)
+	return write{Write: w, key: keyOf(encoding), size: len(encoding), summary: r.summarize(w.Plan)}
 }
 
-func (s *session) lower(st *statement, options pgtree.Options) ([]pgtree.Write, error) {
-	tree, err := st.tree()
-	if err != nil {
-		return nil, err
+// perform applies a statement that has succeeded, at any depth. For an EXECUTE, st is the prepared one.
+func (s *session) perform(c command.Command, st *statement, text string, how execution) {
+	switch {
+	case c.Verb == command.Prepare && st.isQuery():
+		s.prepare(c.Label, st)
+	case c.Verb == command.Prepare:
+		s.prepare(c.Label, nil)
+	case c.Dry:
+	case c.Verb == command.CopyQuery:
+		s.copyQuery(c, st, text, how)
+	case st.tree() == nil || st.about().Command == pgtree.Hidden:
+		s.writeUnseen(c, text, how)
+	case st.writes() && !s.doomed() && !s.lookup().isMaterialized(st.Result):
+		how.doubtfulInput = s.readsDoubtful(st)
+		s.record(s.lowered(st, how), st.Text, how)
 	}
-	options.Nested = options.Nested || st.Nested
-	writes, err := pgtree.Lower(tree, s.scope(), options)
-	if err != nil && !errors.As(err, new(*pgtree.UnknownTargetError)) {
-		slog.Warn("cannot lower a statement; it becomes a gap", "session", s.id, "line", s.Line, "error", err)
-		if st.insertsInto() != 0 {
-			writes = append(writes, s.scope().unknown(st.Result, plan.Other, reasonNotLowered)...)
+	s.utility(c, text, how)
+	if !how.skipEmptying {
+		for _, t := range s.emptiedBy(c, st, how) {
+			s.empty(t, s.r.now, how.undoing)
 		}
 	}
-	return writes, err
 }
 
-// write records a run of st. It returns the relations that st writes, and the
-// reason to give for any other that its plan shows.
-func (s *session) write(st *statement, how execution) (targets []pgtree.OID, reason string) {
-	if s.doomed() {
-		return nil, ""
+// writeUnseen gives a gap to the tables that a statement without a tree names as its targets.
+func (s *session) writeUnseen(c command.Command, text string, how execution) {
+	if st := s.prepared(c.Label); c.Verb == command.Execute && st != nil {
+		text = st.Text
 	}
-	how.doubtfulInput = s.readTemporary(st)
-	unknown := s.hasUnknownParameters(st, how.nested || how.record.Context != "")
-	if epoch := [2]int64{s.r.epoch, s.epoch}; st.lowered.epoch != epoch || st.lowered.unknownParameters != unknown {
-		writes, err := s.lower(st, pgtree.Options{Nested: unknown})
-		if st.Once && len(st.Relations) == 1 && len(writes) == 1 {
-			// A function that builds such a statement can paste any value into it.
-			writes = append(writes, s.scope().unknown(writes[0].Target, plan.Other, reasonPasted)...)
-		}
-		st.lowered = lowered{
-			epoch: epoch, unknownParameters: unknown,
-			writes: s.r.keyWrites(writes), text: s.r.options.QueryText(st.Text), reason: reasonRedirected,
-		}
-		if err != nil {
-			st.lowered.reason = reasonNotLowered
+	for _, name := range command.Written(text) {
+		for _, t := range s.resolve(name, how) {
+			s.record(s.lookup().ready(s.lookup().unknown(t.OID, plan.Other, reasonNoTree)), text, how)
 		}
 	}
-	s.record(st.lowered.writes, st.lowered.text, how)
-	s.noteDeletions(st, how)
-	s.fireTruncations(st.Result)
-	for _, w := range st.lowered.writes {
-		targets = append(targets, w.Target)
-	}
-	return targets, st.lowered.reason
 }
 
 // doomed reports whether the transaction is already known to end in a rollback.
 func (s *session) doomed() bool { return s.r.outcomes[s.open().XID] == Aborted }
 
-// accountFor gives a gap to each target of a plan that has no write.
-func (s *session) accountFor(targets []serverlog.Name, written []pgtree.OID, reason string, how execution) {
-	if s.doomed() {
-		return
-	}
-	c := s.scope()
-	for _, name := range targets {
-		if oid := c.rootOf(name); oid != 0 && !slices.Contains(written, oid) && !c.isMaterialized(oid) {
-			s.record(s.r.keyWrites(c.unknown(oid, plan.Other, reason)), "", how)
-		}
-	}
-}
-
 // record adds writes to the transaction.
-func (s *session) record(writes []keyedWrite, text string, how execution) {
-	t, o := s.open(), s.r.originOf(how.record)
+func (s *session) record(writes []write, text string, how execution) {
+	t := s.open()
 	for _, w := range writes {
 		if w.Temporary {
 			s.fillTemporary(w.Write, how.unverified())
 			continue
 		}
-		s.beforeRows(w.Write, how)
-		event := s.r.newEvent(o, how.details(text))
-		if event.Plan = w.Plan; t.Bytes > maxTransactionBytes && t.level().Effects[w.key] == nil {
-			var encoded []byte
-			event.Plan, encoded = encodePlan(GapFor(w.Plan, reasonManyWrites))
-			w.key, w.size, w.summary = keyOf(encoded), len(encoded), summary{Fed: true}
+		if target := s.lookup().known(w.Target); target != nil {
+			s.suspectUnresolved(target)
+			if w.summary.readsTables && s.r.WorkTables.IsEmpty(s.r.RelationID(w.Target)) {
+				s.noteRebuild(target, how)
+			}
+			s.r.historyOf(w.Target).Fed = s.r.isFed(w.Target) || w.summary.Fed
 		}
-		t.add(w.key, &effect{Event: savedEvent{event}, Target: w.Target, summary: w.summary, Doubtful: how.RollsBack, Size: w.size + len(text)})
-		if w.Target != 0 {
-			u := s.r.usageOf(w.Target)
-			u.Fed = u.Fed || w.summary.Fed
-			u.Unseen = u.Unseen || how.nested && how.plan == nil && len(w.Plan.Relations) > 1
+		event := s.r.newEvent(s.r.now, s.details(text, how, w.summary.hasGap))
+		event.Plan = w.Plan
+		s.r.WorkTables.Observe(s.id, event)
+		// The same plan is another write if its work tables held something else.
+		key := w.key
+		if len(event.WorkTables) > 0 {
+			key = keyOf(fmt.Sprint(key, event.WorkTables))
 		}
+		if t.Bytes > maxTransactionBytes && t.level().Effects[key] == nil {
+			w = s.r.encoded(pgtree.Write{Target: w.Target, Plan: GapFor(w.Plan, reasonManyWrites)})
+			key, event.Plan, event.WorkTables = w.key, w.Plan, nil
+		}
+		e := &effect{
+			Event: savedEvent{event}, Target: w.Target, Write: key, summary: w.summary,
+			Possible: how.possible, Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
+		}
+		if how.possible {
+			key = "possibly " + key
+		}
+		t.add(key, e)
 	}
 }
 
 // fill returns the events of a CREATE TABLE AS, whose note names the new table.
-func (s *session) fill(record *serverlog.Record, table pgtree.OID, o *origin, details lineage.Details) []*history.Event {
-	st, reason := s.own(), reasonNoTree
-	if context := record.Caller(); context != "" {
-		site, _ := serverlog.SiteOf(context)
-		key := ""
-		if !site.InSQLFunction {
-			key = keyOf(site.Text)
-		}
-		st, reason = s.recall(site, key, nil)
+func (s *session) fill(table pgtree.OID) (events []*history.Event) {
+	c := s.lookup()
+	st, text, how := s.causeOfNote(table)
+	create := command.Parse(text)
+	if create.Creates != nil && create.Creates.NoData && c.isTemporary(table) {
+		return nil
 	}
-	if st != nil {
-		if tree, err := st.tree(); err == nil {
-			switch creation := tree.Statement(); {
-			case creation.NoData && s.scope().isTemporary(table):
-				return nil
-			case creation.Label != "":
-				st, reason = s.prepared(creation.Label), reasonNoTree
-			}
-		}
+	if create.Verb == command.Execute {
+		st = s.prepared(create.Label)
 	}
 	var writes []pgtree.Write
-	if st != nil {
-		if s.readTemporary(st) {
-			details.Evidence = lineage.Unverified
-		}
-		// The writes of its CTEs have a plan of their own.
-		writes, _ = s.lower(st, pgtree.Options{Into: table, Nested: s.hasUnknownParameters(st, record.Caller() != "")})
-		writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Target != table })
-		reason = reasonNotLowered
-	} else if s.r.Identity.Version < 16 {
+	reason := reasonNoTree
+	switch {
+	case st.about().Command == pgtree.Hidden:
 		reason = reasonHiddenCTAS
+	case st.tree() != nil:
+		how.doubtfulInput, reason = s.readsDoubtful(st), reasonNotLowered
+		// The writes of its CTEs are recorded when it ends.
+		writes, _ = s.lower(st, how, pgtree.Options{Into: table})
+		writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Target != table })
 	}
 	if len(writes) == 0 {
-		writes = s.scope().unknown(table, plan.CTAS, reason)
+		writes = c.unknown(table, plan.CTAS, reason)
 	}
-	for _, w := range writes {
+	how.undoing = undoing{} // The note's own transaction ID says whether it holds.
+	for _, w := range c.ready(writes) {
 		if w.Temporary {
-			s.fillTemporary(w, details.Evidence == lineage.Unverified)
-		} else {
-			u := s.r.usageOf(table)
-			u.Fed, u.feeds = true, s.r.summarize(w.Plan).feeds
+			s.fillTemporary(w.Write, how.doubtfulInput)
+			continue
 		}
+		*s.r.historyOf(table) = tableHistory{Fed: true, feeds: w.summary.feeds}
+		event := s.r.newEvent(s.r.now, s.details(text, how, w.summary.hasGap))
+		event.Plan = w.Plan
+		s.r.WorkTables.Observe(s.id, event)
+		events = append(events, event)
 	}
-	return s.r.eventsOf(writes, o, details)
+	return events
+}
+
+// causeOfNote returns the statement that has just logged a note, and remembers any table that it filled.
+func (s *session) causeOfNote(filled pgtree.OID) (st *statement, text string, how execution) {
+	client := s.Running
+	if client == nil {
+		return nil, "", how
+	}
+	if len(client.Runs) == 0 {
+		client.Filled = max(client.Filled, filled)
+		return s.own(), client.Text, how
+	}
+	last := client.Runs[len(client.Runs)-1]
+	last.Filled = max(last.Filled, filled)
+	return last.Statement, last.Statement.Text, s.executionAt(last.Stack)
 }

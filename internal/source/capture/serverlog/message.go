@@ -1,6 +1,9 @@
 package serverlog
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // A Kind says what a record tells capture.
 type Kind int
@@ -10,7 +13,7 @@ const (
 	Other Kind = iota
 	// Tree has a bound parse tree as its Detail.
 	Tree
-	// Planned follows a run of the executor: see ReadPlan.
+	// Planned follows a run of the executor: see WrittenRows.
 	Planned
 	// Parsed, Bound and Executed end the steps of the extended protocol.
 	Parsed
@@ -74,6 +77,20 @@ func (r *Record) Step() (name, text string, ok bool) {
 		name, _, _ = strings.Cut(name, "/") // the portal follows
 	}
 	return name, text, ok
+}
+
+// Query returns all that the client sent, in a Finished record. It is empty where
+// log_statement has logged that.
+func (r *Record) Query() string {
+	_, query, _ := strings.Cut(r.Message, " ms  statement: ")
+	return query
+}
+
+// DurationMS returns the time in a record that starts with one.
+func (r *Record) DurationMS() float64 {
+	number, _, _ := strings.Cut(strings.TrimPrefix(r.Message, "duration: "), " ")
+	duration, _ := strconv.ParseFloat(number, 64)
+	return duration
 }
 
 // Caller returns the call stack of the statement that caused a Note.

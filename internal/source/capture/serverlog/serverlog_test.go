@@ -2,7 +2,6 @@ package serverlog
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -44,41 +43,34 @@ func TestZone(t *testing.T) {
 	}
 }
 
-func TestSiteOf(t *testing.T) {
-	const frame = "PL/pgSQL function f(integer) line 3 at SQL statement"
-	for context, want := range map[string]Site{
-		"SQL statement \"INSERT INTO \"t\"\nSELECT 1\"\n" + frame + "\nSQL statement \"CALL f(1)\"": {Text: "INSERT INTO \"t\"\nSELECT 1", Frame: frame},
-		`SQL statement "DELETE FROM ONLY "public"."t""`:                                             {Text: `DELETE FROM ONLY "public"."t"`},
-		"SQL function \"g\" statement 2\n" + frame:                                                  {Frame: `SQL function "g"`, InSQLFunction: true, Index: 2},
-		`SQL function "g" during startup`:                                                           {Frame: `SQL function "g"`, InSQLFunction: true},
-		`SQL function "g" during inlining`:                                                          {},
-		`SQL function "g"`:                                                                          {},
-	} {
-		if got, ok := SiteOf(context); got != want || ok != (want != Site{}) {
-			t.Errorf("%q gave %+v, %t", context, got, ok)
-		}
-	}
-}
-
 func TestStack(t *testing.T) {
-	context := strings.Join([]string{
-		`SQL statement "TRUNCATE t"`, `PL/pgSQL function app."A line 5"(integer) line 12 at SQL statement`,
-		`SQL function "g" statement 2`, `PL/Python function "p"`, `PL/pgSQL function f() during function entry`,
-	}, "\n")
-	if got, want := Stack(context), []Call{{"A line 5", 12}, {"g", 2}, {"f", 0}}; !slices.Equal(got, want) {
-		t.Errorf("got %v, not %v", got, want)
+	const line3 = "PL/pgSQL function f(integer) line 3 at SQL statement"
+	f := func(text string) Frame {
+		return Frame{Language: PLpgSQL, Name: "f", Signature: "integer", Line: 3, Text: text}
 	}
-}
-
-func TestCallers(t *testing.T) {
-	stack := []string{
-		`PL/pgSQL function "a.b"."Odd ""one"""(s.t) line 1 at PERFORM`, `PL/pgSQL function app.load(s.t) line 9 at CALL`,
-		`PL/pgSQL expression "1"`, `PL/pgSQL function inline_code_block line 2 at CALL`,
-	}
-	if names, other := Callers(strings.Join(stack, "\n")); other || !slices.Equal(names, []string{`Odd "one"`, "load", DoBlock}) {
-		t.Errorf("got %q, %t", names, other)
-	}
-	if _, other := Callers(`PL/Python function "p"`); !other {
-		t.Error("PL/Python was not noticed")
+	for context, want := range map[string][]Frame{
+		"SQL statement \"INSERT INTO \"t\"\nSELECT 1\"\n" + line3: {f("INSERT INTO \"t\"\nSELECT 1")},
+		"SQL statement \"DELETE FROM ONLY t\"\nSQL statement \"DELETE FROM u\"\n" + line3: {
+			f("DELETE FROM u"), {Text: "DELETE FROM ONLY t"},
+		},
+		"SQL function \"g\" statement 2\n" + line3 + "\nCOPY t, line 1: \"x\"": {
+			f(""), {Language: SQL, Name: "g", Line: 2},
+		},
+		"PL/pgSQL assignment \"n := 1\"\nPL/pgSQL function inline_code_block line 2 at assignment": {
+			{Language: PLpgSQL, Name: DoBlock, Line: 2, Text: "n := 1", Expression: true},
+		},
+		`PL/pgSQL function "a.b"."A ""line"" 5"(s.t) line 9 at FOR over EXECUTE statement`: {
+			{Language: PLpgSQL, Schema: "a.b", Name: `A "line" 5`, Signature: "s.t", Line: 9, Dynamic: true},
+		},
+		"SQL statement \"TRUNCATE t\"\nPL/Python function \"p\"": {
+			{Language: OtherLanguage, Text: "TRUNCATE t", Dynamic: true},
+		},
+		`SQL function "g" during startup`:  {{Language: SQL, Name: "g"}},
+		`SQL function "g" during inlining`: nil,
+		"SQL function \"g\"\n" + line3:     nil,
+	} {
+		if got := Stack(context); !slices.Equal(got, want) {
+			t.Errorf("%q gave %+v, not %+v", context, got, want)
+		}
 	}
 }

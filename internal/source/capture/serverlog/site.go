@@ -2,115 +2,111 @@ package serverlog
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// A Site is the place inside a function where a statement stands.
-type Site struct {
-	// Text is the string that a procedural language had the server run.
-	Text string
-	// Frame is the function and, for PL/pgSQL, the line.
-	Frame string
-	// InSQLFunction says that the statement is the Index-th, from 1, of a
-	// function in LANGUAGE sql. Index is 0 while the function starts up: before
-	// version 18, all its statements are bound then.
-	InSQLFunction bool
-	Index         int
-}
+// A Language is that of a routine on a call stack.
+type Language uint8
 
-var (
-	// The text is quoted but not escaped, so only the next frame shows its end.
-	nextFrame   = regexp.MustCompile(`"\n(PL/\w+ |SQL (statement|function|expression) "|COPY |parallel worker|while )`)
-	sqlFunction = regexp.MustCompile(`^(SQL function ".*") (?:statement (\d+)|during startup)$`)
-	plpgsqlName = regexp.MustCompile(`^PL/pgSQL function (?:(?:"(?:[^"]|"")*"|[^".(]+)\.)?("(?:[^"]|"")*"|[^".( ]+)`)
+// The languages that a call stack tells apart.
+const (
+	// Compiled code shows only by the statement that it runs, as a foreign key's check does.
+	Compiled Language = iota
+	PLpgSQL
+	SQL
+	OtherLanguage
 )
 
-// SiteOf reads the innermost frames of a call stack. It fails where the server
-// binds a statement that it will not run, as when it checks a new function.
-func SiteOf(context string) (site Site, ok bool) {
-	if text, isText := strings.CutPrefix(context, `SQL statement "`); isText {
-		end := nextFrame.FindStringIndex(text)
-		if end == nil {
-			return Site{Text: strings.TrimSuffix(text, `"`)}, true
-		}
-		site.Text, context = text[:end[0]], text[end[0]+2:]
-	}
-	frame, _, _ := strings.Cut(context, "\n")
-	if strings.HasPrefix(frame, "PL/") {
-		site.Frame = frame
-		return site, true
-	}
-	if site.Text != "" {
-		return site, true
-	}
-	if match := sqlFunction.FindStringSubmatch(frame); match != nil {
-		index, _ := strconv.Atoi(match[2])
-		return Site{Frame: match[1], InSQLFunction: true, Index: index}, true
-	}
-	return Site{}, false
-}
-
-// Function returns Frame without the line.
-func (s Site) Function() string {
-	if i := strings.LastIndex(s.Frame, " line "); i >= 0 && !s.InSQLFunction {
-		return s.Frame[:i]
-	}
-	return s.Frame
-}
-
-// Dynamic reports whether the statement is bound anew each time that it runs.
-func (s Site) Dynamic() bool { return strings.Contains(s.Frame, " EXECUTE") }
-
-// DoBlock is the name that Callers gives an anonymous block.
+// DoBlock is the name of an anonymous block.
 const DoBlock = "inline_code_block"
 
-// A Call is one frame of a call stack.
-type Call struct {
-	// Name is the function's bare name.
-	Name string
-	// Line is the statement's line in PL/pgSQL, and its number in LANGUAGE sql.
+// A Frame is one routine on a call stack, and what it is doing.
+type Frame struct {
+	Language Language
+	// Schema and Signature are given only for PL/pgSQL, and Schema only where the search path lacks it.
+	Schema, Name, Signature string
+	// Line is the statement's line in PL/pgSQL, and its number in LANGUAGE sql. There it
+	// is 0 while the function starts up: before version 18, all its statements are bound then.
 	Line int
+	// Text is the string that the routine has had the server run, if the stack quotes it.
+	Text string
+	// Expression says that Text is no statement, and Dynamic that it is bound anew each time.
+	Expression, Dynamic bool
 }
 
-// Call returns the function that holds the statement. It is zero for another language.
-func (s Site) Call() Call {
-	if s.InSQLFunction {
-		return Call{Name: strings.TrimSuffix(strings.TrimPrefix(s.Frame, `SQL function "`), `"`), Line: s.Index}
-	}
-	match := plpgsqlName.FindStringSubmatch(s.Frame)
-	if match == nil {
-		return Call{}
-	}
-	call := Call{Name: match[1]}
-	if call.Name[0] == '"' {
-		call.Name = strings.ReplaceAll(call.Name[1:len(call.Name)-1], `""`, `"`)
-	}
-	line, _, _ := strings.Cut(strings.TrimPrefix(s.Frame[len(s.Function()):], " line "), " ")
-	call.Line, _ = strconv.Atoi(line)
-	return call
-}
+const identifier = `"(?:[^"]|"")*"|[^".( ]+`
 
-// Stack returns the functions of PL/pgSQL and of LANGUAGE sql in a context, innermost first.
-func Stack(context string) (stack []Call) {
-	for frame := range strings.SplitSeq(context, "\n") {
-		site, _ := SiteOf(frame)
-		if call := site.Call(); call.Name != "" {
-			stack = append(stack, call)
+var (
+	quotedText = regexp.MustCompile(`^(?:SQL|PL/pgSQL) (statement|expression|assignment) "`)
+	// The text is quoted but not escaped, so only the next frame shows its end.
+	nextFrame    = regexp.MustCompile(`"\n(PL/\w+ |SQL (statement|function|expression) "|COPY |parallel worker|while )`)
+	sqlFrame     = regexp.MustCompile(`^SQL function "(.*)" (?:statement (\d+)|during startup)$`)
+	plpgsqlFrame = regexp.MustCompile(
+		`^PL/pgSQL function (?:(` + identifier + `)\.)?(` + identifier + `)(?:\((.*)\))?(?: line (\d+))? ((?:at|during|while) .*)$`)
+)
+
+// Stack reads a record's Context, and returns its frames, outermost first:
+//
+//	SQL statement "TRUNCATE t"
+//	PL/pgSQL function wipe() line 3 at SQL statement    wipe, line 3, "TRUNCATE t"
+//	SQL function "nightly" statement 2                  nightly, line 2
+//
+// It returns none where the server binds a statement that it will not run, as
+// when it checks a new function.
+func Stack(context string) (stack []Frame) {
+	for context != "" {
+		var running Frame
+		if opening := quotedText.FindStringSubmatch(context); opening != nil {
+			running.Expression = opening[1] != "statement"
+			running.Text, context = cutQuoted(context[len(opening[0]):])
 		}
+		line, rest, _ := strings.Cut(context, "\n")
+		frame, isFrame := readFrame(line)
+		switch {
+		case isFrame && frame.Language != SQL:
+			frame.Text, frame.Expression = running.Text, running.Expression
+		case running.Text != "":
+			stack = append(stack, running)
+			continue
+		case !isFrame && len(stack) == 0 && strings.Contains(line, ` function "`):
+			return nil
+		}
+		if isFrame {
+			stack = append(stack, frame)
+		}
+		context = rest
 	}
+	slices.Reverse(stack)
 	return stack
 }
 
-// Callers returns the bare names of the PL/pgSQL functions on a call stack, and
-// whether it also has functions of another procedural language.
-func Callers(context string) (names []string, otherLanguage bool) {
-	for frame := range strings.SplitSeq(context, "\n") {
-		if name := (Site{Frame: frame}).Call().Name; name != "" {
-			names = append(names, name)
-		} else if strings.HasPrefix(frame, "PL/") && !strings.HasPrefix(frame, "PL/pgSQL") {
-			otherLanguage = true
-		}
+func cutQuoted(context string) (text, rest string) {
+	if end := nextFrame.FindStringIndex(context); end != nil {
+		return context[:end[0]], context[end[0]+len("\"\n"):]
 	}
-	return names, otherLanguage
+	return strings.TrimSuffix(context, `"`), ""
+}
+
+func readFrame(line string) (frame Frame, ok bool) {
+	if match := sqlFrame.FindStringSubmatch(line); match != nil {
+		frame = Frame{Language: SQL, Name: match[1]}
+		frame.Line, _ = strconv.Atoi(match[2])
+		return frame, true
+	}
+	if match := plpgsqlFrame.FindStringSubmatch(line); match != nil {
+		frame = Frame{Language: PLpgSQL, Schema: unquote(match[1]), Name: unquote(match[2]), Signature: match[3]}
+		frame.Line, _ = strconv.Atoi(match[4])
+		frame.Dynamic = strings.Contains(match[5], "EXECUTE")
+		return frame, true
+	}
+	return Frame{Language: OtherLanguage, Dynamic: true}, strings.HasPrefix(line, "PL/") && !quotedText.MatchString(line)
+}
+
+func unquote(name string) string {
+	if !strings.HasPrefix(name, `"`) {
+		return name
+	}
+	return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
 }

@@ -29,20 +29,10 @@ BEGIN
         WHERE t.snapshot ->> 'Schema' <> 'headwater_capture');
 END $describe$;
 
--- Catches and RollsBack say whether a function could undo a write unseen. Source
--- tells of the statements in it that log nothing, or no text.
 CREATE FUNCTION headwater_capture.describe_functions(oid[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE {{.Definer}} {{.Indexed}} AS $describe$
 BEGIN
     RETURN (
-        SELECT jsonb_agg(f.snapshot || jsonb_build_object(
-            'BareName', p.proname,
-            'Language', l.lanname,
-            'Source', CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN p.prosrc END,
-            'Catches', regexp_replace(p.prosrc, '\mraise\s+exception\M', '', 'gi') ~* '\mexception\M',
-            'RollsBack', p.prosrc ~* '\mrollback\M') ORDER BY p.oid)
-        FROM ({{.FunctionsSQL}}) f(snapshot)
-        JOIN pg_proc p ON p.oid = (f.snapshot ->> 'OID')::oid
-        JOIN pg_language l ON l.oid = p.prolang
-        WHERE p.pronamespace <> 'headwater_capture'::regnamespace);
+        SELECT jsonb_agg(f.definition) FROM ({{.FunctionsSQL}}) f(definition)
+        WHERE f.definition ->> 'Schema' <> 'headwater_capture');
 END $describe$;

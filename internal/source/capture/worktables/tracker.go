@@ -22,10 +22,15 @@ const (
 	maxDepth = 32
 )
 
+// maxNames bounds the names that are remembered to be those of work tables.
+const maxNames = 50_000
+
 // A Tracker has an entry for each live table that has been created or written. The
 // zero Tracker is ready to use. Its JSON is part of capture's state.
 type Tracker struct {
 	Tables map[lineage.ID]*table `json:",omitempty"`
+	// Names are those under which a table has been read as a work table.
+	Names map[string]bool `json:",omitempty"`
 }
 
 // A table says who has written one table since it was last emptied.
@@ -39,8 +44,8 @@ type table struct {
 	Ordinary bool `json:",omitempty"`
 }
 
-// Observe sets the event's WorkTables. It must be given each event that is published,
-// once and in order, with the session whose statement it came from.
+// Observe sets the event's WorkTables. It must be given each event once, in the order
+// in which the statements ran, with the session whose statement it came from.
 func (t *Tracker) Observe(session string, event *history.Event) {
 	if event.Failed {
 		return
@@ -60,6 +65,25 @@ func (t *Tracker) Observe(session string, event *history.Event) {
 	for i := range extracted.Targets {
 		t.observeWrite(session, &extracted.Targets[i], work, depth)
 	}
+}
+
+// Undo takes back what was observed of a table. Whose rows it then holds is unknown.
+func (t *Tracker) Undo(id lineage.ID) {
+	if known := t.Tables[id]; known != nil {
+		*known = table{Name: known.Name, Ordinary: true}
+	}
+}
+
+// IsEmpty reports whether nothing has been written to a table since it was emptied.
+func (t *Tracker) IsEmpty(id lineage.ID) bool {
+	known := t.Tables[id]
+	return known != nil && !known.Ordinary && len(known.Fills) == 0
+}
+
+// HasServed reports whether a table of this name has been a work table, which other loads may fill in turn.
+// With too many names to remember, any may have been.
+func (t *Tracker) HasServed(relation *lineage.Relation) bool {
+	return t.Names[relation.QualifiedName()] || len(t.Names) >= maxNames
 }
 
 func (t *Tracker) observeChange(change *lineage.CatalogChange) {
@@ -87,6 +111,12 @@ func (t *Tracker) workTablesOf(session string, l *lineage.QueryLineage) (work []
 			}
 			work = append(work, lineage.WorkTable{ID: source.ID, Fills: slices.Sorted(slices.Values(known.Fills))})
 			depth = max(depth, known.Depth+1)
+			if t.Names == nil {
+				t.Names = map[string]bool{}
+			}
+			if len(t.Names) < maxNames {
+				t.Names[known.Name] = true
+			}
 		}
 	}
 	return work, depth

@@ -1,6 +1,5 @@
 -- COPY and TRUNCATE are not bound, so a name that two schemas have needs the search_path
 -- since: 15
--- needs: plans
 CREATE SCHEMA dev; CREATE SCHEMA prod;
 CREATE TABLE s (old int, new int); CREATE TABLE dev.t (v int); CREATE TABLE prod.t (v int); CREATE TABLE dev.u (v int); CREATE TABLE prod.u (v int);
 INSERT INTO dev.t SELECT old FROM s; INSERT INTO prod.t SELECT old FROM s;
@@ -16,5 +15,4 @@ DO $$ BEGIN COPY u FROM '$DIR/empty'; END $$;
 -- expect: s.new -> dev.t.v
 -- expect: s.new -> prod.t.v
 -- expect: @empty -> dev.t
--- expect: gap dev.u
--- expect: gap prod.u
+-- expect: @empty -> dev.u

@@ -9,4 +9,4 @@ CREATE OR REPLACE FUNCTION scale(int) RETURNS int STABLE LANGUAGE sql AS 'SELECT
 -- expect: t.v -> plain.v
 -- expect: heir.v -> plain.v
 -- expect: t.v -> scaled.v
--- expect: gap scaled
+-- expect: rate.r -> scaled.v

@@ -1,6 +1,5 @@
 -- An unseen COPY refills a temporary table that was emptied, and a new table when SELECT calls its function
 -- since: 15
--- needs: plans
 CREATE TABLE origin (v int); CREATE TABLE landing (v int); CREATE TABLE final (v int); CREATE TEMP TABLE work (v int);
 COPY origin TO '$DIR/rows';
 CREATE FUNCTION land() RETURNS void LANGUAGE plpgsql AS $$ BEGIN COPY landing FROM '$DIR/rows'; END $$;

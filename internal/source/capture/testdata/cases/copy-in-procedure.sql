@@ -1,6 +1,5 @@
 -- A COPY in a procedure logs nothing on its second call, though its table is a new one
 -- since: 15
--- needs: plans
 CREATE TABLE seed (v int); CREATE TABLE stable (v int); CREATE TABLE outside (v int); CREATE TABLE final (v int);
 COPY seed TO '$DIR/feed';
 CREATE PROCEDURE reload() LANGUAGE plpgsql AS $$ BEGIN

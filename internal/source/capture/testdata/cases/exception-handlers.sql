@@ -1,5 +1,4 @@
 -- A handler can undo a write without a trace, so such a write is unverified. DDL is exact
--- needs: plans
 CREATE TABLE lot (a int, b int, c int, d int, e int); CREATE TABLE bin (v int);
 INSERT INTO lot VALUES (1, 0, 3, 4, 5);
 CREATE FUNCTION helper() RETURNS void LANGUAGE plpgsql AS $$ BEGIN INSERT INTO bin SELECT e FROM lot; END $$;

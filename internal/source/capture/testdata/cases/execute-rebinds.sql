@@ -1,5 +1,4 @@
 -- Every form of EXECUTE may bind its statement anew
--- needs: plans
 CREATE SCHEMA north; CREATE SCHEMA south;
 CREATE TABLE north.crop (kg int); CREATE TABLE south.crop (kg int); CREATE TABLE silo (kg int);
 SET search_path = north;

@@ -1,6 +1,5 @@
 -- Functions with one name and one text, in two schemas or for two types, are told apart
 -- since: 15
--- needs: plans
 CREATE SCHEMA east; CREATE SCHEMA west;
 CREATE TABLE east.field (t int); CREATE TABLE west.field (t int); CREATE TABLE barn (t int); CREATE TABLE loft (t int);
 CREATE TABLE pen (ewes int, rams int);
@@ -9,6 +8,6 @@ CREATE FUNCTION west.reap() RETURNS void LANGUAGE plpgsql SET search_path = west
 CREATE FUNCTION tally(int) RETURNS void LANGUAGE sql AS 'INSERT INTO loft SELECT ewes FROM pen';
 CREATE FUNCTION tally(text) RETURNS void LANGUAGE sql AS 'INSERT INTO loft SELECT rams FROM pen';
 BEGIN; SELECT east.reap(), west.reap(), tally(1), tally('a'::text); ROLLBACK;
-SELECT east.reap(), tally(1);
+SELECT east.reap(); SELECT tally(1);
 -- expect: east.field.t -> barn.t
 -- expect: pen.ewes -> loft.t

@@ -1,5 +1,4 @@
 -- A parameter is a gap where EXECUTE computes it with a function, or runs inside one
--- needs: plans
 CREATE TABLE s (a int, b int);
 CREATE TABLE computed (v int, w int); CREATE TABLE plain (v int, w int); CREATE TABLE pasted (v int, w int);
 CREATE FUNCTION highest() RETURNS int LANGUAGE sql AS 'SELECT max(b) FROM s';

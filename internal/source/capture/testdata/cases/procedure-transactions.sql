@@ -1,6 +1,5 @@
--- A procedure's own COMMIT and ROLLBACK. With no row written, the server cannot say which it was
+-- A procedure's own COMMIT and ROLLBACK, also where no row was written
 -- since: 15
--- needs: plans
 CREATE TABLE run (a int, b int, c int); CREATE TABLE kept (v int); CREATE TABLE nothing (n int);
 INSERT INTO run VALUES (1, 2, 3);
 CREATE PROCEDURE steps() LANGUAGE plpgsql AS $$ BEGIN
@@ -13,4 +12,4 @@ END $$;
 CALL steps();
 -- errors: 1
 -- expect: run.a -> kept.v
--- expect: nothing.n -> kept.v UNVERIFIED
+-- expect: nothing.n -> kept.v

@@ -1,6 +1,5 @@
--- A temporary table that a loop empties and refills. DELETE shows each time; a static TRUNCATE only once
+-- A temporary table that a loop empties and refills, though only the first round logs the emptying
 -- since: 15
--- needs: plans
 CREATE TABLE s1 (v int); CREATE TABLE s2 (v int);
 CREATE TABLE deleted1 (v int); CREATE TABLE deleted2 (v int); CREATE TABLE truncated1 (v int); CREATE TABLE truncated2 (v int); CREATE TABLE same (v int);
 CREATE TEMP TABLE work (v int);
@@ -23,6 +22,5 @@ END LOOP; END $$;
 -- expect: s1.v -> deleted1.v
 -- expect: s2.v -> deleted2.v
 -- expect: s1.v -> truncated1.v
--- expect: s1.v -> truncated2.v UNVERIFIED
--- expect: s2.v -> truncated2.v UNVERIFIED
 -- expect: s1.v -> same.v
+-- expect: s2.v -> truncated2.v

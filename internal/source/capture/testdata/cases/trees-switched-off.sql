@@ -1,6 +1,5 @@
 -- A session that stops logging trees gives gaps, not silence
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int); CREATE TABLE t (v int);
 SET debug_print_parse = off;
 INSERT INTO t SELECT a FROM s;

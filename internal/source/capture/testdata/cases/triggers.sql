@@ -1,6 +1,5 @@
--- Triggers, deferred ones too. A value from NEW is a gap
+-- Triggers, deferred ones too
 -- since: 15
--- needs: plans
 CREATE TABLE door (who text); CREATE TABLE visitor (name text); CREATE TABLE audit (who text); CREATE TABLE seen (who text); CREATE TABLE late (who text);
 INSERT INTO visitor VALUES ('a'), ('b');
 CREATE FUNCTION by_row() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit VALUES (NEW.who); RETURN NEW; END $$;
@@ -13,4 +12,4 @@ INSERT INTO door SELECT name FROM visitor;
 -- expect: visitor.name -> door.who
 -- expect: door.who -> seen.who
 -- expect: seen.who -> late.who
--- expect: gap audit
+-- expect: door.who -> audit.who

@@ -1,6 +1,5 @@
--- One statement may call a function that truncates for each row, or by two ways. One call stays exact
+-- One statement may call a function that truncates for each row, or by two ways. A view may not call it at all
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE per_row (v int); CREATE TABLE twice (v int); CREATE TABLE once (v int);
 CREATE FUNCTION load_row(c text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
   TRUNCATE per_row;
@@ -26,12 +25,8 @@ CREATE FUNCTION clear() RETURNS int LANGUAGE plpgsql AS $$ BEGIN TRUNCATE viewed
 CREATE VIEW clearing AS SELECT clear();
 TABLE clearing; INSERT INTO viewed SELECT a FROM s;
 TABLE clearing; INSERT INTO viewed SELECT b FROM s;
--- expect: s.a -> per_row.v
 -- expect: s.b -> per_row.v
--- expect: gap per_row
--- expect: s.a -> twice.v
 -- expect: s.b -> twice.v
--- expect: gap twice
 -- expect: s.a -> once.v
 -- expect: s.b -> once.v
 -- expect: s.a -> topped_up.v
@@ -39,4 +34,3 @@ TABLE clearing; INSERT INTO viewed SELECT b FROM s;
 -- expect: s.a -> viewed.v
 -- expect: s.b -> viewed.v
 -- expect: gap viewed
--- expect: gap clearing

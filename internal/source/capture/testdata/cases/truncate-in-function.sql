@@ -1,6 +1,5 @@
 -- A TRUNCATE in a function takes effect in its turn
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int, c int); CREATE TABLE t (v int); CREATE TABLE u (v int);
 CREATE TEMP TABLE work (v int);
 INSERT INTO t SELECT a FROM s; INSERT INTO work SELECT b FROM s;

@@ -1,6 +1,5 @@
--- A TRUNCATE that may repeat within the client's statement is a gap where the rounds differ
+-- A TRUNCATE in a loop runs before each round that is seen
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int);
 CREATE TABLE varied (v int); CREATE TABLE gathered (v int); CREATE TABLE steady (v int); CREATE TABLE branched (v int);
 DO $$ DECLARE c text; BEGIN
@@ -27,18 +26,12 @@ CREATE PROCEDURE rounds() LANGUAGE plpgsql AS $$ DECLARE c text; BEGIN
   END LOOP;
 END $$;
 CALL rounds();
--- expect: s.a -> varied.v
 -- expect: s.b -> varied.v
--- expect: gap varied
 -- expect: s.a -> gathered.v
 -- expect: s.b -> gathered.v
 -- expect: s.a -> steady.v
 -- expect: s.b -> steady.v
--- expect: s.a -> branched.v
 -- expect: s.b -> branched.v
--- expect: gap branched
--- expect: s.a -> committed.v
 -- expect: s.b -> committed.v
--- expect: gap committed
 -- expect: s.a -> patched.v
 -- expect: s.b -> patched.w

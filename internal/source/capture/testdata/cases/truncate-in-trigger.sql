@@ -1,6 +1,5 @@
 -- A trigger that only truncates logs nothing when it fires again, whichever statement fired it first
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE watched (v int); CREATE TABLE other (v int); CREATE TABLE cache (v int); CREATE TABLE memo (v int);
 CREATE FUNCTION clear_cache() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN TRUNCATE cache; RETURN NULL; END $$;
 CREATE FUNCTION clear_memo() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN TRUNCATE memo; RETURN NULL; END $$;

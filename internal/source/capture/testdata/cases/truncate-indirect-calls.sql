@@ -1,6 +1,5 @@
--- Calls that no source spells out may be many. A function of LANGUAGE sql repeats too
+-- Calls that no source spells out. A function that a query calls for each row may not have run again
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE by_name (v int); CREATE TABLE straight (v int); CREATE TABLE built (v int); CREATE TABLE in_sql (v int);
 CREATE PROCEDURE load(c text) LANGUAGE plpgsql AS $$ BEGIN
   TRUNCATE by_name, straight;
@@ -15,14 +14,10 @@ END LOOP; END $inner$ $block$; BEGIN EXECUTE block; END $$;
 CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS 'TRUNCATE in_sql';
 CREATE FUNCTION fill(c text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('INSERT INTO in_sql SELECT %I FROM s', c); END $$;
 SELECT wipe(), fill(c) FROM unnest('{a,b}'::text[]) c;
--- expect: s.a -> by_name.v
 -- expect: s.b -> by_name.v
--- expect: gap by_name
 -- expect: s.a -> straight.v
 -- expect: s.b -> straight.v
--- expect: s.a -> built.v
 -- expect: s.b -> built.v
--- expect: gap built
 -- expect: s.a -> in_sql.v
 -- expect: s.b -> in_sql.v
 -- expect: gap in_sql

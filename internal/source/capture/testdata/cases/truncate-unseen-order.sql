@@ -1,6 +1,5 @@
--- A TRUNCATE that runs unseen is suspected in its turn among the writes, whoever calls its function
+-- A TRUNCATE that runs unseen has its turn among the writes, whoever calls its function
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE middle (v int); CREATE TABLE one_line (v int); CREATE TABLE last (v int); CREATE TABLE emptied (v int);
 CREATE PROCEDURE reuse() LANGUAGE plpgsql AS $$ BEGIN
   INSERT INTO middle SELECT a FROM s;
@@ -22,18 +21,10 @@ CREATE TABLE appended (v int);
 CREATE FUNCTION clear() RETURNS void LANGUAGE plpgsql AS $$ BEGIN TRUNCATE appended; END $$;
 SELECT clear(); INSERT INTO appended SELECT a FROM s;
 GRANT EXECUTE ON FUNCTION clear() TO PUBLIC; INSERT INTO appended SELECT b FROM s;
--- expect: s.a -> middle.v
 -- expect: s.b -> middle.v
--- expect: gap middle
--- expect: s.a -> one_line.v
 -- expect: s.b -> one_line.v
--- expect: gap one_line
--- expect: s.a -> last.v
 -- expect: s.b -> last.v
--- expect: gap last
 -- expect: s.a -> emptied.v
--- expect: s.a -> assigned.v
 -- expect: s.b -> assigned.v
--- expect: gap assigned
 -- expect: s.a -> appended.v
 -- expect: s.b -> appended.v

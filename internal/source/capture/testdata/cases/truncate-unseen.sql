@@ -1,6 +1,5 @@
--- A TRUNCATE that may have run unseen, or been undone, is a gap where it would have changed the answer
+-- A TRUNCATE that ran unseen counts. One that a handler may have undone is a gap where that would change the answer
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE same (v int); CREATE TABLE patched (v int); CREATE TABLE wiped (v int); CREATE TABLE undone (v int);
 CREATE TABLE guarded (v int); CREATE TABLE guarded_same (v int); CREATE TABLE cleared (v int);
 CREATE PROCEDURE reload() LANGUAGE plpgsql AS $$ BEGIN
@@ -20,16 +19,12 @@ BEGIN; CALL empty_it(); ROLLBACK; INSERT INTO undone SELECT b FROM s;
 INSERT INTO guarded SELECT a FROM s; INSERT INTO guarded_same SELECT b FROM s;
 DO $$ BEGIN
   TRUNCATE guarded, guarded_same; INSERT INTO guarded SELECT b FROM s; INSERT INTO guarded_same SELECT b FROM s;
-EXCEPTION WHEN OTHERS THEN RAISE; END $$;
+EXCEPTION WHEN OTHERS THEN RAISE WARNING 'failed'; END $$;
 -- expect: s.a -> same.v
 -- expect: s.b -> same.v
 -- expect: s.a -> patched.v
--- expect: s.b -> patched.v
--- expect: gap patched
 -- expect: s.b -> cleared.v
--- expect: s.a -> wiped.v
 -- expect: s.b -> wiped.v
--- expect: gap wiped
 -- expect: s.a -> undone.v
 -- expect: s.b -> undone.v
 -- expect: s.a -> guarded.v

@@ -1,6 +1,5 @@
 -- A write through a view reaches its table. One that a rule adds is a gap
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE t (v int); CREATE TABLE ruled (v int); CREATE TABLE echo (v int);
 CREATE VIEW front AS SELECT v AS shown FROM t;
 INSERT INTO front SELECT a FROM s;

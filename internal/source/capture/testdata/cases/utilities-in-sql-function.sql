@@ -1,6 +1,5 @@
 -- The log has no text for a statement in a function of LANGUAGE sql, so its source gives that
 -- since: 15
--- needs: plans
 CREATE TABLE s (a int, b int); CREATE TABLE landing (v int); CREATE TABLE mixed (v int, w int);
 INSERT INTO landing SELECT b FROM s; INSERT INTO mixed (w) SELECT a FROM s;
 CREATE FUNCTION move() RETURNS void LANGUAGE sql AS $$

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"headwater/internal/pg/catalog"
-	"headwater/internal/source/capture/serverlog"
+	"headwater/internal/pg/command"
 	"headwater/lineage"
 )
 
@@ -23,17 +23,19 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 		r.publishEffects(t)
 	}
 	r.Clock = max(r.Clock+1, now.UnixMicro())
-	o := &origin{Time: r.Clock, QueryID: "carry-over"}
+	r.now = &stamp{Time: r.Clock, QueryID: "carry-over"}
+	r.sendCounts()
 
 	next := NewState(identity)
 	next.Clock, next.IDs = r.Clock, r.IDs.Next(identity.ID(0) == r.Identity.ID(0))
-	present, gone, before := newChanges(), newChanges(), scope{r: r}
+	next.Calls, next.BoundCalls = r.Calls, r.BoundCalls
+	present, gone, before := newChanges(), newChanges(), lookup{r: r}
 	for oid := range maps.Keys(r.Tables) {
 		gone.Tables[oid] = nil
 	}
 	for _, t := range tables {
 		present.Tables[t.OID] = t
-		if old := before.named(serverlog.Name{Schema: t.Schema, Name: t.Name}); len(old) == 1 && old[0].IsView() == t.IsView() {
+		if old := before.named(command.Table{Schema: t.Schema, Name: t.Name}); len(old) == 1 && old[0].IsView() == t.IsView() {
 			delete(gone.Tables, old[0].OID)
 			r.handOver(old[0], t, next)
 		}
@@ -41,12 +43,12 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 	for _, f := range functions {
 		present.Functions[f.OID] = f
 	}
-	for _, event := range r.announce(before, gone, o, lineage.Details{}, func() {}) {
+	for _, event := range r.announce(before, gone, lineage.Details{}, func() {}) {
 		r.publish(event)
 	}
 	*r.State = *next
 	r.buildIndex()
-	for _, event := range r.announce(scope{r: r}, present, o, lineage.Details{}, func() { r.commit(present) }) {
+	for _, event := range r.announce(lookup{r: r}, present, lineage.Details{}, func() { r.commit(present) }) {
 		r.publish(event)
 	}
 	return r.err
@@ -54,19 +56,19 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 
 func (r *Replayer) handOver(old, t *Table, next *State) {
 	next.IDs.CarryOver(&r.IDs, r.lowerable(old).Relation.ID, &old.Snapshot, old.Attributes, &t.Snapshot)
-	if u := r.Usage[old.OID]; u != nil {
-		next.Usage[t.OID] = &usage{Fed: u.Fed, Unseen: u.Unseen, feeds: u.feeds}
+	if u := r.Histories[old.OID]; u != nil {
+		next.Histories[t.OID] = &tableHistory{Fed: u.Fed, feeds: u.feeds}
 	}
 }
 
 // RenameDatabase restates every object under the database's new name.
 func (r *Replayer) RenameDatabase(name string) {
 	r.Identity.Database = name
-	o := &origin{Time: r.Clock, QueryID: "rename-database", next: 2 * afterRecord}
+	r.now = &stamp{Time: r.Clock, QueryID: "rename-database", Sequence: 2 * afterRecord}
 	for _, oid := range slices.Sorted(maps.Keys(r.Tables)) {
 		t := r.Tables[oid]
 		if t.lowerable = nil; t.Announced {
-			event := r.newEvent(o, lineage.Details{})
+			event := r.newEvent(r.now, lineage.Details{})
 			event.Catalog = []lineage.CatalogChange{{Op: lineage.Put, Relation: r.lowerable(t).Relation}}
 			r.publish(event)
 		}

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/source/capture/serverlog"
 )
 
-// A scope is the catalog as one session sees it. It is a pgtree.Catalog.
-type scope struct {
+// A lookup is the catalog as one session sees it. It is a pgtree.Catalog.
+type lookup struct {
 	r  *Replayer
 	id string
 	// s is nil unless the session is a captured one.
@@ -18,7 +18,7 @@ type scope struct {
 }
 
 // private yields what only this session sees, newest first.
-func (c scope) private() iter.Seq[map[pgtree.OID]*Table] {
+func (c lookup) private() iter.Seq[map[pgtree.OID]*Table] {
 	return func(yield func(map[pgtree.OID]*Table) bool) {
 		if c.s != nil && c.s.Transaction != nil {
 			for _, l := range slices.Backward(c.s.Transaction.Levels) {
@@ -27,12 +27,14 @@ func (c scope) private() iter.Seq[map[pgtree.OID]*Table] {
 				}
 			}
 		}
-		_ = (c.s == nil || yield(c.s.Temporary)) && yield(c.r.uncommitted[c.id].Tables)
+		if c.s == nil || yield(c.s.Temporary) {
+			yield(c.r.uncommitted[c.id].Tables)
+		}
 	}
 }
 
 // known looks a relation up in what the log has told.
-func (c scope) known(oid pgtree.OID) *Table {
+func (c lookup) known(oid pgtree.OID) *Table {
 	for tables := range c.private() {
 		if t, changed := tables[oid]; changed {
 			return t
@@ -43,7 +45,7 @@ func (c scope) known(oid pgtree.OID) *Table {
 
 // find falls back on the server's present catalog, for a relation whose
 // creation the log lacks. Column numbers never change, so that is safe.
-func (c scope) find(oid pgtree.OID) *Table {
+func (c lookup) find(oid pgtree.OID) *Table {
 	if t := c.known(oid); t != nil || !c.r.mayAsk(oid) {
 		return t
 	}
@@ -59,7 +61,7 @@ func (c scope) find(oid pgtree.OID) *Table {
 	return c.known(oid)
 }
 
-func (c scope) Table(oid pgtree.OID) *pgtree.Table {
+func (c lookup) Table(oid pgtree.OID) *pgtree.Table {
 	t := c.find(oid)
 	if t == nil {
 		return nil
@@ -77,7 +79,7 @@ func (c scope) Table(oid pgtree.OID) *pgtree.Table {
 }
 
 // ancestors returns the tables that a table inherits from, at any depth.
-func (c scope) ancestors(oid pgtree.OID) []pgtree.OID {
+func (c lookup) ancestors(oid pgtree.OID) []pgtree.OID {
 	line := []pgtree.OID{oid}
 	for i := 0; i < len(line); i++ {
 		if t := c.known(line[i]); t != nil {
@@ -91,31 +93,17 @@ func (c scope) ancestors(oid pgtree.OID) []pgtree.OID {
 	return line[1:]
 }
 
-func (c scope) knownFunction(oid pgtree.OID) *Function {
-	if f, changed := c.r.uncommitted[c.id].Functions[oid]; changed {
-		return f
+// TableOfType implements pgtree.RowTypes.
+func (c lookup) TableOfType(rowType pgtree.OID) pgtree.OID {
+	if oid := c.r.byRowType[rowType]; c.known(oid) != nil {
+		return oid
 	}
-	return c.r.Functions[oid]
-}
-
-func (c scope) Function(oid pgtree.OID) *pgtree.Function {
-	f := c.knownFunction(oid)
-	if f == nil && c.r.mayAsk(oid) {
-		var found []*Function
-		if found, c.r.err = c.r.options.Server.Functions(c.r.ctx, []pgtree.OID{oid}); len(found) > 0 {
-			f = found[0]
-			c.r.commit(changes{Functions: map[pgtree.OID]*Function{oid: f}})
-		}
-	}
-	if f == nil {
-		return nil
-	}
-	return &f.Function
+	return 0
 }
 
 // filter returns the visible relations that pass a test, among the session's
 // own and those with the given OIDs, in OID order.
-func (c scope) filter(shared []pgtree.OID, test func(*Table) bool) []*Table {
+func (c lookup) filter(shared []pgtree.OID, test func(*Table) bool) []*Table {
 	oids := slices.Clone(shared)
 	for tables := range c.private() {
 		for oid, t := range tables {
@@ -135,7 +123,7 @@ func (c scope) filter(shared []pgtree.OID, test func(*Table) bool) []*Table {
 }
 
 // search is filter over the whole catalog.
-func (c scope) search(test func(*Table) bool) []*Table {
+func (c lookup) search(test func(*Table) bool) []*Table {
 	var oids []pgtree.OID
 	for oid, t := range c.r.Tables {
 		if test(t) {
@@ -146,7 +134,7 @@ func (c scope) search(test func(*Table) bool) []*Table {
 }
 
 // named returns the relations that a name could mean under some search_path.
-func (c scope) named(name serverlog.Name) []*Table {
+func (c lookup) named(name command.Table) []*Table {
 	tables := c.filter(c.r.byName[name.Name], func(t *Table) bool {
 		return t.Name == name.Name &&
 			(name.Schema == "" || name.Schema == t.Schema || t.Temporary && strings.HasPrefix(name.Schema, "pg_temp"))
@@ -156,35 +144,37 @@ func (c scope) named(name serverlog.Name) []*Table {
 			return []*Table{t} // it hides all others
 		}
 	}
+	// One that was found on the server may be a later one of the same name.
+	if isAnnounced := func(t *Table) bool { return t.Announced || t.Root != 0 }; slices.ContainsFunc(tables, isAnnounced) {
+		tables = slices.DeleteFunc(tables, func(t *Table) bool { return !isAnnounced(t) })
+	}
 	return tables
 }
 
 // isMaterialized reports whether oid is a materialized view. Only the innards of
 // REFRESH ... CONCURRENTLY write to one, and its definition says all there is.
-func (c scope) isMaterialized(oid pgtree.OID) bool {
+func (c lookup) isMaterialized(oid pgtree.OID) bool {
 	t := c.known(oid)
 	return t != nil && t.Kind == "m"
 }
 
-func (c scope) isTemporary(oid pgtree.OID) bool {
+func (c lookup) isTemporary(oid pgtree.OID) bool {
 	t := c.known(oid)
 	return t != nil && t.Temporary
 }
 
-// rootOf returns the relation that a plan's name stands for, or 0.
-func (c scope) rootOf(name serverlog.Name) pgtree.OID {
-	tables := c.named(name)
-	if len(tables) != 1 {
-		return 0
+// ruleTargets returns the relations to which rules may send what a statement writes.
+func (c lookup) ruleTargets(st *statement) (targets []pgtree.OID) {
+	for oid := range c.reach([]pgtree.OID{st.Result}) {
+		if t := c.known(oid); t != nil {
+			targets = append(targets, t.RuleTargets(st.about().Command)...)
+		}
 	}
-	if tables[0].Root != 0 {
-		return tables[0].Root
-	}
-	return tables[0].OID
+	return union(targets, nil)
 }
 
-// reach returns every relation that a plan of the given ones could show.
-func (c scope) reach(oids []pgtree.OID) map[pgtree.OID]bool {
+// reach returns the given relations, with their children, their roots and all that their views read.
+func (c lookup) reach(oids []pgtree.OID) map[pgtree.OID]bool {
 	reached := map[pgtree.OID]bool{}
 	for queue := slices.Clone(oids); len(queue) > 0; queue = queue[1:] {
 		if reached[queue[0]] {
@@ -199,11 +189,8 @@ func (c scope) reach(oids []pgtree.OID) map[pgtree.OID]bool {
 		if t.Root != 0 {
 			queue = append(queue, t.Root)
 		}
-		if t.Kind != "v" {
-			continue
-		}
-		if tree, err := pgtree.Parse(t.Definition); err == nil {
-			queue = append(queue, tree.Relations()...)
+		if t.view() != nil {
+			queue = append(queue, t.view().Relations()...)
 		}
 	}
 	return reached

@@ -1,0 +1,165 @@
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"headwater/history/plan"
+	"headwater/internal/pg/command"
+	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
+	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/controlflow"
+)
+
+// following calls work with a catalog through whose routines values are followed.
+//
+// The trees that the session has logged stand for the statements that ran. The server binds
+// any others now. While it cannot, as behind a lock, those are gaps, and the log does not wait.
+func (c lookup) following(logged []pgtree.Logged, work func(*routine.Catalog)) {
+	path := ""
+	if c.s != nil {
+		user := `"` + strings.ReplaceAll(cmp.Or(c.s.Role, c.s.User), `"`, `""`) + `"`
+		path = strings.ReplaceAll(cmp.Or(c.s.Path, `"$user", public`), `"$user"`, user)
+	}
+	for {
+		catalog := c.r.library.Over(c.r.ctx, c, path)
+		catalog.Logged = logged
+		if work(catalog); catalog.Err() == nil || c.r.unbound {
+			return
+		}
+		slog.Warn("cannot bind a routine now; what it was not seen to run becomes a gap", "error", catalog.Err())
+		c.r.library, c.r.unbound = routine.NewLibrary(nil), true
+	}
+}
+
+// lowered keeps a statement's writes while nothing that they depend on changes.
+type lowered struct {
+	epoch [2]int64
+	// client is the client's statement, from which a nested one's variables may have their values.
+	client *statement
+	writes []write
+}
+
+func (s *session) lowered(st *statement, how execution) []write {
+	fresh := lowered{epoch: [2]int64{s.r.epoch, s.epoch}, client: s.own()}
+	cacheable := !s.hasUnknownParameters(st, how) && fresh.client != nil
+	if cacheable && st.lowered.epoch == fresh.epoch && st.lowered.client == fresh.client {
+		return st.lowered.writes
+	}
+	c := s.lookup()
+	writes, _ := s.lower(st, how, pgtree.Options{})
+	if st.Once && len(st.Relations) == 1 && len(writes) == 1 && s.mayHavePasted(st, how) {
+		writes = append(writes, c.unknown(writes[0].Target, plan.Other, reasonPasted)...)
+	}
+	for _, oid := range c.ruleTargets(st) {
+		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
+	}
+	if fresh.writes = c.ready(writes); cacheable {
+		st.lowered = fresh
+	}
+	return fresh.writes
+}
+
+// mayHavePasted reports whether a routine may have put values into a statement as literals.
+func (s *session) mayHavePasted(st *statement, how execution) bool {
+	isLiteral := func(t sqltext.Token) bool { return t.Kind == sqltext.String || t.Kind == sqltext.Number }
+	return s.step(innermost(how.stack)).Kind == controlflow.Dynamic && st.about().Command != pgtree.Delete &&
+		slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral)
+}
+
+// hasUnknownParameters reports whether a prepared statement may be running with
+// values that came from a table. The log has no bound form of an EXECUTE's arguments.
+func (s *session) hasUnknownParameters(st *statement, how execution) bool {
+	return st.Name != "" && (how.stack != nil || s.Running != nil && s.Running.Command.Calls)
+}
+
+func (s *session) lower(st *statement, how execution, options pgtree.Options) (writes []pgtree.Write, err error) {
+	options.Nested = how.stack != nil || s.hasUnknownParameters(st, how)
+	inRoutine := how.stack != nil && st.Name == ""
+	if inRoutine && innermost(how.stack).Routine == compiled {
+		// A foreign key's action has the key as its parameters. Only ON UPDATE CASCADE writes that.
+		isAction := strings.Contains(st.Text, " OPERATOR(")
+		inRoutine, options.Nested = false, !isAction || strings.Contains(st.Text, `" = $`)
+	}
+	s.lookup().following(s.logged(how), func(catalog *routine.Catalog) {
+		if inRoutine {
+			writes, err = pgtree.LowerNested(s.clientRun(catalog), s.loggedAt(innermost(how.stack), st), catalog, options)
+		} else {
+			writes, err = pgtree.Lower(st.tree(), catalog, options)
+		}
+	})
+	if err != nil && !errors.As(err, new(*pgtree.UnknownTargetError)) {
+		slog.Warn("cannot lower a statement; it becomes a gap", "session", s.id, "line", s.Line, "error", err)
+		if st.Result != 0 {
+			writes = append(writes, s.lookup().unknown(st.Result, plan.Other, reasonNotLowered)...)
+		}
+	}
+	return writes, err
+}
+
+// clientRun returns the client's statement, as the cause of those that are nested.
+func (s *session) clientRun(catalog *routine.Catalog) (run pgtree.Run) {
+	c := s.Running.Command
+	if st := s.own(); st.about().Command != pgtree.Hidden {
+		run.Tree = st.tree()
+	}
+	if c.Verb == command.Call {
+		run.Block = catalog.Block(s.Running.Text)
+	}
+	if c.Verb == command.Copy && c.From {
+		if tables := s.resolve(c.Tables[0], execution{}); len(tables) == 1 {
+			run = pgtree.Run{Copy: new(copyStatement(c)), Table: tables[0].OID}
+		}
+	}
+	return run
+}
+
+func (s *session) loggedAt(place controlflow.Place, st *statement) pgtree.Logged {
+	return s.Routines[place.Routine].logged(s.step(place).Line, st)
+}
+
+func (l *loadedRoutine) logged(line int, st *statement) pgtree.Logged {
+	// A tree's locations count from the start of the whole string.
+	return pgtree.Logged{Routine: l.Function, Line: line, Text: strings.Repeat(" ", st.Offset) + st.Text, Tree: st.tree()}
+}
+
+// logged returns the nested statements through which values may have come to a statement.
+// Of the dynamic ones, those are the latest of each line, and all since that statement last ran.
+func (s *session) logged(how execution) (logged []pgtree.Logged) {
+	add := func(loaded *loadedRoutine, kept *routineStatement) {
+		if s.passesValues(kept.Statement) {
+			logged = append(logged, loaded.logged(kept.Line, kept.Statement))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Routines)) {
+		loaded := s.Routines[key]
+		if key == compiled || key == opaque {
+			continue
+		}
+		for _, step := range slices.Sorted(maps.Keys(loaded.Statements)) {
+			add(loaded, loaded.Statements[step])
+		}
+		for _, kept := range loaded.Dynamic {
+			if how.stack == nil || kept.Number > s.Running.LastRan[fmt.Sprint(innermost(how.stack))] {
+				add(loaded, kept)
+			}
+		}
+	}
+	return logged
+}
+
+// passesValues reports whether a statement may give values to a variable, a routine or a temporary table.
+func (s *session) passesValues(st *statement) bool {
+	if st.tree() == nil || st.about().Command == pgtree.Hidden {
+		return false
+	}
+	target := s.lookup().known(st.Result)
+	return target == nil || target.Temporary || len(target.Triggers) > 0 || target.IsView() ||
+		len(st.tree().Functions()) > 0 || !strings.Contains(st.Tree, ":returningList <>")
+}
