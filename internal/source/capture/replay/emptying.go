@@ -85,7 +85,6 @@ func (s *session) suspectEmptying(t *Table, refills []write) {
 	event := s.r.newEvent(s.r.now, lineage.Details{})
 	event.Plan = GapFor(pgtree.Overwrite(s.r.lowerable(t).Relation), reasonTruncated)
 	event.Plan.Writes[0].Overwrite = false
-	event.Named = []string{t.Name}
 	e := &effect{Event: savedEvent{event}, Target: t.OID, Empties: true, Suspected: true}
 	for _, w := range refills {
 		e.feeds, e.Returns = e.and(w.summary.feeds), e.Returns || w.summary.Returns

@@ -31,12 +31,13 @@ type tableHistory struct {
 	Stale     []uint32    `json:",omitempty"`
 }
 
-// feeds sum up the edges into a table. Both lists are sorted.
+// feeds sum up the edges into a table. Its lists are sorted.
 type feeds struct {
 	// Pairs are hashes of the names in its column pairs.
 	Pairs []uint32 `json:",omitempty"`
-	// Views are those among its sources.
-	Views []lineage.ID `json:",omitempty"`
+	// Sources are the bare names of the relations that they come from, and Views the IDs of those that are views.
+	Sources []string     `json:",omitempty"`
+	Views   []lineage.ID `json:",omitempty"`
 }
 
 // A summary is what must be known of a write without reading its plan again.
@@ -47,7 +48,7 @@ type summary struct {
 	// Returns says that it adds rows that come from its own target.
 	Returns bool `json:",omitempty"`
 
-	hasGap, readsTables bool
+	hasGap bool
 }
 
 func hash(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
@@ -74,7 +75,7 @@ func (r *Replayer) summarize(p *plan.Plan) (s summary) {
 				s.Pairs = append(s.Pairs, hash(name))
 				continue
 			}
-			s.readsTables = true
+			s.Sources = append(s.Sources, source.Relation.Name)
 			if source.Relation.Kind == lineage.View {
 				s.Views = append(s.Views, source.Relation.ID)
 			}
@@ -85,8 +86,11 @@ func (r *Replayer) summarize(p *plan.Plan) (s summary) {
 }
 
 func (f feeds) and(g feeds) feeds {
-	pairs := union(f.Pairs, g.Pairs)
-	return feeds{Pairs: pairs[:min(len(pairs), maxRemembered)], Views: union(f.Views, g.Views)}
+	pairs, sources := union(f.Pairs, g.Pairs), union(f.Sources, g.Sources)
+	return feeds{
+		Pairs: pairs[:min(len(pairs), maxRemembered)], Sources: sources[:min(len(sources), maxRemembered)],
+		Views: union(f.Views, g.Views),
+	}
 }
 
 func union[T cmp.Ordered](a, b []T) []T {
@@ -168,6 +172,7 @@ func (r *Replayer) settleSuspicion(h *tableHistory, written time.Time) {
 		return
 	}
 	if len(h.Stale) > 0 {
+		h.Suspected.Named = h.Sources
 		r.publish(h.Suspected.Event)
 	}
 	h.Suspected, h.Stale = nil, nil

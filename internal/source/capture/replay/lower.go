@@ -54,23 +54,51 @@ func (s *session) lowered(st *statement, how execution) []write {
 	}
 	c := s.lookup()
 	writes, _ := s.lower(st, how, pgtree.Options{})
-	if st.Once && len(st.Relations) == 1 && len(writes) == 1 && s.mayHavePasted(st, how) {
-		writes = append(writes, c.unknown(writes[0].Target, plan.Other, reasonPasted)...)
-	}
 	for _, oid := range c.ruleTargets(st) {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
 	}
-	if fresh.writes = c.ready(writes); cacheable {
+	fresh.writes = c.ready(writes)
+	if read := s.mayHavePasted(st, how); len(read) > 0 && len(writes) == 1 {
+		for _, gap := range c.ready(c.unknown(writes[0].Target, plan.Other, reasonPasted)) {
+			gap.named = read
+			fresh.writes = append(fresh.writes, gap)
+		}
+	}
+	if cacheable {
 		st.lowered = fresh
 	}
 	return fresh.writes
 }
 
-// mayHavePasted reports whether a routine may have put values into a statement as literals.
-func (s *session) mayHavePasted(st *statement, how execution) bool {
+// mayHavePasted returns the names of the tables whose values a routine may have put,
+// as literals, into a statement that reads no table itself.
+func (s *session) mayHavePasted(st *statement, how execution) (names []string) {
 	isLiteral := func(t sqltext.Token) bool { return t.Kind == sqltext.String || t.Kind == sqltext.Number }
-	return s.step(innermost(how.stack)).Kind == controlflow.Dynamic && st.about().Command != pgtree.Delete &&
-		slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral)
+	if !st.Once || len(st.Relations) > 1 || st.about().Command == pgtree.Delete ||
+		!slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral) || innermost(how.stack).Routine == compiled {
+		return nil
+	}
+	var read []pgtree.OID
+	for other := range s.statements() {
+		if other != st && other.Name == "" && s.passesValues(other) {
+			read = append(read, other.Relations...)
+		}
+	}
+	if client := s.own(); client != nil {
+		read = append(read, client.Relations...)
+	}
+	for _, change := range s.writtenAt(clientPlace) {
+		read = append(read, change.table)
+	}
+	for _, oid := range read {
+		if t := s.lookup().known(oid); t != nil {
+			names = append(names, t.Name)
+		}
+	}
+	if innermost(how.stack).Routine == opaque { // Its variables may outlast any statement.
+		names = append(names, s.lookup().tablesNamedIn(st.Text)...)
+	}
+	return union(names, nil)
 }
 
 // hasUnknownParameters reports whether a prepared statement may be running with

@@ -76,6 +76,8 @@ type write struct {
 	key     string
 	size    int
 	summary summary
+	// named are tables for which its gaps hold, besides those in its text.
+	named []string
 }
 
 // ready also adds the writes that tables of postgres_fdw pass on.
@@ -148,13 +150,13 @@ func (s *session) record(writes []write, text string, how execution) {
 		}
 		if target := s.lookup().known(w.Target); target != nil {
 			s.suspectUnresolved(target)
-			if w.summary.readsTables && s.r.WorkTables.IsEmpty(s.r.RelationID(w.Target)) {
+			if len(w.summary.Sources) > 0 && s.r.WorkTables.IsEmpty(s.r.RelationID(w.Target)) {
 				s.noteRebuild(target, how)
 			}
 			s.r.historyOf(w.Target).Fed = s.r.isFed(w.Target) || w.summary.Fed
 		}
 		event := s.r.newEvent(s.r.now, s.details(text, how, w.summary.hasGap))
-		event.Plan = w.Plan
+		event.Plan, event.Named = w.Plan, union(event.Named, w.named)
 		s.r.WorkTables.Observe(s.id, event)
 		// The same plan is another write if its work tables held something else.
 		key := w.key
