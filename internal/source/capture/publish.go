@@ -47,6 +47,7 @@ func (f *follower) heartbeat(ctx context.Context, interval time.Duration) error 
 		return err
 	}
 	beat := lineage.Heartbeat{Interval: interval, ReadUpTo: earliest(f.state.LogRead, f.catalogRead)}
+	beat.Calls, beat.BoundCalls = f.replayer.Calls, f.replayer.BoundCalls
 	for _, role := range f.state.Watch.Setup.Roles {
 		if role.Released.IsZero() {
 			beat.Roles = append(beat.Roles, role.Name)

@@ -74,7 +74,9 @@ func Cases(t testing.TB) []Case {
 }
 
 // DependsOnPlans reports whether its facts differ under --nested.
-func (c Case) DependsOnPlans() bool { return len(c.says["with plans"])+len(c.says["without plans"]) > 0 }
+func (c Case) DependsOnPlans() bool {
+	return len(c.says["with plans"])+len(c.says["without plans"]) > 0
+}
 
 // A Client runs a script as Writer, and returns the errors of its statements.
 type Client func(s *Source, script string) []string
