@@ -38,6 +38,7 @@ var benchmarks = []struct {
 	{"memory", benchMemory},
 	{"scan", benchScan},
 	{"dbt", benchDbt},
+	{"check", benchCheck},
 	{"marquez", benchMarquez},
 }
 

@@ -12,18 +12,18 @@ import (
 	"headwater/internal/platform/local"
 )
 
-// buildIngest returns the program's path, and what removes it.
-func (r *rig) buildIngest() (program string, remove func()) {
+// build returns the program's path, and what removes it.
+func (r *rig) build(name string) (program string, remove func()) {
 	scratch := must(os.MkdirTemp("", "headwater-bench"))
-	program = filepath.Join(scratch, "ingest")
-	build := exec.CommandContext(r.ctx, "go", "build", "-o", program, "headwater/cmd/ingest")
+	program = filepath.Join(scratch, name)
+	build := exec.CommandContext(r.ctx, "go", "build", "-o", program, "headwater/cmd/"+name)
 	build.Stderr = os.Stderr
 	check(build.Run())
 	return program, func() { check(os.RemoveAll(scratch)) }
 }
 
 func benchMemory(r *rig) {
-	program, remove := r.buildIngest()
+	program, remove := r.build("ingest")
 	defer remove()
 	peak := func(events int) func() float64 {
 		b := r.newBacklog(recurring(), events)

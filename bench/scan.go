@@ -107,7 +107,7 @@ func (s *scanned) idleShare() func() float64 {
 }
 
 func benchScan(r *rig) {
-	program, remove := r.buildIngest()
+	program, remove := r.build("ingest")
 	defer remove()
 	large, small := r.newScanned(scaled(10_000)), r.newScanned(scaled(1_000))
 	defer large.stop()
