@@ -21,6 +21,8 @@ type Reach struct {
 	Closed, ClosedToUs []string
 	// We is the role of this connection.
 	We string
+	// HasOwnPath says that the role has a setting of its own.
+	HasOwnPath bool
 }
 
 // The server's own default is hidden where this session's role or database overrides it. It is rarely changed.
@@ -37,7 +39,9 @@ SELECT $1::text,
              WHERE nspname NOT LIKE 'pg\_%' AND NOT pg_catalog.has_schema_privilege(r.oid, n.oid, 'USAGE') ORDER BY 1),
        ARRAY(SELECT nspname::text FROM pg_catalog.pg_namespace n
              WHERE nspname NOT LIKE 'pg\_%' AND NOT pg_catalog.has_schema_privilege(n.oid, 'USAGE') ORDER BY 1),
-       current_user::text
+       current_user::text,
+       EXISTS (SELECT FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) setting
+               WHERE setting LIKE 'search\_path=%' AND setrole = r.oid AND setdatabase IN (0, d.oid))
 FROM pg_catalog.pg_database d LEFT JOIN pg_catalog.pg_roles r ON rolname = $1::text
 WHERE datname = pg_catalog.current_database()`
 

@@ -97,8 +97,9 @@ func (b *binding) mendName(ctx context.Context, t *template, f fault) (sql strin
 
 // renameTable replaces a table's name where it is read or written, and where it qualifies a column.
 func renameTable(sql string, from, to command.Table) string {
+	mentions := mentionsIn(sqltext.Tokens(sql))
 	return replaceTokens(sql, func(tokens []sqltext.Token, i int) (string, int) {
-		if m, ok := mentionAt(tokens, i); ok && m.table == from {
+		if m, ok := mentions[i]; ok && m.table == from {
 			return quote(to.Schema) + "." + quote(to.Name), m.length
 		}
 		if tokens[i].IsName() && tokens[i].Name() == from.Name && i+1 < len(tokens) && tokens[i+1].Is(".") {
@@ -110,8 +111,9 @@ func renameTable(sql string, from, to command.Table) string {
 
 // renamedColumn returns the present name of a column of one of the tables that a text mentions, or "".
 func (b *binding) renamedColumn(tokens []sqltext.Token, column string) string {
+	mentions := mentionsIn(tokens)
 	for i := range tokens {
-		m, ok := mentionAt(tokens, i)
+		m, ok := mentions[i]
 		if !ok || b.find(m.table) == 0 {
 			continue
 		}

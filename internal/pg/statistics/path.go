@@ -96,8 +96,9 @@ func (b *binding) skippedSchema(ctx context.Context, tokens []sqltext.Token) str
 			continue
 		}
 		routines := b.names(ctx, routineNamesSQL, schema)
+		mentions := mentionsIn(tokens)
 		for i, token := range tokens {
-			if m, ok := mentionAt(tokens, i); ok && m.table.Schema == "" && b.named(schema, m.table.Name) != 0 {
+			if m, ok := mentions[i]; ok && m.table.Schema == "" && b.named(schema, m.table.Name) != 0 {
 				return schema
 			}
 			isCall := i+1 < len(tokens) && tokens[i+1].Is("(") && (i == 0 || !tokens[i-1].Is("."))

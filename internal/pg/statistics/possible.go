@@ -49,19 +49,19 @@ func (r *Resolver) AddPossibleUses(
 		return nil, err
 	}
 	b := &binding{Resolver: r, role: entry.Role, reach: reach}
-	tokens := sqltext.Tokens(entry.Text)
+	mentions := mentionsIn(sqltext.Tokens(entry.Text))
 	for i, oid := range entry.Tables {
 		table, use := r.tables.Tables[oid], entry.Uses[i]
 		if table == nil {
 			continue
 		}
 		r.addRenamed(set, oid, use, entry.Since)
-		others := b.lookalikes(oid, use, spellingOf(tokens, table.Relation.Name), version)
+		others := b.lookalikes(ctx, oid, use, spellingOf(mentions, table.Relation.Name), version)
 		if len(others) > maxLookalikes {
 			unlisted = append(unlisted, table.Relation.Name)
 			continue
 		}
-		for _, other := range b.permitted(ctx, others) {
+		for _, other := range others {
 			addUse(set, other, use)
 		}
 	}
@@ -97,33 +97,28 @@ func (r *Resolver) addRenamed(set *pgtree.UseSet, oid pgtree.OID, use lineage.Us
 // A spelling says in which ways a text mentions a table.
 type spelling struct{ mentioned, bare, aliased bool }
 
-func spellingOf(tokens []sqltext.Token, name string) (s spelling) {
-	for i := range tokens {
-		m, ok := mentionAt(tokens, i)
-		if !ok || m.table.Name != name {
-			continue
-		}
-		s.mentioned, s.bare = true, s.bare || m.table.Schema == ""
-		if end := i + m.length; end < len(tokens) {
-			next := tokens[end]
-			s.aliased = s.aliased || next.Is("as") || next.IsName() && !next.IsAny(connectives...) &&
-				!next.IsAny("default", "overriding", "table", "tablesample")
+func spellingOf(mentions map[int]mention, name string) (s spelling) {
+	for _, m := range mentions {
+		if m.table.Name == name {
+			s = spelling{mentioned: true, bare: s.bare || m.table.Schema == "", aliased: s.aliased || m.aliased}
 		}
 	}
 	return s
 }
 
 // lookalikes returns the other tables on which a use's text would bind alike.
-func (b *binding) lookalikes(oid pgtree.OID, use lineage.Use, spelled spelling, version int) []pgtree.OID {
+func (b *binding) lookalikes(ctx context.Context, oid pgtree.OID, use lineage.Use, spelled spelling, version int) []pgtree.OID {
 	merges := version >= firstMergingVersion && spelled.mentioned
+	// A client can set its path as it connects, which nothing records. It has little reason to where its role has one.
+	pathIsUnsure := spelled.bare && (!b.reach.HasOwnPath || b.workload.pathSetters[b.role])
 	var found []pgtree.OID
 	for _, other := range b.byName[b.tables.Tables[oid].Relation.Name] {
 		table := b.tables.Tables[other]
-		onSetPath := spelled.bare && slices.Contains(b.workload.paths[b.role], table.Relation.Database)
-		if other != oid && (onSetPath || merges && hasInPlace(table, use)) && len(found) <= maxLookalikes {
+		if other != oid && (pathIsUnsure && hasByName(table, use) || merges && hasInPlace(table, use)) {
 			found = append(found, other)
 		}
 	}
+	found = b.permitted(ctx, found)
 	if !merges || !spelled.aliased || len(use.Relation.Columns) == 0 {
 		return found
 	}
@@ -139,7 +134,11 @@ func (b *binding) lookalikes(oid pgtree.OID, use lineage.Use, spelled spelling, 
 			return found
 		}
 	}
-	return append(found, aliased...)
+	return append(found, b.permitted(ctx, aliased)...)
+}
+
+func hasByName(table *pgtree.Table, use lineage.Use) bool {
+	return !slices.ContainsFunc(use.Relation.Columns, func(column lineage.Column) bool { return !hasColumn(table, column.Name) })
 }
 
 // hasInPlace reports whether a table has each column of a use, under the same number.
@@ -177,8 +176,12 @@ func (b *binding) permitted(ctx context.Context, oids []pgtree.OID) []pgtree.OID
 		return nil
 	}
 	slices.Sort(oids)
-	allowed := b.names(ctx, permittedSQL, oids, b.role)
-	return slices.DeleteFunc(oids, func(oid pgtree.OID) bool { return !slices.Contains(allowed, strconv.Itoa(int(oid))) })
+	var allowed []pgtree.OID
+	for _, digits := range b.names(ctx, permittedSQL, oids, b.role) {
+		oid, _ := strconv.ParseUint(digits, 10, 32) // The server wrote it.
+		allowed = append(allowed, pgtree.OID(oid))
+	}
+	return allowed
 }
 
 // NoteRenames takes in the names that a table and its columns got between two readings of

@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"headwater/internal/pg/sqltext"
 )
 
 const (
@@ -75,6 +77,8 @@ type attempt struct {
 type fault struct {
 	code  string
 	token int
+	// message tells apart the errors of one place, as for each column of a comparison of rows.
+	message string
 }
 
 // The server's codes for errors.
@@ -117,7 +121,7 @@ func (s *search) try(fills []fill) attempt {
 	rendered := s.render(fills)
 	a := attempt{fills: fills, sql: rendered.sql, err: s.probe(rendered.sql)}
 	if refusal, ok := errors.AsType[*pgconn.PgError](a.err); ok {
-		a.fault = fault{refusal.Code, rendered.tokenAt(int(refusal.Position))}
+		a.fault = fault{refusal.Code, rendered.tokenAt(int(refusal.Position)), refusal.Message}
 	}
 	return a
 }
@@ -185,6 +189,11 @@ func (s *search) changes(from attempt) []change {
 			all = append(all, ranked{change{[]int{h}, fill{text: value}}, rank})
 		}
 	}
+	// A fix to one of several alike columns leaves the error as it was.
+	for likelihood, value := range valuesFor(from.err)[:2] {
+		all = append(all, ranked{change{suspects, fill{text: value}}, maxSuspects/2 + likelihood})
+	}
+	all = slices.DeleteFunc(all, func(r ranked) bool { return len(r.holes) == 0 })
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
 	changes := make([]change, len(all))
 	for i := range all {
@@ -271,6 +280,9 @@ func (s *search) holesNamed(token int) []int {
 		if alias.Is("as") {
 			alias = s.at(h.token + 2)
 		}
+		if listed, ok := s.valuesAlias(h); ok {
+			alias = listed
+		}
 		if !s.standsAlone(h) || !alias.IsName() || alias.IsAny(connectives...) {
 			continue
 		}
@@ -282,6 +294,23 @@ func (s *search) holesNamed(token int) []int {
 		}
 	}
 	return named
+}
+
+// valuesAlias returns the name that (VALUES (1, 2), ...) AS v (a, b) gives to a hole of its first row.
+func (t *template) valuesAlias(h hole) (sqltext.Token, bool) {
+	start, place := h.token, 0
+	for ; t.at(start-1).Is(",") && t.at(start-2).Kind != sqltext.Symbol; start -= 2 {
+		place++
+	}
+	if !t.at(start-1).Is("(") || !t.at(start-2).Is("values") || !t.at(start-3).Is("(") {
+		return sqltext.Token{}, false
+	}
+	c := sqltext.NewCursor(t.sql[t.at(start-3).Offset:])
+	c.Group()
+	c.Take("as")
+	c.Next()
+	list, _ := c.Group()
+	return list.PeekAt(2 * place), true
 }
 
 // copiesOf returns a hole and all that have the same surroundings.

@@ -75,10 +75,11 @@ func (b *binding) definitions(table command.Table) []creation {
 // withStandIns returns a query that binds without the tables that are gone. It leaves the one named skip to the caller.
 func (b *binding) withStandIns(ctx context.Context, sql, skip string) string {
 	var names, entries []string
-	sql = replaceTokens(sql, func(tokens []sqltext.Token, i int) (string, int) {
-		m, ok := mentionAt(tokens, i)
+	mentions := mentionsIn(sqltext.Tokens(sql))
+	sql = replaceTokens(sql, func(_ []sqltext.Token, i int) (string, int) {
+		m, ok := mentions[i]
 		switch {
-		case !ok || len(b.definitions(m.table)) == 0 || definesCTE(tokens, m.table):
+		case !ok || len(b.definitions(m.table)) == 0:
 			return "", 0
 		case m.table.Name != skip && !slices.Contains(names, m.table.Name):
 			made, ok := b.standIn(ctx, m.table)
@@ -91,22 +92,9 @@ func (b *binding) withStandIns(ctx context.Context, sql, skip string) string {
 				b.doubt = made.doubt
 			}
 		}
-		if m.length == 1 { // It may be a column after all, or a keyword, and needs no change.
-			return "", 0
-		}
 		return quote(m.table.Name), m.length
 	})
 	return prependCTEs(entries, sql)
-}
-
-func definesCTE(tokens []sqltext.Token, table command.Table) bool {
-	for i := 1; i+2 < len(tokens) && table.Schema == ""; i++ {
-		if tokens[i-1].IsAny("with", "recursive", ",") && tokens[i].IsName() && tokens[i].Name() == table.Name &&
-			tokens[i+1].Is("as") && tokens[i+2].IsAny("(", "not", "materialized") {
-			return true
-		}
-	}
-	return false
 }
 
 func prependCTEs(entries []string, sql string) string {

@@ -23,6 +23,8 @@ type Workload struct {
 	dropped                     map[string]bool
 	// paths holds the schemas that each role was seen to put on its search path.
 	paths map[string][]string
+	// pathSetters are the roles that set it, perhaps to a value that the statistics hide.
+	pathSetters map[string]bool
 	// dumpers are the roles that ran pg_dump.
 	dumpers map[string]bool
 	seen    map[[2]string]bool
@@ -48,6 +50,7 @@ func NewWorkload() *Workload {
 		made: map[string][]creation{}, filled: map[string][]write{},
 		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
 		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
+		pathSetters: map[string]bool{},
 	}
 }
 
@@ -65,6 +68,9 @@ func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tab
 			return nil
 		}
 		w.seen[key] = true
+	}
+	if s.Verb == command.SetPath || s.Verb == command.ResetPath && s.Computed {
+		w.pathSetters[role] = true
 	}
 	switch c := sqltext.NewCursor(s.Text); {
 	case makes:

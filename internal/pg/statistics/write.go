@@ -138,23 +138,3 @@ func quoteAll(names []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
-
-// A mention is a name that may be a table's, by where it stands.
-type mention struct {
-	table command.Table
-	// length counts its tokens.
-	length int
-}
-
-// mentionAt returns the mention that starts at a token, if one does.
-func mentionAt(tokens []sqltext.Token, i int) (mention, bool) {
-	if i == 0 || !tokens[i].IsName() ||
-		!tokens[i-1].IsAny("from", "join", "into", "update", "table", "using", "only", "like", ",", "(") {
-		return mention{}, false
-	}
-	m := mention{table: command.Table{Name: tokens[i].Name()}, length: 1}
-	for next := i + 2; next < len(tokens) && tokens[next-1].Is(".") && tokens[next].IsName(); next += 2 {
-		m = mention{command.Table{Schema: m.table.Name, Name: tokens[next].Name()}, m.length + 2}
-	}
-	return m, true
-}

@@ -113,7 +113,8 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 	}
 	d.Uses, b.tables, d.Gaps = set.Uses(), set.Tables(), append(d.Gaps, set.Gaps()...)
 	calls = append(calls, set.Functions()...)
-	if resolved.Doubt != "" {
+	// Its uses are known all the same, so this matters only where values go to a table.
+	if resolved.Doubt != "" && resolved.Tree != nil && (resolved.Tree.Statement().Modifies || len(resolved.Relations) > 0) {
 		d.Gaps = append(d.Gaps, resolved.Doubt)
 	}
 	if resolved.Gap != "" {

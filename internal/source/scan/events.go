@@ -43,7 +43,7 @@ func (qs *queries) events(ctx context.Context, some []*query, now time.Time) (ev
 	return events, nil
 }
 
-const reasonManyNamesakes = "the server counts it together with the same query of many tables of one name"
+const reasonManyNamesakes = "it may stand for the same query of many tables of one name"
 
 func (qs *queries) dependentOf(ctx context.Context, q *query) (lineage.Dependent, error) {
 	c, d := qs.catalog, q.binding.dependent

@@ -53,7 +53,8 @@ func (o *objects) note(u *dependents.Update) {
 			table = u.Previous.Tables[oid]
 			delete(o.stored, oid)
 		}
-		if op, needed := change.Op(); needed {
+		// An extension's relation becomes an object only where something of the users' reads it.
+		if op, needed := change.Op(); needed && (op == lineage.Drop || !table.Extension) {
 			operations = append(operations, lineage.CatalogChange{Op: op, Relation: table.Relation})
 		}
 		if change.IsObject() {

@@ -85,6 +85,9 @@ func TestLoadsThroughTablesThatAreGone(t *testing.T) {
 	onBothEnds(t, func(r *rig) {
 		r.Owner("CREATE TABLE t (a int, b int); CREATE TABLE report (x int)",
 			"CREATE TEMP TABLE big AS SELECT a FROM t WHERE a > 0", "INSERT INTO report SELECT sum(a) FROM big")
+		// These tables have the names of a column and of a CTE, and are read by neither.
+		r.Owner("CREATE TEMP TABLE b AS SELECT x FROM report", "CREATE TEMP TABLE w (n int)", "CREATE TEMP TABLE w2 (n int)",
+			"WITH w (n) AS (SELECT 1) SELECT (b), n, extract(day FROM now()) FROM (t JOIN w ON true), w2 AS other (m)")
 		build := func(query string) {
 			r.Owner("CREATE TABLE m__dbt_tmp AS "+query, "ALTER TABLE IF EXISTS m RENAME TO m__dbt_backup",
 				"ALTER TABLE m__dbt_tmp RENAME TO m", "DROP TABLE IF EXISTS m__dbt_backup")
@@ -126,12 +129,22 @@ func TestSearchPathsAndNamesakes(t *testing.T) {
 		r.expect(queried)
 
 		r.Owner("GRANT USAGE ON SCHEMA one, two TO scanner")
+		r.scan()
+		r.expect(queried, "one.t.a READ")
+
 		r.App("SELECT c FROM one.twin", "SELECT c FROM two.twin", "SELECT u.mail FROM users u", "SELECT u.mail FROM uploads u",
 			"SET search_path = two", "SELECT b FROM only_here")
 		r.scan()
 		r.expect(gaps)
-		r.expect(queried, "one.t.a READ", "two.only_here.b READ", "one.twin.c READ", "two.twin.c READ",
-			"users.mail READ", "uploads.mail READ")
+		used := []string{"one.t.a READ", "two.only_here.b READ", "one.twin.c READ", "two.twin.c READ",
+			"users.mail READ", "uploads.mail READ"}
+		r.expect(queried, used...)
+
+		// Nothing shows the path that a client gives as it connects.
+		r.Owner("CREATE TABLE public.lines (d int, e int); CREATE TABLE two.lines (e int, d int); CREATE TABLE one.lines (e int)")
+		r.Run(r.OwnerURL()+"&search_path=two", "SELECT d FROM lines")
+		r.scan()
+		r.expect(queried, append(used, "lines.d READ", "two.lines.d READ")...)
 	})
 }
 
