@@ -75,6 +75,7 @@ func (e *Event) validate() error {
 func encodeDetails(e *wire.Encoder, details *lineage.Details) {
 	e.Optional("origin", string(details.Origin))
 	e.Flag("follow_values", details.FollowValues)
+	e.Label("job_name", details.Job)
 	e.Label("routine", details.Routine)
 	e.Labels("named_tables", details.Named)
 	e.WorkTables(details.WorkTables)

@@ -29,6 +29,7 @@ const (
 	fieldScanRows
 	fieldOrigin
 	fieldFollowValues
+	fieldJobName
 	fieldRoutine
 	fieldNamedTables
 	fieldWorkTables
@@ -49,7 +50,7 @@ const (
 var envelopeFields = []string{
 	"version", "query_id", "event_time", "sequence", "tenant", "namespace", "status", "evidence",
 	"user", "application", "query_text", "query_hash", "duration_ms", "written_rows", "scan_rows",
-	"origin", "follow_values", "routine", "named_tables", "work_tables",
+	"origin", "follow_values", "job_name", "routine", "named_tables", "work_tables",
 	"catalog", "heartbeat", "dependents", "blind_spots", "catalog_snapshot", "relation_annotations", "value_expressions",
 	"plan", "substrait", "relations",
 }
@@ -155,6 +156,7 @@ func (e *envelope) readDetails(details *lineage.Details) {
 	e.read(fieldWrittenRows, func() { details.WrittenRows = new(e.Int()) })
 	e.read(fieldScanRows, func() { details.ScanRows = new(e.Int()) })
 	e.read(fieldFollowValues, func() { details.FollowValues = e.Bool() })
+	e.read(fieldJobName, func() { details.Job = e.Label() })
 	e.read(fieldRoutine, func() { details.Routine = e.Label() })
 	e.read(fieldNamedTables, func() { details.Named = e.Labels() })
 	e.read(fieldWorkTables, func() { details.WorkTables = e.WorkTables() })

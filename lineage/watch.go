@@ -60,3 +60,7 @@ type Snapshot struct {
 	// Dependents are the kinds of dependent that it covers.
 	Dependents []DependentKind
 }
+
+// ProjectServer is the Server of a dbt project's dependents and snapshots. It keeps one
+// project's snapshot from ending the nodes of another in the same database.
+func ProjectServer(project string) string { return "dbt/" + project + "/" }

@@ -67,7 +67,10 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err := send(ctx, tx, &last); err != nil {
 			return err
 		}
-		return stirred.updateBridges(ctx, tx)
+		if err := stirred.updateBridges(ctx, tx); err != nil {
+			return err
+		}
+		return saveDepartures(ctx, tx, records, now)
 	}))
 }
 

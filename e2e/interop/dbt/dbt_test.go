@@ -85,6 +85,7 @@ func TestAProjectGivesThePairsOfItsBuild(t *testing.T) {
 	testenv.Dbt(t, project, source.WriterURL(), "compile")
 	publish(unbuilt)
 	expect(unbuilt, `SELECT used_by FROM lineage.uses WHERE namespace = $1 AND used_by ~ 'daily|negative'`)
+	expect(unbuilt, pairs, slices.DeleteFunc(slices.Clone(captured), func(pair string) bool { return strings.Contains(pair, "daily") })...)
 
 	// All three origins on one database give each pair once.
 	publish(source.Lineage)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"time"
 
 	"headwater/history"
 	"headwater/internal/pg/binder"
@@ -68,7 +69,7 @@ func Run(ctx context.Context, config Config) (summary Summary, err error) {
 			Sink: config.Sink, Tenant: config.Tenant, Origin: lineage.FromDBT, FollowValues: true,
 			Namespace: cmp.Or(config.Namespace, server.Namespace), Database: server.Identity.Database,
 		},
-		project: project, binder: nodes, queryText: config.QueryText,
+		project: project, binder: nodes, queryText: config.QueryText, started: time.Now(),
 		bar: progress.New(cmp.Or(config.Progress, io.Discard), "Binding "+project.Name, int64(len(project.Nodes))),
 	}
 	defer p.bar.Close()
@@ -109,6 +110,8 @@ func (p *publication) publish(ctx context.Context) error {
 		return nil
 	}
 	end := p.newEvent("project")
-	end.Snapshot = &lineage.Snapshot{Database: p.Database, Server: p.server(), Dependents: lineage.ProjectDependents}
+	end.Snapshot = &lineage.Snapshot{
+		Database: p.Database, Server: lineage.ProjectServer(p.project.Name), Dependents: lineage.ProjectDependents,
+	}
 	return p.Publish(ctx, []*history.Event{end})
 }

@@ -112,6 +112,15 @@ func TestGapsEditsAndPartialManifests(t *testing.T) {
 	publish(wide)
 	store.Expect("t.b -> m.x", "m.x -> n.x", "gap py")
 
+	// What has left a project goes, and another project is left alone.
+	other := manifest(db.Name, map[string]string{"o": "SELECT a AS y FROM @t"})
+	other["metadata"].(object)["project_name"] = "other"
+	publish(other)
 	publish(manifest(db.Name, map[string]string{"m": "SELECT b AS x FROM @t"}))
-	expectModels("model.p.m")
+	expectModels("model.p.m", "model.p.o")
+	store.Expect("t.b -> m.x", "t.a -> o.y")
+	live := store.Query(`SELECT split_part(object, '.', 3) FROM lineage.objects WHERE namespace = $1 AND status = 'ACTIVE'`)
+	if !slices.Equal(live, []string{"m", "o", "t"}) {
+		t.Errorf("these are live: %q", live)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"headwater/history"
 	"headwater/internal/pg/dbt"
@@ -22,18 +23,17 @@ type publication struct {
 	binder    *dbt.Binder
 	queryText sqltext.Disclosure
 	bar       *progress.Bar
+	started   time.Time
 	sequence  int64
 	gaps      int
 }
 
-// server keeps one project's snapshot from ending the nodes of another in the same database.
-func (p *publication) server() string { return "dbt/" + p.project.Name + "/" }
-
 func (p *publication) newEvent(id string) *history.Event {
 	p.sequence++
+	queryID := lineage.CleanText("dbt:"+id, lineage.MaxNameBytes)
 	return &history.Event{
-		Order:   lineage.Order{Time: p.binder.Time, Sequence: p.sequence, QueryID: lineage.CleanText("dbt:"+id, lineage.MaxNameBytes)},
-		Details: lineage.Details{Evidence: lineage.Unexecuted, Application: "dbt", FollowValues: true},
+		Order:   lineage.Order{Time: p.started, Sequence: p.sequence, QueryID: queryID},
+		Details: lineage.Details{Evidence: lineage.Unexecuted, Application: "dbt", Job: p.project.Name, FollowValues: true},
 	}
 }
 
@@ -101,17 +101,14 @@ var kinds = map[dbt.Kind]lineage.DependentKind{
 // dependentOf gives one of no Kind for a source.
 func (p *publication) dependentOf(bound *dbt.Bound, parents []*dbt.Bound) lineage.Dependent {
 	d := lineage.Dependent{
-		Database: p.Database, Server: p.server(), Kind: kinds[bound.Kind], Name: bound.ID, User: bound.OwnerName(),
-		Version: sqltext.Fingerprint(bound.SQL),
+		Database: p.Database, Server: lineage.ProjectServer(p.project.Name), Kind: kinds[bound.Kind], Name: bound.ID,
+		User: bound.OwnerName(), Version: sqltext.Fingerprint(bound.SQL),
 	}
 	if bound.NeedsSQL() {
 		d.Text = lineage.CleanText(p.queryText.Apply(bound.SQL), lineage.MaxQueryTextBytes)
 	}
 	if bound.Kind != dbt.Test && bound.Kind != dbt.Exposure {
 		d.Schema = bound.Table().Schema
-	}
-	if bound.IsRelation() {
-		d.Rebuilds = &lineage.Relation{Catalog: p.Database, Database: d.Schema, Name: bound.Table().Table}
 	}
 	set := p.binder.Uses(bound)
 	for _, parent := range parents {

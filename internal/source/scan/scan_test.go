@@ -60,6 +60,7 @@ func TestWhatWentIsDroppedWithOrWithoutMemory(t *testing.T) {
 	r.Owner("DROP VIEW w")
 	r.restart()
 	r.scan()
+	r.expect(pairs, "t.a -> y.a")
 	r.expect(users, "y")
 }
 
