@@ -75,11 +75,14 @@ const linksSQL = `
 
 // Links returns the edges one hop from each of the objects. Past maxRows it
 // fails with ErrTooManyRows.
-func (r *Reader) Links(ctx context.Context, objects []Match, direction Direction, indirect bool, maxRows int) ([]Link, error) {
+func (r *Reader) Links(
+	ctx context.Context, objects []Match, direction Direction, indirect bool, maxRows int,
+) ([]Link, error) {
 	names, namespaces := nameArrays(objects)
 	links, err := selectAll[Link](ctx, r, linksSQL, names, namespaces, string(direction), indirect, maxRows+1)
 	if len(links) > maxRows {
-		return nil, &ReadError{ErrTooManyRows, "these objects have too many edges to read at once", "Ask for fewer hops."}
+		return nil, &ReadError{ErrTooManyRows, "these objects have too many edges to read at once",
+			"Ask for fewer hops."}
 	}
 	return links, err
 }

@@ -57,7 +57,8 @@ func (r *Reader) ProcessBetween(ctx context.Context, source, target Match) (Proc
 		return Process{}, err
 	}
 	if len(found) == 0 {
-		return Process{}, &ReadError{Kind: ErrNotFound, Message: fmt.Sprintf("no edge leads from %s to %s", source.Name(), target.Name())}
+		return Process{}, &ReadError{Kind: ErrNotFound,
+			Message: fmt.Sprintf("no edge leads from %s to %s", source.Name(), target.Name())}
 	}
 	return found[0].Process, nil
 }

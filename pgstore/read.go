@@ -73,13 +73,15 @@ func explainRead(err error) error {
 	}
 	// The lineage functions raise 42P01 for a name never seen, and PostgreSQL's
 	// parser raises it, with a position, for a view that is missing.
-	unknownToParser := server.Position > 0 && (server.Code == "42P01" || server.Code == "42883" || server.Code == "42703")
+	unknownToParser := server.Position > 0 &&
+		(server.Code == "42P01" || server.Code == "42883" || server.Code == "42703")
 	switch kind := readErrorKinds[server.Code]; {
 	case server.Code == "3F000" || unknownToParser:
 		return &ReadError{ErrNotMigrated, "this database has no lineage schema, or an outdated one",
 			"Check the database URL, or run 'ingest migrate'."}
 	case server.Code == "42501" && server.Hint == "":
-		return &ReadError{kind, server.Message, "The schema's owner can allow it with 'ingest grant ROLE --tenant TENANT'."}
+		return &ReadError{kind, server.Message,
+			"The schema's owner can allow it with 'ingest grant ROLE --tenant TENANT'."}
 	case kind != nil:
 		return &ReadError{kind, server.Message, server.Hint}
 	}

@@ -52,12 +52,14 @@ func (r *Reader) CountEdges(ctx context.Context, budget time.Duration) (_ *EdgeC
 	// Whole views are joined best by hashing, whatever the estimates say.
 	milliseconds := min((budget + time.Millisecond - 1).Milliseconds(), 1<<31-1)
 	if _, err := savepoint.Exec(ctx, `
-		SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true), set_config('statement_timeout', $1, true)`,
+		SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true),
+		       set_config('statement_timeout', $1, true)`,
 		strconv.FormatInt(max(milliseconds, 0), 10)); err != nil {
 		return nil, err
 	}
 	counts, err := selectOne[EdgeCounts](ctx, &Reader{tx: savepoint}, `
-		SELECT count(*), (SELECT count(*) FROM lineage.column_edges), (SELECT count(*) FROM lineage.indirect_edges), max(last_seen)
+		SELECT count(*), (SELECT count(*) FROM lineage.column_edges),
+		       (SELECT count(*) FROM lineage.indirect_edges), max(last_seen)
 		FROM lineage.edges`)
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Code == queryCanceled {
 		return nil, nil

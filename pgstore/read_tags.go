@@ -36,6 +36,7 @@ func (r *Reader) TagsOf(ctx context.Context, object Match) ([]Tag, error) {
 
 // TagNames returns the tags that anything live has.
 func (r *Reader) TagNames(ctx context.Context) ([]string, error) {
-	found, err := selectOne[struct{ Tags []string }](ctx, r, `SELECT array_agg(DISTINCT tag ORDER BY tag) FROM lineage.tags`)
+	found, err := selectOne[struct{ Tags []string }](ctx, r,
+		`SELECT array_agg(DISTINCT tag ORDER BY tag) FROM lineage.tags`)
 	return found.Tags, err
 }

@@ -35,7 +35,8 @@ Put those that you accept in a file, and name that with --accept. --strict impli
 	like := subjectFlags(cmd, options.db)
 	boundsFlags(cmd, &q.Bounds)
 	rules := gateFlags(cmd)
-	failIfAny := cmd.Flags().Bool("fail-if-any", false, "exit 1 if anything depends on a NAME, or if that cannot be told")
+	failIfAny := cmd.Flags().Bool("fail-if-any", false,
+		"exit 1 if anything depends on a NAME, or if that cannot be told")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		policy, err := rules.policy()
 		if err != nil {

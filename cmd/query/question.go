@@ -85,7 +85,8 @@ func (o *questionOptions) output(cmd *cobra.Command) text.Output {
 func nameFlags(cmd *cobra.Command, name *answer.Name, prefix, argument string, furtherDomains ...string) {
 	domains := append([]string{"table", "view", "column", "stage"}, furtherDomains...)
 	choiceFlag(cmd, &name.Domain, prefix+"domain", "", "what "+argument+" is, if that is ambiguous", domains...)
-	cmd.Flags().StringVar(&name.Namespace, prefix+"namespace", "", "namespace of "+argument+", if several have the name")
+	cmd.Flags().StringVar(&name.Namespace, prefix+"namespace", "",
+		"namespace of "+argument+", if several have the name")
 }
 
 func boundsFlags(cmd *cobra.Command, bounds *answer.Bounds) {

@@ -32,7 +32,8 @@ On loopback no token is needed. Any other address needs one, and each token read
 	flags := cmd.Flags()
 	flags.StringVar(&options.Guard.Listen, "listen", "127.0.0.1:8080", "address to serve on, as host:port")
 	flags.StringVar(&options.Guard.Token, "token", "", "bearer token that reads --tenant")
-	flags.StringVar(&tokensFile, "tokens-file", "", "file with a line for each further token: the token, a space and its tenant")
+	flags.StringVar(&tokensFile, "tokens-file", "",
+		"file with a line for each further token: the token, a space and its tenant")
 	flags.DurationVar(&options.Timeout, "timeout", api.DefaultTimeout, "longest time for one request")
 	flags.IntVar(&options.MaxRows, "max-rows", api.DefaultMaxRows, "most edges in one walk")
 

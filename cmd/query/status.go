@@ -34,7 +34,8 @@ the topics that have been stored from.`,
 	options := questionFlags(cmd, text.Table, text.Table, text.JSON)
 	cluster := kafkaflags.Add(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if anything needs attention")
-	countTimeout := cmd.Flags().Duration("count-timeout", answer.DefaultCountBudget, "how long to spend counting edges; 0 is without end")
+	countTimeout := cmd.Flags().Duration("count-timeout", answer.DefaultCountBudget,
+		"how long to spend counting edges; 0 is without end")
 	maxLag := 10_000
 	cmd.Flags().Var(count{&maxLag, 0}, "max-lag", "most records of lag that need no attention")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"headwater/internal/answer/gate"
 	"headwater/internal/platform/cli"
 	"headwater/pgstore"
 )
@@ -26,14 +27,15 @@ func (n Name) resolve(ctx context.Context, r *pgstore.Reader) (pgstore.Match, er
 
 // ParseMoment reads a time, a date in UTC, or a span before now.
 func ParseMoment(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+	for _, layout := range gate.TimeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
 	}
 	span, err := cli.ParseDuration(text)
 	if err != nil {
-		return time.Time{}, errors.New("expected a span such as 30d or 12h, a date such as 2026-12-01, or an RFC 3339 time")
+		return time.Time{}, errors.New(
+			"expected a span such as 30d or 12h, a date such as 2026-12-01, or an RFC 3339 time")
 	}
 	return time.Now().Add(-span), nil
 }

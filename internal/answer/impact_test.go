@@ -178,6 +178,10 @@ func TestStrictObjectsToWhatHoldsElsewhere(t *testing.T) {
 	expect(t, "notes", codes(s.objects(q, "").Notes), "silent_source gaps_elsewhere dead_letters coverage")
 	q.Policy.Strict = true
 	s.objects(q, "dead_letter gap silent_source")
+
+	s = newShop(t, s.store)
+	s.Object("routine", "public.uncalled()").Gaps = []string{"it runs dynamic SQL"}
+	expect(t, "notes beside a routine that nothing calls", codes(s.objects(q, "gap").Notes), "coverage")
 }
 
 func TestWhatWasAcceptedReturnsWhenItIsNews(t *testing.T) {

@@ -57,7 +57,8 @@ func (h *Health) addLag(p *Partition, held pipeline.Range) {
 	if next > held.End {
 		// The topic was made anew or cut, so none of what it holds is known to be stored.
 		next = held.Start
-		if !slices.ContainsFunc(h.Notes, func(n Note) bool { return n.Code == TopicRewound && n.Detail == held.Topic }) {
+		noted := func(n Note) bool { return n.Code == TopicRewound && n.Detail == held.Topic }
+		if !slices.ContainsFunc(h.Notes, noted) {
 			h.Notes.add(Note{Code: TopicRewound, Detail: held.Topic})
 		}
 	}

@@ -31,7 +31,8 @@ func LookUp(ctx context.Context, r *pgstore.Reader, name Name) (*Object, error) 
 		return nil, err
 	}
 	if len(outlines) > 0 {
-		object.Columns, object.Description, object.Owner = outlines[0].Columns, outlines[0].Description, outlines[0].Owner
+		object.Columns = outlines[0].Columns
+		object.Description, object.Owner = outlines[0].Description, outlines[0].Owner
 	}
 	if object.Tags, err = r.TagsOf(ctx, match); err != nil {
 		return nil, err

@@ -116,7 +116,8 @@ func (n *neighborhood) nodes(ctx context.Context) ([]PictureNode, error) {
 	for i, object := range n.order {
 		nodes[i] = PictureNode{
 			ID: object.id(), Reason: n.reason[object], Gaps: []pgstore.Gap{},
-			Upstream: n.summary(side{object, pgstore.Upstream}), Downstream: n.summary(side{object, pgstore.Downstream}),
+			Upstream:   n.summary(side{object, pgstore.Upstream}),
+			Downstream: n.summary(side{object, pgstore.Downstream}),
 		}
 		byObject[object] = &nodes[i]
 	}

@@ -109,8 +109,9 @@ func (n Name) routines(ctx context.Context, r *pgstore.Reader) (found subjects, 
 	}
 	if meanings = Unique(meanings); len(meanings) > 1 {
 		return subjects{}, &pgstore.ReadError{Kind: pgstore.ErrAmbiguous,
-			Message: "'" + n.Text + "' is ambiguous: it may be " + strings.Join(meanings[:min(len(meanings), 20)], ", "),
-			Hint:    "Give more of the name, or give a namespace."}
+			Message: "'" + n.Text + "' is ambiguous: it may be " +
+				strings.Join(meanings[:min(len(meanings), 20)], ", "),
+			Hint: "Give more of the name, or give a namespace."}
 	}
 	return found, nil
 }

@@ -116,7 +116,9 @@ func (spread *Spread) addReaders(ctx context.Context, r *pgstore.Reader, s *siev
 }
 
 // addDoubts looks at all that has the tag, since from any of it a way may lead into the pattern.
-func (spread *Spread) addDoubts(ctx context.Context, r *pgstore.Reader, s *sieve, tagged []Node, q TaggedQuestion) error {
+func (spread *Spread) addDoubts(
+	ctx context.Context, r *pgstore.Reader, s *sieve, tagged []Node, q TaggedQuestion,
+) error {
 	tables, err := tablesOf(ctx, r, tagged)
 	if err != nil {
 		return err

@@ -151,7 +151,7 @@ func (l *Lineage) noteHiddenReaders(ctx context.Context, r *pgstore.Reader, empt
 	l.noteObjectEdges()
 	l.Notes.addLostEvents(here)
 	if empty {
-		l.Notes.addElsewhere(elsewhere)
+		l.Notes.addElsewhere(w, elsewhere)
 		l.Notes.addReaderCoverage(w, tables, true)
 	}
 	return nil

@@ -141,7 +141,7 @@ func (n *Notes) addHiddenUses(
 		n.addEach(here, gate.Stale, gate.Unwatched)
 	}
 	n.addStopped(w, tables)
-	n.addElsewhere(elsewhere)
+	n.addElsewhere(w, elsewhere)
 	n.addReaderCoverage(w, tables, empty)
 	return gaps
 }

@@ -22,6 +22,8 @@ type watch struct {
 	sources []pgstore.Source
 	// gaps maps the ID of an objection to the gap of an edge that raised it.
 	gaps map[string]pgstore.Gap
+	// dormant holds the IDs of the gaps in routines that nothing calls.
+	dormant map[string]bool
 }
 
 // ReadFacts returns all that the store knows against trusting it, for a gate.Policy
@@ -52,7 +54,7 @@ func readWholeWatch(ctx context.Context, r *pgstore.Reader, s *sieve, tables []g
 
 // readWatch reads what tells of lost events: sources, blind spots and dead letters.
 func readWatch(ctx context.Context, r *pgstore.Reader) (w *watch, err error) {
-	w = &watch{gaps: map[string]pgstore.Gap{}}
+	w = &watch{gaps: map[string]pgstore.Gap{}, dormant: map[string]bool{}}
 	if w.Now, err = r.Now(ctx); err != nil {
 		return nil, err
 	}
@@ -188,8 +190,10 @@ func (n *Notes) addLostEvents(here []gate.Objection) {
 	n.addCount(DeadLetters, "", len(ofKind(here, gate.DeadLetter)))
 }
 
-// addElsewhere tells of what is missing, but holds for other tables.
-func (n *Notes) addElsewhere(elsewhere []gate.Objection) {
+// addElsewhere tells of what is missing, but holds for other tables. A routine that
+// nothing calls is no news for them.
+func (n *Notes) addElsewhere(w *watch, elsewhere []gate.Objection) {
+	elsewhere = only(elsewhere, func(o gate.Objection) bool { return !w.dormant[o.ID] })
 	n.addEach(elsewhere, gate.SilentSource)
 	n.addCount(GapsElsewhere, "", len(ofKind(elsewhere, gate.Gap)))
 	n.addCount(DeadLetters, Elsewhere, len(ofKind(elsewhere, gate.DeadLetter)))

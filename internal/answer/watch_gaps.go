@@ -93,9 +93,12 @@ func (w *watch) readCodeGaps(ctx context.Context, r *pgstore.Reader, s *sieve, a
 			Named:     slices.Concat(d.Named, arguments[Node{Object: d.UsedBy, Namespace: d.Namespace}]),
 		}
 		doubt.Scope = gate.Scope{Namespace: d.Namespace, Database: d.Database}
+		if d.Origin == lineage.FromTrino && len(d.Named) > 0 {
+			doubt.Scope = gate.Scope{} // it reads the tables of other namespaces
+		}
 		doubt.Detail = strings.Join(d.Gaps, "; ")
-		mayRun := d.Kind != lineage.RoutineDependent || d.Called
-		doubt.Everywhere = mayRun && len(doubt.Reads)+len(doubt.Named) == 0
+		w.dormant[doubt.ID] = d.Kind == lineage.RoutineDependent && !d.Called
+		doubt.Everywhere = !w.dormant[doubt.ID] && len(doubt.Reads)+len(doubt.Named) == 0
 		for _, routine := range routines {
 			if routine.Object != d.UsedBy && slices.Contains(sqltext.PossibleNames(d.QueryText), routine.Name) {
 				doubt.Named = append(doubt.Named, routine.Name)

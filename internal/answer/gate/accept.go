@@ -39,11 +39,14 @@ func ParseAcceptances(text string) (Acceptances, error) {
 	return accepted, nil
 }
 
+// TimeLayouts are the ways in which users may write a time. One without a zone is in UTC.
+var TimeLayouts = []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"}
+
 func parseTime(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+	for _, layout := range TimeLayouts {
 		if t, err := time.Parse(layout, text); err == nil && !t.IsZero() {
 			return t, nil
 		}

@@ -40,8 +40,9 @@ var readFailures = []struct {
 func (s *server) explain(ctx context.Context, path string, err error) (int, problem) {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return http.StatusGatewayTimeout, problem{fmt.Sprintf("the database gave no answer within %s", s.timeout), "timeout",
-			"Ask for fewer hops, or raise the server's --timeout."}
+		return http.StatusGatewayTimeout,
+			problem{fmt.Sprintf("the database gave no answer within %s", s.timeout), "timeout",
+				"Ask for fewer hops, or raise the server's --timeout."}
 	case ctx.Err() != nil:
 		return statusCallerLeft, problem{Error: "the request was cancelled", Code: "cancelled"}
 	}
@@ -77,7 +78,8 @@ func writeStatus(w http.ResponseWriter, ok bool) {
 }
 
 func unknownRoute(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, http.StatusNotFound, problem{"there is no route " + r.URL.Path, "no_route", "/api/openapi.json lists the routes."})
+	writeJSON(w, http.StatusNotFound,
+		problem{"there is no route " + r.URL.Path, "no_route", "/api/openapi.json lists the routes."})
 }
 
 func onlyGet(next http.Handler) http.Handler {

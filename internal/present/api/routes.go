@@ -130,7 +130,8 @@ func (s *server) path(p *parameters) question {
 }
 
 func (s *server) impact(p *parameters) question {
-	q := answer.ImpactQuestion{Names: p.names(1, maxNames), Filter: p.filter(), Policy: new(p.policy()), Bounds: s.bounds(p)}
+	q := answer.ImpactQuestion{Names: p.names(1, maxNames), Filter: p.filter(), Policy: new(p.policy()),
+		Bounds: s.bounds(p)}
 	q.Policy.Strict = p.flag("strict")
 	return s.capped(tooManyEdges+" or uses", q.MaxRows, asking(answer.Impact, q))
 }
@@ -148,7 +149,8 @@ func (*server) unused(p *parameters) question {
 }
 
 func (*server) gaps(p *parameters) question {
-	return asking(answer.FindGaps, answer.GapsQuestion{Names: p.names(0, maxNames), Filter: p.filter(), Policy: p.policy()})
+	return asking(answer.FindGaps,
+		answer.GapsQuestion{Names: p.names(0, maxNames), Filter: p.filter(), Policy: p.policy()})
 }
 
 func (s *server) tagged(p *parameters) question {
@@ -170,7 +172,8 @@ func (*server) object(p *parameters) question { return asking(answer.LookUp, p.n
 
 func (s *server) edge(p *parameters) question {
 	end := func(side string) answer.Node {
-		return answer.Node{Object: p.required(side), Column: p.text(side + "_column"), Namespace: p.text(side + "_namespace")}
+		return answer.Node{Object: p.required(side), Column: p.text(side + "_column"),
+			Namespace: p.text(side + "_namespace")}
 	}
 	source, target := end("source"), end("target")
 	return func(ctx context.Context, r *pgstore.Reader) (any, error) {
@@ -187,8 +190,9 @@ func (s *server) graph(p *parameters) question {
 		Expand:     p.list("expand", answer.MaxNodes),
 		Unfold:     p.list("unfold", answer.MaxNodes),
 		Pin:        p.list("pin", answer.MaxNodes),
-		Lit:        answer.Node{Column: p.text("column"), Object: p.text("column_object"), Namespace: p.text("column_namespace")},
-		MaxRows:    s.maxRows,
+		Lit: answer.Node{Column: p.text("column"), Object: p.text("column_object"),
+			Namespace: p.text("column_namespace")},
+		MaxRows: s.maxRows,
 	}
 	if q.Lit.Column == "" && q.Lit != (answer.Node{}) {
 		p.fail("column_object and column_namespace need column")

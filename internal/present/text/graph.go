@@ -85,7 +85,8 @@ func bridgeMark(through []string) string {
 
 // graphOf draws edges, with their statuses and the gaps that concern them.
 func graphOf(start pgstore.Match, edges []pgstore.Edge, gaps []pgstore.Gap, more map[answer.Node]bool) *Graph {
-	g := &Graph{Start: answer.NodeOf(start), Gaps: map[answer.Node][]string{}, Masked: map[answer.Node]bool{}, More: more}
+	g := &Graph{Start: answer.NodeOf(start), Gaps: map[answer.Node][]string{}, Masked: map[answer.Node]bool{},
+		More: more}
 	g.Masked[g.Start] = start.Status == answer.StatusMasked
 	for _, e := range edges {
 		source, target := answer.SourceOf(e), answer.TargetOf(e)

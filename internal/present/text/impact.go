@@ -183,7 +183,8 @@ func (a impact) records() (header []string, rows [][]string) {
 			[]string{strings.Join(d.Through, " "), strconv.FormatBool(d.Counts), "", "", ""}))
 	}
 	for _, u := range slices.Concat(a.Uses, a.OlderUses) {
-		process := pgstore.Process{UpdatedOn: u.LastSeen, User: u.Role, Application: u.Application, QueryText: u.QueryText}
+		process := pgstore.Process{UpdatedOn: u.LastSeen, User: u.Role, Application: u.Application,
+			QueryText: u.QueryText}
 		rows = append(rows, slices.Concat(
 			[]string{strconv.Itoa(u.Distance), u.Object, u.Column, u.Namespace, string(u.How), u.Via, "false"},
 			processRecord(process),

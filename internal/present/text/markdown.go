@@ -105,7 +105,7 @@ func Escape(text string) string {
 	}
 	var b strings.Builder
 	for i, r := range runes {
-		if strings.ContainsRune("\\`*[]<>&|~#$", r) || r == '_' && !(inWord(i-1) && inWord(i+1)) {
+		if strings.ContainsRune("\\`*[]<>&|~#$", r) || r == '_' && (!inWord(i-1) || !inWord(i+1)) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)

@@ -132,7 +132,8 @@ func (w wording) gaps() string {
 		return fmt.Sprintf("%s in what may read %s: some sources of %s are unknown, so its values may go there too.",
 			gaps, w.list(w.Subjects), w.names())
 	case answer.WithinReach:
-		return fmt.Sprintf("%s within reach: some sources of %s are unknown, so more may depend on it.", gaps, w.names())
+		return fmt.Sprintf("%s within reach: some sources of %s are unknown, so more may depend on it.", gaps,
+			w.names())
 	case answer.InCode:
 		if w.Count == 1 {
 			return w.Objection.Reason

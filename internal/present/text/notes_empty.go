@@ -90,7 +90,8 @@ func (w wording) noMatch() string {
 		return "No match is left after the first " + terminal.Number(w.Count) + "."
 	case answer.OfTag:
 		if len(w.Tags) > 0 {
-			return "Nothing has the tag '" + w.Detail + "'. The tags are " + terminal.Clip(joinAll(w.Tags), maxReason) + "."
+			return "Nothing has the tag '" + w.Detail + "'. The tags are " +
+				terminal.Clip(joinAll(w.Tags), maxReason) + "."
 		}
 		return "Nothing has a tag. 'ingest tag' gives one."
 	case answer.OfPattern:

@@ -67,7 +67,8 @@ func Reason(o gate.Objection) string {
 		if !o.Since.IsZero() {
 			stretch = "from " + terminal.Time(o.Since) + " to " + last
 		}
-		return fmt.Sprintf("Blind spot %s: the history of %s %s is incomplete: %s.", o.Subject, place(o.Scope), stretch, detail)
+		return fmt.Sprintf("Blind spot %s: the history of %s %s is incomplete: %s.", o.Subject, place(o.Scope),
+			stretch, detail)
 	case gate.SilentSource:
 		return fmt.Sprintf("Source %s of namespace %s has been silent since %s, so newer uses may be missing.",
 			o.Subject, o.Namespace, last)
@@ -86,9 +87,11 @@ func unwatchedReason(o gate.Objection) string {
 	readers := "The readers of " + place(o.Scope)
 	switch {
 	case !o.Since.IsZero():
-		return readers + " have been watched only since " + terminal.Time(o.Since) + " UTC, which is less than --min-watch."
+		return readers + " have been watched only since " + terminal.Time(o.Since) +
+			" UTC, which is less than --min-watch."
 	case !o.LastSeen.IsZero():
-		return readers + " have not been watched since " + terminal.Time(o.LastSeen) + " UTC, so --min-watch is not met."
+		return readers + " have not been watched since " + terminal.Time(o.LastSeen) +
+			" UTC, so --min-watch is not met."
 	}
 	return readers + " are not watched, so --min-watch is not met. 'ingest scan' watches them."
 }

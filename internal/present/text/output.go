@@ -114,7 +114,8 @@ func (o Output) diagram(g *Graph, notes answer.Notes) error {
 	if o.Format == Mermaid {
 		draw = DrawMermaid
 		if !fitsMermaid(g) {
-			const tooLarge = "Mermaid does not draw a diagram this large by default. Lower --distance, or use --format dot."
+			const tooLarge = "Mermaid does not draw a diagram this large by default. " +
+				"Lower --distance, or use --format dot."
 			notes = append(answer.Notes{{Code: answer.More, Text: tooLarge}}, notes...)
 		}
 	}

@@ -85,7 +85,8 @@ func (h health) age(t *time.Time) string {
 // topicRows sums up each topic's partitions, and names the one furthest behind.
 func (h health) topicRows() [][]string {
 	return answer.Each(h.Topics(), func(topic string) []string {
-		partitions := slices.DeleteFunc(slices.Clone(h.Partitions), func(p answer.Partition) bool { return p.Topic != topic })
+		ofOthers := func(p answer.Partition) bool { return p.Topic != topic }
+		partitions := slices.DeleteFunc(slices.Clone(h.Partitions), ofOthers)
 		var newest, stored *time.Time
 		var total int64
 		var worst *answer.Partition

@@ -34,9 +34,9 @@ func (u usage) records() (header []string, rows [][]string) {
 	header = []string{"object", "column_name", "how", "kind", "used_by", "user_name", "application", "calls",
 		"first_seen", "last_seen", "query_text", "namespace", "origin", "via", "counts"}
 	return header, answer.Each(slices.Concat(u.Uses, u.OlderUses), func(u answer.Use) []string {
-		return []string{u.Object, u.Column, string(u.How), string(u.Kind), u.UsedBy, u.Role, u.Application, exactCalls(u),
-			exactTime(u.FirstSeen), exactTime(u.LastSeen), u.QueryText, u.Namespace, string(u.Origin), u.Via,
-			strconv.FormatBool(u.Counts)}
+		return []string{u.Object, u.Column, string(u.How), string(u.Kind), u.UsedBy, u.Role, u.Application,
+			exactCalls(u), exactTime(u.FirstSeen), exactTime(u.LastSeen), u.QueryText, u.Namespace,
+			string(u.Origin), u.Via, strconv.FormatBool(u.Counts)}
 	})
 }
 

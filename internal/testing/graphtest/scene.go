@@ -40,13 +40,16 @@ func NewScene(tenant string) *Scene {
 	s.Table("public.settings", "name", "value")
 	s.Table("marts.revenue", "total")
 	s.Table("marts.contacts", "address")
-	s.Write("marts.revenue", "INSERT INTO marts.revenue SELECT sum(cents) FROM orders", "public.orders cents AGGREGATION total")
-	s.Write("marts.contacts", "INSERT INTO marts.contacts SELECT email FROM customers", "public.customers email IDENTITY address")
+	s.Write("marts.revenue", "INSERT INTO marts.revenue SELECT sum(cents) FROM orders",
+		"public.orders cents AGGREGATION total")
+	s.Write("marts.contacts", "INSERT INTO marts.contacts SELECT email FROM customers",
+		"public.customers email IDENTITY address")
 
 	s.Query("app", 0, "SELECT * FROM orders WHERE id = $1",
 		"READ public.orders id", "STAR public.orders cents note legacy coupon audited")
 	s.Query("app", 0, "UPDATE orders SET note = $1 WHERE id = $2", "READ public.orders id", "WRITE public.orders note")
-	s.Query("app", 0, "SELECT c.id, c.email, c.fax FROM customers c WHERE c.id = $1", "READ public.customers id email fax")
+	s.Query("app", 0, "SELECT c.id, c.email, c.fax FROM customers c WHERE c.id = $1",
+		"READ public.customers id email fax")
 	s.Query("app", 0, "INSERT INTO settings VALUES ($1, $2)", "WRITE public.settings name value")
 	s.Query("analyst", Day, "SELECT total FROM marts.revenue", "READ marts.revenue total")
 	s.Query("analyst", 50*Day, "SELECT coupon FROM orders", "READ public.orders coupon")
@@ -68,7 +71,8 @@ func NewScene(tenant string) *Scene {
 // none of the shop's, and a silent source that holds for all of them.
 func (s *Scene) Troubled() *Scene {
 	s.Table("public.scores", "n")
-	s.Gap("public.scores", "INSERT INTO scores SELECT score(name) FROM settings", "public.settings name TRANSFORMATION n")
+	s.Gap("public.scores", "INSERT INTO scores SELECT score(name) FROM settings",
+		"public.settings name TRANSFORMATION n")
 	unbound := s.Query("app", 0, "SELECT ? FROM customers ?")
 	unbound.Gaps, unbound.Named = []string{"it cannot be bound"}, []string{"customers"}
 	s.DeadLetter("orders")
