@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 	}
 	graphtest.NewScene("healthy").Store(t, store)
 	graphtest.NewScene("troubled").Troubled().Store(t, store)
+	graphtest.NewScene("bridged").Bridged(graphtest.Day).Store(t, store)
 	scripts, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scripts: %v", err)

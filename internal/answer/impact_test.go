@@ -2,6 +2,7 @@ package answer
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -209,6 +210,30 @@ func TestACutWalkDoesNotPassOnceItsDependentsAreAccepted(t *testing.T) {
 	q := change("orders.cents")
 	q.Distance = 1
 	s.objects(q, "cut dependent use")
+}
+
+func TestWhichBridgesFailTheGate(t *testing.T) {
+	store := newStore(t)
+	recent, retired := newShop(t, store), newShop(t, store)
+	recent.Bridged(day)
+	retired.Bridged(40 * day)
+	listed := func(a *Assessment) string {
+		return fmt.Sprint(Each(a.Dependents, func(d Dependent) string { return fmt.Sprint(short(d.Node()), d.Through, d.Counts) }))
+	}
+	expect(t, "a job that will run again", listed(recent.objects(change("patients.birth"), "dependent")),
+		"[cohort.born[shop.public.work] true]")
+	expect(t, "one that has not for long", listed(retired.objects(change("patients.birth"), "")),
+		"[cohort.born[shop.public.work] false]")
+	left := recent.objects(change("patients.name"), "")
+	expect(t, "what a rebuild left", listed(left), "[snapshot.name[shop.public.current] false]")
+	if len(left.Uses) != 1 {
+		t.Errorf("the reader of the old values is listed: %+v", left.Uses)
+	}
+	recent.objects(change("patients.alias"), "dependent dependent use")
+
+	// A table that is reached both ways still depends.
+	recent.Write("public.snapshot", "", "public.patients name FILTER")
+	recent.objects(change("patients.name"), "dependent use")
 }
 
 func TestRoutinesAreFoundByName(t *testing.T) {

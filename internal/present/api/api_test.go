@@ -51,14 +51,18 @@ func TestOnSampleGraphs(t *testing.T) {
 func TestAnswersAboutUsesAreAsDocumented(t *testing.T) {
 	c := newClient(t, testenv.Database(t), Options{Tenant: "shop"})
 	must(t, c.store.Migrate(t.Context()))
-	graphtest.NewScene("shop").Troubled().Store(t, c.store)
+	graphtest.NewScene("shop").Troubled().Bridged(0).Store(t, c.store)
 	for _, route := range []string{
 		"impact?name=orders&name=audit&strict=true", "impact?name=orders.legacy&min_watch=90d", "uses?name=orders",
 		"unused", "gaps", "tagged?tag=pii", "tagged?tag=other", "status", "search?q=receipts",
 		"downstream?name=customers.fax", "path?from=revenue&to=orders",
+		"impact?name=patients", "upstream?name=revenue.total", "edge?source=patients&target=cohort",
 	} {
 		get[any](c, route, http.StatusOK)
 	}
+	bridged := get[answer.Picture](c, "graph?name=cohort.born&upstream=1", http.StatusOK)
+	equal(t, "a bridge", [][]string{bridged.Edges[0].Through, bridged.Path.Upstream.Edges[0].Through},
+		[][]string{{"shop.public.work"}, {"shop.public.work"}})
 	equal(t, "owner", get[answer.Picture](c, "graph?name=customers.email", http.StatusOK).Nodes[0].Owner, "sales")
 	equal(t, "tags", len(get[answer.Object](c, "object?name=contacts", http.StatusOK).Tags), 1)
 	get[problem](c, "uses?name=orders&max_rows=2", http.StatusUnprocessableEntity)

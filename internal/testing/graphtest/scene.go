@@ -41,7 +41,8 @@ func NewScene(tenant string) *Scene {
 	s.Table("marts.revenue", "total")
 	s.Table("marts.contacts", "address")
 	s.Write("marts.revenue", "INSERT INTO marts.revenue SELECT sum(cents) FROM orders",
-		"public.orders cents AGGREGATION total")
+		"public.orders cents AGGREGATION total").
+		Lineage.Targets[0].Expressions = map[string]string{"total": "sum(orders.cents)"}
 	s.Write("marts.contacts", "INSERT INTO marts.contacts SELECT email FROM customers",
 		"public.customers email IDENTITY address")
 
@@ -81,6 +82,29 @@ func (s *Scene) Troubled() *Scene {
 	return s
 }
 
+// Bridged adds two tables whose values outlived what carried them. A job that ran some
+// time ago filled cohort.born from patients.birth, by way of a work table that it dropped.
+// And snapshot.name was copied from current, which is now rebuilt from something else.
+func (s *Scene) Bridged(jobAge time.Duration) *Scene {
+	s.Table("public.patients", "birth", "name", "alias")
+	s.Table("public.cohort", "born")
+	s.Table("public.current", "name")
+	s.Table("public.snapshot", "name")
+	work := s.Table("public.work", "born")
+	fill := s.Write("public.work", "INSERT INTO work SELECT date_trunc(?, birth) FROM patients",
+		"public.patients birth TRANSFORMATION born")
+	fill.Time = s.Now.Add(-jobAge - 2*time.Minute)
+	s.Write("public.cohort", "INSERT INTO cohort TABLE work", "public.work born").Time = fill.Time.Add(time.Minute)
+	s.Event(jobAge).Catalog = []lineage.CatalogChange{{Op: lineage.Drop, Relation: work}}
+
+	s.Write("public.current", "INSERT INTO current SELECT name FROM patients", "public.patients name")
+	s.Write("public.snapshot", "INSERT INTO snapshot TABLE current", "public.current name").Time = s.Now.Add(-time.Minute)
+	rebuild := s.Write("public.current", "INSERT INTO current SELECT alias FROM patients", "public.patients alias IDENTITY name")
+	rebuild.Time, rebuild.Lineage.Targets[0].Retires = s.Now, true
+	s.Query("analyst", 0, "SELECT name FROM snapshot", "READ public.snapshot name")
+	return s
+}
+
 // Store writes what was added since the last call.
 func (s *Scene) Store(t testing.TB, store *pgstore.Store) {
 	t.Helper()
@@ -96,7 +120,7 @@ func (s *Scene) Event(age time.Duration) *lineage.Statement {
 	s.records = append(s.records, lineage.Record{Statements: []lineage.Statement{{
 		Tenant:  s.Tenant,
 		Order:   lineage.Order{Time: s.Now.Add(-age), QueryID: fmt.Sprintf("q%03d", s.events)},
-		Details: lineage.Details{User: "etl", Origin: lineage.FromCapture},
+		Details: lineage.Details{User: "etl", Origin: lineage.FromCapture, FollowValues: true},
 	}}})
 	return &s.records[len(s.records)-1].Statements[0]
 }
