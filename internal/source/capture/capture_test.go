@@ -37,6 +37,7 @@ func TestCapture(t *testing.T) {
 		"cases":                                cases,
 		"random sessions":                      randomSessions,
 		"random routines":                      randomRoutines,
+		"markers through tables":               markersThroughTables,
 		"backfill":                             backfill,
 		"other roles":                          otherRoles,
 		"several statements in one query":      severalStatements,
@@ -92,6 +93,7 @@ func cases(t *testing.T, w world) {
 				t.Run(name+"/"+c.Name, func(t *testing.T) { c.Check(t, source, capturetest.Psql) })
 			}
 		}
+		source.ExpectBlindSpots()
 	}
 }
 

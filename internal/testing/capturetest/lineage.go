@@ -86,16 +86,16 @@ SELECT regexp_replace(fact, '(^|> )(gap )?[a-z0-9_]+\.(public\.)?', '\1\2', 'g')
     SELECT format('%s.%s -> %s.%s', source, source_column, target, target_column)
            || CASE source_status WHEN 'REPLACED' THEN ' REPLACED' ELSE '' END
            || CASE process ->> 'evidence' WHEN 'unverified' THEN ' UNVERIFIED' ELSE '' END
-    FROM lineage.column_edges WHERE target_namespace = $1
+    FROM lineage.column_edges WHERE target_namespace = $1 AND through IS NULL AND source <> target
     UNION ALL
     SELECT regexp_replace(source, '^@.*/', '@') || ' -> ' || regexp_replace(target, '^@.*/', '@')
-    FROM lineage.edges WHERE target_namespace = $1 AND object_only
+    FROM lineage.edges WHERE target_namespace = $1 AND object_only AND through IS NULL
     UNION ALL
     SELECT DISTINCT 'gap ' || regexp_replace(target, '^@.*/', '@') FROM lineage.gaps WHERE target_namespace = $1
 ) facts(fact)`
 
-// Facts returns, sorted, every column pair, every edge of a file (named by its
-// last part), and "gap TABLE" for each table that has one.
+// Facts returns, sorted, every column pair, every edge of a file (named by its last part), and
+// "gap TABLE" for each table that has one. Bridges and pairs within one table are left out.
 func (l *Lineage) Facts() []string {
 	l.t.Helper()
 	return l.Query(factsSQL)

@@ -7,3 +7,4 @@ INSERT INTO board (l, w) SELECT len, wide FROM plank;
 -- expect: plank.wide -> board.w
 -- expect: plank.len -> board.area
 -- expect: plank.wide -> board.area
+-- reaches: board.l -> board.area
