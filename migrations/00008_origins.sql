@@ -15,6 +15,7 @@ ALTER TABLE lineage._job
   ADD COLUMN scope       text NOT NULL DEFAULT 'native',  -- the origin, and the producer's job if it has one
   ADD COLUMN rank        smallint NOT NULL DEFAULT 21,    -- of jobs with one pair, those of the highest speak for it
   ADD COLUMN expressions jsonb,                           -- by a written column's #ID, or else its .name
+  ADD COLUMN outdated_at timestamptz,                     -- set where a replay of its statement gives another shape
   -- The rest is for jobs that follow values. pgstore/bridge.go explains it.
   ADD COLUMN runs        bytea,                           -- when it ran; null once it can give no more bridges
   ADD COLUMN fill        text,
@@ -25,6 +26,10 @@ ALTER TABLE lineage._edge
   ADD COLUMN reused     boolean NOT NULL DEFAULT false,   -- that table has since been filled from elsewhere
   ADD COLUMN carrier    uuid,                             -- it counts as having read this object too,
   ADD COLUMN carried_at bytea;                            -- at this moment
+
+-- True of the pieces that are stored now, and of no later one.
+ALTER TABLE lineage._run_piece ADD COLUMN outdated boolean NOT NULL DEFAULT true;
+ALTER TABLE lineage._run_piece ALTER COLUMN outdated SET DEFAULT false;
 
 CREATE INDEX _job_following ON lineage._job (target) WHERE runs IS NOT NULL;
 CREATE INDEX _edge_by_carrier ON lineage._edge (carrier) WHERE carrier IS NOT NULL;
@@ -90,3 +95,43 @@ UPDATE lineage._job SET
     ELSE origin END;
 
 UPDATE lineage._run_job SET process = process || '{"origin": "openlineage"}';
+
+-- What an origin gives now has a shape of its own. These rows keep the one that they had.
+UPDATE lineage._job SET outdated_at = last_seen WHERE origin <> 'native';
+CREATE INDEX _job_outdated ON lineage._job (target, outdated_at) WHERE outdated_at IS NOT NULL;
+
+-- An event dated more than a day ahead outranks every later one. Its marks are lifted,
+-- and what it wrote counts as no newer than the rest. A stamp starts with its time, in
+-- microseconds, and with the top bit set.
+CREATE TABLE lineage._clock AS
+SELECT future, int8send((extract(epoch FROM future) * 1e6)::bigint | (1::bigint << 63)) AS future_mark,
+       coalesce((SELECT max(last_seen) FROM lineage._job WHERE last_seen <= now()), now()) AS newest
+FROM (SELECT now() + interval '1 day') ahead(future);
+
+DELETE FROM lineage._withdrawal USING lineage._clock WHERE withdrawn_before > future_mark;
+DELETE FROM lineage._run_piece USING lineage._clock WHERE event_time > future;
+UPDATE lineage._offset SET last_event_time = newest FROM lineage._clock WHERE last_event_time > future;
+UPDATE lineage._tenant_partition SET last_event_time = newest FROM lineage._clock WHERE last_event_time > future;
+
+-- The mark falls back to the newest rebuild that is still stored.
+WITH lifted AS (
+  UPDATE lineage._object o
+  SET retired_before = coalesce((SELECT substr(j.stamp, 1, length(j.stamp) - 10) FROM lineage._job j
+                                 WHERE j.target = o.key AND j.kind > 1 AND j.stamp < future_mark
+                                 ORDER BY j.stamp DESC LIMIT 1), '')
+  FROM lineage._clock WHERE o.retired_before > future_mark
+  RETURNING o.key, o.retired_before)
+UPDATE lineage._job j SET retired = false FROM lifted
+WHERE j.target = lifted.key AND j.stamp >= lifted.retired_before
+  AND NOT EXISTS (SELECT FROM lineage._withdrawal w WHERE w.handle = j.handle AND j.stamp < w.withdrawn_before);
+
+UPDATE lineage._job SET first_seen = least(first_seen, newest), last_seen = least(first_seen, newest), outdated_at = NULL,
+  stamp = overlay(stamp PLACING int8send((extract(epoch FROM least(first_seen, newest)) * 1e6)::bigint | (1::bigint << 63)) FROM 1),
+  process = process || jsonb_build_object(
+    'updated_on', to_char(least(first_seen, newest) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+FROM lineage._clock WHERE last_seen > future;
+
+UPDATE lineage._run_job r SET (last_seen, stamp, process) = (j.last_seen, j.stamp, j.process)
+FROM lineage._clock, lineage._job j WHERE r.last_seen > future AND (j.target, j.shape) = (r.target, r.shape);
+
+DROP TABLE lineage._clock;

@@ -26,8 +26,8 @@ const selectJobsSQL = `
 
 const repeatJobsSQL = `
 	UPDATE lineage._job j
-	SET (first_seen, runs, last_seen, stamp, process, retired, scope, expressions) =
-	    (u.first_seen, u.runs, u.last_seen, u.stamp, u.process, u.retired, u.scope,
+	SET (first_seen, runs, last_seen, stamp, process, retired, scope, outdated_at, expressions) =
+	    (u.first_seen, u.runs, u.last_seen, u.stamp, u.process, u.retired, u.scope, NULL,
 	     CASE WHEN j.expressions = u.expressions THEN j.expressions ELSE u.expressions END)
 	FROM unnest($1::uuid[], $2::uuid[], $3::timestamptz[], $4::bytea[], $5::timestamptz[], $6::bytea[], $7::jsonb[],
 	            $8::boolean[], $9::text[], $10::jsonb[])
@@ -42,14 +42,6 @@ const backdateJobsSQL = `
 const deleteJobsSQL = `
 	SELECT lineage._remove_jobs(ARRAY(
 	  SELECT j.ctid FROM unnest($1::uuid[], $2::uuid[]) u(target, shape) JOIN lineage._job j USING (target, shape)))`
-
-// Before origins were stored, every job had its plain shape. When the statement that
-// such a row shows is replayed, the row gives way to the one under its origin's shape.
-const deleteReplayedSQL = `
-	SELECT lineage._remove_jobs(ARRAY(
-	  SELECT j.ctid FROM unnest($1::uuid[], $2::uuid[], $3::bytea[]) u(target, shape, mark)
-	  JOIN lineage._job j USING (target, shape)
-	  WHERE substr(j.stamp, 1, length(j.stamp) - 10) = u.mark))`
 
 type storedJob struct {
 	at             stamp
@@ -88,11 +80,11 @@ type jobWrites struct {
 // saveJobs saves the jobs that are newer than what is stored, and than every mark. One
 // that follows values is kept even below a mark, since it may give a bridge.
 func saveJobs(
-	ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, withdrawn map[key]stamp, stirred *stir,
+	ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, known *limits, stirred *stir,
 ) (*jobWrites, error) {
 	sorted := make([]*seenJob, 0, len(jobs))
 	for _, j := range jobs {
-		j.retired = j.at < max(objects[j.target].markFor(j.by.scope), withdrawn[j.handle])
+		j.retired = j.at < max(objects[j.target].markFor(j.by.scope), known.withdrawn[j.handle])
 		if !j.retired || j.runs != nil {
 			objects.markPurged(j)
 			sorted = append(sorted, j)
@@ -105,16 +97,15 @@ func saveJobs(
 	if err != nil {
 		return nil, err
 	}
-	var (
-		w     jobWrites
-		batch pgx.Batch
-	)
+	var w jobWrites
+	if w.replaced, err = takeOverOutdated(ctx, tx, sorted, known.anyOutdated); err != nil {
+		return nil, err
+	}
 	for _, j := range sorted {
 		stirred.addJob(j, stored[j.jobKey])
 		w.merge(j, stored[j.jobKey])
 	}
-	queueReplayed(&batch, sorted, objects)
-	return &w, w.flush(ctx, tx, &batch)
+	return &w, w.flush(ctx, tx, &pgx.Batch{})
 }
 
 // merge takes a job with what its row held, which is nil if it has none.
@@ -166,17 +157,6 @@ func (w *jobWrites) queueForget(last *pgx.Batch) {
 		targets[j.target] = true
 	}
 	queueFor(last, `SELECT lineage._forget($1)`, sortedKeys(targets))
-}
-
-func queueReplayed(batch *pgx.Batch, jobs []*seenJob, objects objectSet) {
-	var plain jobArrays
-	for _, j := range jobs {
-		if j.shape != j.plainShape && !j.by.followsValues && objects[j.target].stored != nil {
-			plain.addKey(jobKey{j.target, j.plainShape})
-			plain.stamps = append(plain.stamps, []byte(j.at.before()))
-		}
-	}
-	queueFor(batch, deleteReplayedSQL, plain.targets, plain.shapes, plain.stamps)
 }
 
 func loadJobs(ctx context.Context, tx pgx.Tx, jobs []*seenJob, objects objectSet) (map[jobKey]*storedJob, error) {

@@ -96,6 +96,11 @@ func migrate(ctx context.Context, tx pgx.Tx) error {
 			return fmt.Errorf("migrate: %s: %w", script.Name, explainDependents(err))
 		}
 	}
+	if stored.migration > 0 && stored.migration <= migrations.LastWithDefinitions {
+		if err := cleanOldStore(ctx, tx); err != nil {
+			return err
+		}
+	}
 	return recordVersion(ctx, tx, stored)
 }
 

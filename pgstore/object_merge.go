@@ -55,16 +55,24 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) 
 		}
 		objects[seen.address].observe(seen)
 	}
+	return objects, objects.settleNames(ctx, tx, names, observations, listed)
+}
+
+// settleNames works out which objects are live, and who holds each name. The holders of
+// the names in read are among the objects already.
+func (objects objectSet) settleNames(
+	ctx context.Context, tx pgx.Tx, read map[key]bool, observations []*observation, listed snapshots,
+) error {
 	objects.markMissing(listed)
-	if unsettled := objects.unsettledNames(names); len(unsettled) > 0 {
+	if unsettled := objects.unsettledNames(read); len(unsettled) > 0 {
 		if err := objects.load(ctx, tx, selectClaimantsSQL, sortedKeys(unsettled)); err != nil {
-			return nil, err
+			return err
 		}
 		objects.markMissing(listed)
 	}
 	objects.markAliases(observations)
 	objects.chooseHolders()
-	return objects, nil
+	return nil
 }
 
 func (objects objectSet) load(ctx context.Context, tx pgx.Tx, sql string, args ...any) error {

@@ -25,6 +25,18 @@ const storePiecesSQL = `
 	WHERE p.event_time < excluded.event_time
 	RETURNING run`
 
+// An earlier release may have kept less of an event. When that is replayed, its old
+// piece is either confirmed, or gives way to the new one.
+const replaceOutdatedPiecesSQL = `
+	WITH replayed AS (
+	  SELECT p.run, p.digest, bool_or(p.digest = u.digest) AS is_same
+	  FROM unnest($1::uuid[], $2::uuid[], $3::timestamptz[]) u(run, digest, event_time)
+	  JOIN lineage._run_piece p ON p.run = u.run AND p.outdated AND p.event_time = u.event_time
+	  GROUP BY p.run, p.digest),
+	confirmed AS (
+	  UPDATE lineage._run_piece p SET outdated = false FROM replayed r WHERE (p.run, p.digest) = (r.run, r.digest) AND r.is_same)
+	DELETE FROM lineage._run_piece p USING replayed r WHERE (p.run, p.digest) = (r.run, r.digest) AND NOT r.is_same`
+
 const selectPiecesSQL = `
 	SELECT run, event_time, payload FROM lineage._run_piece WHERE run = ANY ($1) ORDER BY run, event_time, digest`
 
@@ -132,6 +144,9 @@ func storePieces(ctx context.Context, tx pgx.Tx, records []lineage.Record) (map[
 	}
 	if len(runs) == 0 {
 		return nil, nil
+	}
+	if _, err := tx.Exec(ctx, replaceOutdatedPiecesSQL, runs, digests, times); err != nil {
+		return nil, fmt.Errorf("replace outdated run pieces: %w", err)
 	}
 	changed := map[key]*lineage.RunPiece{}
 	var run key

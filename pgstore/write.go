@@ -86,14 +86,13 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 	if err != nil {
 		return nil, err
 	}
-	withdrawn, err := mergeWithdrawals(ctx, tx, c, last)
-	if err != nil {
+	if known.withdrawn, err = mergeWithdrawals(ctx, tx, c, last); err != nil {
 		return nil, err
 	}
 	// The objects' changes are worked out while the server takes the jobs.
 	ready, stirred := make(chan *objectWrites, 1), newStir()
 	go func() { ready <- objects.writes(now, last) }()
-	jobs, err := saveJobs(ctx, tx, c.jobs, objects, withdrawn, stirred)
+	jobs, err := saveJobs(ctx, tx, c.jobs, objects, known, stirred)
 	w := <-ready
 	if err != nil {
 		return nil, err
@@ -113,13 +112,19 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 	return stirred, w.flush(ctx, tx)
 }
 
-// limits are what the store holds that bears on any batch, whichever objects it names.
+// limits are what the store holds, beside objects and jobs, that bears on a batch.
 type limits struct {
 	graves    graves
 	snapshots snapshots
-	// Most stores have neither, and are spared the work.
-	anyForgotten, anyFollowing bool
+	// withdrawn has the mark of each handle that one of the batch's jobs has.
+	withdrawn map[key]stamp
+	// A store that has no row of one of these kinds is spared its work.
+	anyForgotten, anyFollowing, anyOutdated bool
 }
+
+const selectKindsOfRowSQL = `
+	SELECT EXISTS (SELECT FROM lineage._forgotten), EXISTS (SELECT FROM lineage._job WHERE runs IS NOT NULL),
+	       EXISTS (SELECT FROM lineage._job WHERE outdated_at IS NOT NULL)`
 
 func (c *changes) loadLimits(ctx context.Context, tx pgx.Tx) (*limits, error) {
 	known := &limits{graves: graves{}, snapshots: snapshots{}}
@@ -137,8 +142,9 @@ func (c *changes) loadLimits(ctx context.Context, tx pgx.Tx) (*limits, error) {
 	}
 	known.snapshots.queueLoad(&batch, sortedSet(tenants))
 	known.graves.queueLoad(&batch, c.observations)
-	batch.Queue(`SELECT EXISTS (SELECT FROM lineage._forgotten), EXISTS (SELECT FROM lineage._job WHERE runs IS NOT NULL)`).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&known.anyForgotten, &known.anyFollowing) })
+	batch.Queue(selectKindsOfRowSQL).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&known.anyForgotten, &known.anyFollowing, &known.anyOutdated)
+	})
 	if err := send(ctx, tx, &batch); err != nil {
 		return nil, fmt.Errorf("read snapshots and graves: %w", err)
 	}

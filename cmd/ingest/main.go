@@ -18,7 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newExtractCommand())
 	root.AddCommand(newBindCommand())
 	root.AddCommand(newScanCommand(), newDBTCommand(), newCaptureCommand())
-	root.AddCommand(newMigrateCommand(), newGCCommand(), newGrantCommand(), newTagCommand())
+	root.AddCommand(newMigrateCommand(), newGCCommand(), newForgetCommand(), newGrantCommand(), newTagCommand())
 	root.AddCommand(newDemoCommand(), newDevCommand())
 	return root
 }
