@@ -97,4 +97,11 @@ type Statement struct {
 	BlindSpots  []BlindSpot
 	Snapshot    *Snapshot
 	Annotations []Annotation
+	Synonyms    []Synonym
+}
+
+// A Synonym says that two names mean one table, from the start and for good. Both
+// relations go by name, and have no columns.
+type Synonym struct {
+	Name, Other Relation
 }

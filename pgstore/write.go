@@ -67,6 +67,9 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err := send(ctx, tx, &last); err != nil {
 			return err
 		}
+		if err := joinSynonyms(ctx, tx, records, c, now); err != nil {
+			return err
+		}
 		if err := stirred.updateBridges(ctx, tx); err != nil {
 			return err
 		}

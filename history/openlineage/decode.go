@@ -54,6 +54,12 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunP
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(r.synonyms) > 0 {
+		statements = append(statements, lineage.Statement{
+			Tenant: options.Tenant, Order: lineage.Order{Time: at, QueryID: "symlinks"}, Synonyms: r.synonyms,
+			Details: lineage.Details{Origin: lineage.FromOpenLineage},
+		})
+	}
 	return append(statements, r.annotations.statements(options.Tenant, at, valueOf(e.Run).ID)...), piece, nil
 }
 

@@ -21,6 +21,7 @@ type reader struct {
 	spelled     map[identifier]int
 	links       int
 	annotations describer
+	synonyms    []lineage.Synonym
 	// These say who sent the event; see readProducer.
 	hasPlans, isTrino, isDuckDB, fullRefresh bool
 }

@@ -3,6 +3,8 @@ package openlineage
 import (
 	"slices"
 	"strings"
+
+	"headwater/lineage"
 )
 
 // symlinks are the other names of a dataset.
@@ -26,11 +28,32 @@ func (r *reader) readSymlinks(d *dataset) *symlinks {
 		}
 		id := other.canonical(r.aliases)
 		found.Names = append(found.Names, id)
-		if wantsTable && strings.EqualFold(other.Type, "TABLE") {
-			found.Table, wantsTable = id.asTable(), false
+		if id.isPrivate() {
+			continue
+		}
+		r.addSynonym(d.canonical(r.aliases), id)
+		if strings.EqualFold(other.Type, "TABLE") {
+			r.addSynonym(id, id.asTable())
+			if wantsTable {
+				found.Table, wantsTable = id.asTable(), false
+			}
 		}
 	}
 	return found
+}
+
+// isPrivate reports whether a name holds only within its job. Flink's default catalog
+// lives in memory, so other jobs give the same names to other tables.
+func (id identifier) isPrivate() bool {
+	return strings.HasPrefix(strings.TrimLeft(id.Name, "`\""), "default_catalog")
+}
+
+func (r *reader) addSynonym(name, other identifier) {
+	synonym := lineage.Synonym{Name: name.relation(), Other: other.relation()}
+	areTables := synonym.Name.Kind == lineage.Table && synonym.Other.Kind == lineage.Table
+	if areTables && !name.isPrivate() && other.check() == nil && !synonym.Name.SameObject(&synonym.Other) {
+		r.synonyms = append(r.synonyms, synonym)
+	}
 }
 
 // asTable spells a table's name so that its dots separate parts, though its

@@ -52,16 +52,24 @@ END $$;
 CREATE TYPE lineage._match AS (
   object tid, column_position integer, qualified text, column_name text, domain text, namespace text, live boolean);
 
--- The objects whose names end in the given parts. Of live objects with one name,
--- only its holder is found.
+-- The objects whose names end in the given parts, or that have such a synonym. Of live
+-- objects with one name, only its holder is found.
 CREATE FUNCTION lineage._objects_named(tenant text, namespace text, parts text[])
 RETURNS TABLE (object tid, o lineage._object, misfit integer)
 LANGUAGE sql STABLE AS $$
-  SELECT o.ctid, o, lineage._misfit(parts, array_remove(ARRAY[o.catalog, o.database, o.name], NULL))
-  FROM lineage._object o
-  WHERE o.tenant = $1 AND lower(o.name) COLLATE "C" = lower(lineage._unquote(parts[cardinality(parts)]))
-    AND ($2 IS NULL OR o.namespace = $2)
-    AND o.domain <> 'STAGE' AND NOT o.is_alias AND (o.holds_name OR o.id IS NULL OR NOT o.live)
+  SELECT DISTINCT ON (object) * FROM (
+    SELECT o.ctid, o, lineage._misfit(parts, array_remove(ARRAY[o.catalog, o.database, o.name], NULL))
+    FROM lineage._object o
+    WHERE o.tenant = $1 AND lower(o.name) COLLATE "C" = lower(lineage._unquote(parts[cardinality(parts)]))
+      AND ($2 IS NULL OR o.namespace = $2)
+      AND o.domain <> 'STAGE' AND NOT o.is_alias AND (o.holds_name OR o.id IS NULL OR NOT o.live)
+    UNION ALL
+    SELECT o.ctid, o, lineage._misfit(parts, array_remove(ARRAY[s.catalog, s.database, s.name], NULL))
+    FROM lineage._synonym s JOIN lineage._object o ON o.name_key = s.principal
+    WHERE s.tenant = $1 AND lower(s.name) COLLATE "C" = lower(lineage._unquote(parts[cardinality(parts)]))
+      AND ($2 IS NULL OR s.namespace = $2) AND NOT o.is_alias AND (o.holds_name OR o.id IS NULL)
+  ) named(object, o, misfit)
+  ORDER BY object, misfit
 $$;
 
 -- The best fits of a typed name in one domain, or among objects and columns if
