@@ -44,13 +44,18 @@ FROM (
     AND (SELECT lineage._binds_by_name(d.kind) OR NOT EXISTS (
            SELECT FROM lineage._object renamed WHERE renamed.key = u.object AND renamed.live AND renamed.name_key <> u.name_key)
          FROM lineage._dependent d WHERE d.key = u.dependent)) placed,
-LATERAL (SELECT lineage._binds_by_name(d.kind) FROM lineage._dependent d WHERE d.key = placed.dependent OFFSET 0) d(binds_by_name),
+LATERAL (SELECT lineage._binds_by_name(d.kind), d.origin
+         FROM lineage._dependent d WHERE d.key = placed.dependent OFFSET 0) d(binds_by_name, origin),
 LATERAL (
   SELECT placed.current_names[found.position] COLLATE "default" AS column_name, stated.how
   FROM unnest(placed.column_ids, placed.column_names, placed.hows) stated(id, name, how),
   LATERAL (SELECT lineage._position(placed.current_ids, placed.current_names, stated.id, stated.name)
            UNION
-           SELECT array_position(placed.current_names, stated.name) WHERE d.binds_by_name) found(position)
+           SELECT array_position(placed.current_names, stated.name) WHERE d.binds_by_name
+           UNION
+           -- Trino writes every column's name in lower case.
+           SELECT c.position::integer FROM unnest(placed.current_names) WITH ORDINALITY c(name, position)
+           WHERE d.origin = 'trino' AND lower(c.name COLLATE "default") = stated.name) found(position)
   WHERE found.position IS NOT NULL OR stated.name IS NULL) named;
 
 CREATE OR REPLACE VIEW lineage.uses WITH (security_barrier) AS

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"headwater/e2e/internal/stack"
+	"headwater/internal/testing/scantest"
 	"headwater/internal/testing/testenv"
 )
 
@@ -25,7 +26,7 @@ func TestTrinosOwnEventsGiveLineageAndUses(t *testing.T) {
 	}
 	t.Cleanup(broker.Close)
 	s := &stack.Stack{T: t, Brokers: broker.ListenAddrs(), Topic: "trino", DatabaseURL: testenv.Database(t)}
-	sourceURL := testenv.Database(t)
+	sourceURL := scantest.New(t, 0).AdminURL()
 	testenv.Rows(t, sourceURL, `CREATE TABLE orders (id int, cents int, "Note" text, status text, unread text)`)
 	source, err := pgx.ParseConfig(sourceURL)
 	if err != nil {
@@ -35,6 +36,7 @@ func TestTrinosOwnEventsGiveLineageAndUses(t *testing.T) {
 
 	consumer := s.StartConsumer("--namespace=trino", "--token=sesame", "--trino-catalog=pg=postgres://"+address)
 	consumer.AwaitStatus("/readyz", 200)
+	s.MustIngest("scan", "--once", "--source", sourceURL)
 	startTrino(t, map[string]string{
 		"catalog/lake.properties": "connector.name=memory",
 		"catalog/pg.properties": "connector.name=postgresql\nconnection-url=jdbc:postgresql://" + address +
@@ -72,11 +74,21 @@ func TestTrinosOwnEventsGiveLineageAndUses(t *testing.T) {
 	await(func() []string {
 		return s.Rows(`SELECT DISTINCT concat_ws(' ', kind, how, object || '.' || column_name) FROM lineage.uses
 			WHERE origin = 'trino' AND (kind = 'view' OR (user_name, application) = ('ann', 'board'))`)
-	}, "query READ pg.orders.id", "query READ pg.orders.cents", "query READ pg.orders.status",
+	}, "query READ pg.orders.id", "query READ pg.orders.cents", "query READ pg.orders.status", "query READ pg.orders.Note",
 		"query READ totals.id", "query READ totals.total", "view READ totals.total", "query STAR top.twice")
 	if leaks := s.Rows(`SELECT query_text FROM lineage.dependents WHERE query_text ~ 'secret'
 		UNION SELECT process::text FROM lineage.edges WHERE process::text ~ 'secret'
 		UNION SELECT reason FROM lineage.dead_letters`); len(leaks) > 0 {
 		t.Errorf("literals or dead letters: %q", leaks)
+	}
+
+	// With the server's own statistics gone, only Trino's events tell of its readers.
+	testenv.Rows(t, sourceURL, "SELECT pg_stat_statements_reset()::text")
+	for column, want := range map[string]int{`"Note"`: 1, "unread": 0} {
+		change := s.File([]byte("ALTER TABLE orders DROP COLUMN " + column))
+		result := testenv.Run(t, s.Env(), testenv.Binary(t, "query"), "check", change, "--source", sourceURL, "--min-watch=0")
+		if result.Code != want || strings.Contains(result.Stdout, "BREAKS") != (want == 1) {
+			t.Errorf("dropping %s exits with %d, want %d:\n%s%s", column, result.Code, want, result.Stdout, result.Stderr)
+		}
 	}
 }
