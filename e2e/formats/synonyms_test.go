@@ -128,3 +128,12 @@ func TestEitherNameFindsTheTable(t *testing.T) {
 		wantRows(t, name, s.rows(t, `SELECT object || '.' || column_name FROM lineage.resolve('`+name+`')`), []string{"db.b.x"})
 	}
 }
+
+func TestARenamedTableStillDependsOnItsSources(t *testing.T) {
+	t.Parallel()
+	s := newShared(t)
+	s.write(t, history.Options{}, copyEvent(1, "COMPLETE", "load", "db.a", "db.draft"), datasetEvent(2, "db.final",
+		`"lifecycleStateChange":{"lifecycleStateChange":"RENAME","previousIdentifier":`+dataset("db.draft")+`}`))
+	wantRows(t, "dependents",
+		s.rows(t, `SELECT object FROM lineage.past_dropped('db.a.x', 'COLUMN', 'DOWNSTREAM')`), []string{"db.final"})
+}

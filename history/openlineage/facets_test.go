@@ -98,7 +98,7 @@ func TestFacets(t *testing.T) {
 		{"TRUNCATE changes nothing", complete(onlyA, toT(change("TRUNCATE"))), nil},
 		{"DROP", complete(onlyA, toT(change("DROP"))), []string{"drop t", "retire t"}},
 		{"RENAME", complete(onlyA, toT(`"lifecycleStateChange":{"lifecycleStateChange":"RENAME","previousIdentifier":{"namespace":"wh","name":"a"}}`)),
-			[]string{"drop a", "put t"}},
+			[]string{"a -> t", "drop a", "put t"}},
 	} {
 		t.Run(c.name, func(t *testing.T) { foreigntest.WantFacts(t, statementsOf(t, c.event), c.want...) })
 	}

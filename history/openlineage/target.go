@@ -84,6 +84,10 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 		used[i] = true
 		target.Sources = append(target.Sources, newSource(b.relations[i], target.Relation.Kind, bySource[i]))
 	}
+	if previous := valueOf(d.Lifecycle).Previous; d.change() == "RENAME" && previous.Name != "" {
+		// The edges stay with the old name, which is dropped. By this one the gates find what is behind it.
+		target.Sources = append(target.Sources, lineage.Source{Relation: previous.relation(), ObjectEdge: true})
+	}
 	for _, g := range valueOf(d.Gaps) {
 		addGap(g.Field, g.Reason)
 	}
