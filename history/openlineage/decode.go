@@ -45,7 +45,7 @@ func Decode(payload []byte, options Options) ([]lineage.Statement, *lineage.RunP
 	if err := e.unmarshal(payload); err != nil {
 		return nil, nil, err
 	}
-	at, err := parseTime(e.EventTime)
+	at, err := foreign.ParseTime("/eventTime", e.EventTime)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,17 +100,6 @@ func (e *event) unmarshal(payload []byte) error {
 
 // withoutFreeText leaves out the fields that may be of any type, none of which is a name.
 var withoutFreeText = json.MarshalFunc(func(*any) ([]byte, error) { return []byte("null"), nil })
-
-// parseTime takes a time with no zone as UTC, as Python's clients often send one.
-func parseTime(text string) (time.Time, error) {
-	spelled := strings.Replace(strings.ToUpper(text), " ", "T", 1)
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
-		if at, err := time.Parse(layout, spelled); err == nil {
-			return at.UTC().Truncate(time.Microsecond), nil
-		}
-	}
-	return time.Time{}, lineage.Invalidf("/eventTime", "expected a time such as 2026-01-31T08:00:00Z, found %.40q", text)
-}
 
 func (r *reader) runEvent(e *event, tenant string, at time.Time) ([]lineage.Statement, *lineage.RunPiece, error) {
 	if err := foreign.Required("/run/runId", e.Run.ID); err != nil {

@@ -175,9 +175,9 @@ func (q *query) header() (lineage.Statement, error) {
 	if q.IO == nil {
 		return lineage.Statement{}, lineage.Invalidf("/ioMetadata", keepFields)
 	}
-	end, ok := parseTime(q.EndTime)
-	if !ok {
-		return lineage.Statement{}, lineage.Invalidf("/endTime", "expected a time such as 2026-01-31T08:00:00Z")
+	end, err := parseTime("/endTime", q.EndTime)
+	if err != nil {
+		return lineage.Statement{}, err
 	}
 	statement := lineage.Statement{
 		Tenant: q.Tenant,
@@ -188,22 +188,19 @@ func (q *query) header() (lineage.Statement, error) {
 			WrittenRows: q.Statistics.WrittenRows, ScanRows: q.Statistics.ScanRows,
 		},
 	}
-	if start, ok := parseTime(q.CreateTime); ok && !end.Before(start) {
+	if start, err := parseTime("/createTime", q.CreateTime); err == nil && !end.Before(start) {
 		statement.DurationMS = new(float64(end.Sub(start).Microseconds()) / 1000)
 	}
 	return statement, nil
 }
 
-func parseTime(value any) (at time.Time, ok bool) {
+func parseTime(field string, value any) (time.Time, error) {
 	const lastSecond = 253402300799 // of the year 9999
-	switch value := value.(type) {
-	case string:
-		at, err := time.Parse(time.RFC3339, value)
-		return at.UTC().Truncate(time.Microsecond), err == nil
-	case float64:
-		return time.UnixMicro(int64(value * 1e6)).UTC(), value > 0 && value <= lastSecond
+	if seconds, isNumber := value.(float64); isNumber && seconds > 0 && seconds <= lastSecond {
+		return time.UnixMicro(int64(seconds * 1e6)).UTC(), nil
 	}
-	return at, false
+	text, _ := value.(string)
+	return foreign.ParseTime(field, text)
 }
 
 func (n name) check(field string, columns ...string) error {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -128,3 +130,16 @@ func Under(err error, path ...any) error {
 
 // Label makes short free text fit to store.
 func Label(text string) string { return lineage.CleanText(text, lineage.MaxNameBytes) }
+
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"}
+
+// ParseTime takes a time with no zone as UTC, as Python's clients often send one.
+func ParseTime(field, text string) (time.Time, error) {
+	spelled := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, spelled); err == nil {
+			return at.UTC().Truncate(time.Microsecond), nil
+		}
+	}
+	return time.Time{}, lineage.Invalidf(field, "expected a time such as 2026-01-31T08:00:00Z, found %.40q", text)
+}
