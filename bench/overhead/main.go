@@ -1,14 +1,16 @@
-// Command overhead measures what capture costs its source. It runs each workload
-// in three databases of one server, in turns: without capture, with it, and with
-// --nested=false. Each ratio is the median of those within a round.
+// Command overhead measures what capture costs its source. It runs each workload in two
+// databases of one server, in turns: without capture, and with it at its defaults. Each
+// ratio is the median of those within a round.
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -25,16 +27,26 @@ import (
 const role, password = "etl", "overhead"
 
 // The first is the baseline.
-var databases = []string{"plain", "nested", "top_level"}
+var databases = []string{"plain", "captured"}
+
+type options struct {
+	version int
+	share   float64
+	only    string
+	nested  bool
+}
 
 func main() {
-	var version, rows int
+	var o options
 	cmd := &cobra.Command{
 		Use: "overhead", Short: "Measure what capture costs its source", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), version, rows) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
 	}
-	cmd.Flags().IntVar(&version, "postgres", 0, "major `version` of PostgreSQL; 0 means the newest installed")
-	cmd.Flags().IntVar(&rows, "rows", 1_000_000, "rows in the load; each takes about 2 KB of disk in the log")
+	flags := cmd.Flags()
+	flags.IntVar(&o.version, "postgres", 0, "major `version` of PostgreSQL; 0 means the newest installed")
+	flags.Float64Var(&o.share, "size", 1, "`share` of each workload's full size")
+	flags.StringVar(&o.only, "only", "", "run only the workloads whose names have this `text`")
+	flags.BoolVar(&o.nested, "nested", false, "install with --nested, which at full size logs 6 GB")
 	cli.Main(cmd)
 }
 
@@ -43,37 +55,40 @@ type rig struct {
 	stateDir string
 }
 
-func run(ctx context.Context, version, rows int) (err error) {
+func run(ctx context.Context, o options) (err error) {
 	scratch, err := pgserver.NewScratch()
 	if err != nil {
 		return err
 	}
 	settings := capture.ServerSettings()
-	settings["log_rotation_size"], settings["max_wal_size"], settings["autovacuum"] = "200MB", "4GB", "off"
-	server, err := pgserver.StartPostgres(ctx, pgserver.PostgresOptions{Version: version, Settings: settings})
+	maps.Copy(settings, map[string]string{
+		"log_rotation_size": "200MB", "max_wal_size": "4GB", "autovacuum": "off", "max_locks_per_transaction": "256",
+	})
+	server, err := pgserver.StartPostgres(ctx, pgserver.PostgresOptions{Version: o.version, Settings: settings})
 	if err != nil {
 		return errors.Join(err, scratch.Remove())
 	}
 	defer func() { err = errors.Join(err, server.Stop(), scratch.Remove()) }()
 	r := rig{server: server, stateDir: scratch.Dir}
-	if err := r.prepare(ctx); err != nil {
+	if err := r.prepare(ctx, o); err != nil {
 		return err
 	}
 
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "PostgreSQL %d, fsync off\trounds\twithout\tcaptured: time\tCPU\tlog\t--nested=false: time\tCPU\tlog\n", server.Version())
-	for _, w := range workloads(rows) {
+	fmt.Fprintf(out, "PostgreSQL %d, fsync off\trounds\twithout\tcaptured: time\tCPU\tlog\t\n", server.Version())
+	measured := map[string][]cost{}
+	for _, w := range workloads(o.share) {
+		if !strings.Contains(w.name, o.only) {
+			continue
+		}
 		fmt.Fprintln(os.Stderr, "running:", w.name)
-		costs, err := r.measure(ctx, w)
-		if err != nil {
+		if measured[w.name], err = r.measure(ctx, w); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		plain := costs[0]
-		fmt.Fprintf(out, "%s\t%d\t%.2f s", w.name, w.rounds, median(plain.seconds))
-		for _, c := range costs[1:] {
-			fmt.Fprintf(out, "\t%.2fx\t%.2fx\t%.2f MB", ratio(c.seconds, plain.seconds), ratio(c.cpu, plain.cpu), median(c.logged)/1e6)
-		}
-		fmt.Fprintln(out)
+		plain, captured := measured[w.name][0], measured[w.name][1]
+		fmt.Fprintf(out, "%s\t%d\t%.2f s\t%.2fx\t%.2fx\t%.2f MB\t%s\n", w.name, w.rounds, median(plain.seconds),
+			ratio(captured.seconds, plain.seconds), ratio(captured.cpu, plain.cpu), median(captured.logged)/1e6,
+			verdict(w, measured))
 		if w.thenRead {
 			if err := r.read(ctx); err != nil {
 				return err
@@ -83,26 +98,45 @@ func run(ctx context.Context, version, rows int) (err error) {
 	return out.Flush()
 }
 
-func (r rig) prepare(ctx context.Context) error {
+// verdict compares a workload's cost with its target.
+func verdict(w workload, measured map[string][]cost) string {
+	plain, captured := measured[w.name][0], measured[w.name][1]
+	if tenth := measured[w.grows]; tenth != nil {
+		return fmt.Sprintf("%.1fx the time of a tenth; %.1fx without capture",
+			ratio(captured.seconds, tenth[1].seconds), ratio(plain.seconds, tenth[0].seconds))
+	}
+	if w.bound == 0 {
+		return ""
+	}
+	pastAllowance := ratio(captured.seconds, plain.seconds) - w.allowance/median(plain.seconds)
+	word := "within"
+	if pastAllowance > w.bound {
+		word = "OVER"
+	}
+	if w.allowance > 0 {
+		return fmt.Sprintf("%s %gx and 1 ms a statement", word, w.bound)
+	}
+	return fmt.Sprintf("%s %gx", word, w.bound)
+}
+
+func (r rig) prepare(ctx context.Context, o options) error {
 	if err := execute(ctx, r.server.URL(), fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s'", role, password)); err != nil {
 		return err
 	}
+	setup := strings.ReplaceAll(setupSQL, "$SALES", fmt.Sprint(int(300_000*o.share)))
 	for _, database := range databases {
 		url := r.server.RoleURL(role, password, database)
 		if err := execute(ctx, r.server.URL(), "CREATE DATABASE "+database+" OWNER "+role); err != nil {
 			return err
 		}
-		if err := errors.Join(execute(ctx, url, setupSQL), r.pgbench(ctx, url, "--initialize")); err != nil {
+		if err := errors.Join(execute(ctx, url, setup), r.pgbench(ctx, url, "--initialize")); err != nil {
 			return err
 		}
 	}
-	for _, database := range databases[1:] {
-		options := capture.InstallOptions{Roles: []string{role}, TopLevelOnly: database == "top_level"}
-		if _, err := capture.Install(ctx, r.server.DatabaseURL(database), options); err != nil {
-			return err
-		}
-	}
-	return nil
+	// A pause would make capture look cheap.
+	install := capture.InstallOptions{Roles: []string{role}, TopLevelOnly: !o.nested, LogBudget: "1TB"}
+	_, err := capture.Install(ctx, r.server.DatabaseURL("captured"), install)
+	return err
 }
 
 // A cost has a value for each round of a workload in one database.
@@ -113,6 +147,11 @@ func (r rig) measure(ctx context.Context, w workload) ([]cost, error) {
 	for round := range w.rounds {
 		for turn := range databases {
 			i := (round + turn) % len(databases)
+			// The rows of the last round's DDL would slow down this one's.
+			err := execute(ctx, r.server.DatabaseURL(databases[i]), "VACUUM")
+			if err != nil {
+				return nil, err
+			}
 			before, err := r.logBytes(ctx)
 			if err != nil {
 				return nil, err
@@ -150,7 +189,7 @@ func (r rig) read(ctx context.Context) error {
 	}
 	events, start, own, server := 0, time.Now(), ownCPU(), r.serverCPU()
 	err = capture.Run(ctx, capture.Config{
-		Source: r.server.DatabaseURL("nested"), StateDir: r.stateDir, Extract: extractor.Extract, Once: true,
+		Source: r.server.DatabaseURL("captured"), StateDir: r.stateDir, Extract: extractor.Extract, Once: true,
 		Sink: sources.SinkFunc(func(_ context.Context, _ []byte, batch [][]byte) ([]int, error) {
 			events += len(batch)
 			return nil, nil
