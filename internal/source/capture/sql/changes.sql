@@ -16,7 +16,7 @@ END $$;
 -- The log shows only top transactions, but a savepoint or an exception handler can undo DDL alone.
 -- So a note names the newest of this transaction's IDs among the writers of the changed catalog rows.
 -- That is the statement's own subtransaction, or one that now shares its fate.
-CREATE FUNCTION headwater_capture.note_header(writers xid[]) RETURNS jsonb
+CREATE FUNCTION headwater_capture.own_writer(writers xid[]) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     top bigint := pg_current_xact_id()::xid::text;
@@ -33,23 +33,37 @@ BEGIN
             NULL; -- a row so old that its ID seems to lie ahead
         END;
     END LOOP;
-    RETURN jsonb_build_object('XID', newest, 'Database', (SELECT oid::bigint FROM pg_database WHERE datname = current_database()));
+    RETURN newest;
+END $$;
+
+CREATE FUNCTION headwater_capture.note_header(writers xid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN jsonb_build_object('XID', headwater_capture.own_writer(writers),
+        'Database', (SELECT oid::bigint FROM pg_database WHERE datname = current_database()));
 END $$;
 
 CREATE FUNCTION headwater_capture.writers_of(tables oid[], functions oid[]) RETURNS xid[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    writers xid[];
 BEGIN
-    RETURN ARRAY(
-        SELECT unnest(ARRAY[c.xmin, n.xmin]) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY (tables)
-        UNION SELECT unnest(ARRAY[p.xmin, n.xmin]) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
-            WHERE p.oid = ANY (functions)
-        UNION SELECT xmin FROM pg_attribute WHERE attrelid = ANY (tables)
-        UNION SELECT xmin FROM pg_attrdef WHERE adrelid = ANY (tables)
-        UNION SELECT xmin FROM pg_constraint WHERE conrelid = ANY (tables)
-        UNION SELECT xmin FROM pg_inherits WHERE inhrelid = ANY (tables)
-        UNION SELECT xmin FROM pg_rewrite WHERE ev_class = ANY (tables)
-        UNION SELECT xmin FROM pg_trigger WHERE tgrelid = ANY (tables)
-        UNION SELECT xmin FROM pg_foreign_table WHERE ftrelid = ANY (tables));
+    IF functions <> '{}' THEN
+        writers := ARRAY(SELECT unnest(ARRAY[xmin, (SELECT xmin FROM pg_namespace WHERE oid = pronamespace)])
+                         FROM pg_proc WHERE oid = ANY (functions));
+    END IF;
+    IF tables <> '{}' THEN
+        writers := writers || ARRAY(
+            SELECT unnest(ARRAY[xmin, (SELECT xmin FROM pg_namespace WHERE oid = relnamespace)])
+            FROM pg_class WHERE oid = ANY (tables)
+            UNION SELECT xmin FROM pg_attribute WHERE attrelid = ANY (tables)
+            UNION SELECT xmin FROM pg_constraint WHERE conrelid = ANY (tables)
+            UNION SELECT xmin FROM pg_inherits WHERE inhrelid = ANY (tables)
+            UNION SELECT xmin FROM pg_rewrite WHERE ev_class = ANY (tables)
+            UNION SELECT xmin FROM pg_trigger WHERE tgrelid = ANY (tables)
+            UNION SELECT xmin FROM pg_foreign_table WHERE ftrelid = ANY (tables));
+    END IF;
+    RETURN writers;
 END $$;
 
 -- Called from an event trigger, it finds the rows that the statement has deleted.
@@ -65,39 +79,39 @@ BEGIN
         UNION SELECT xmax FROM pg_trigger WHERE oid = ANY (objects));
 END $$;
 
--- The children of tables, and a value that changes with whatever those inherit from them.
-CREATE FUNCTION headwater_capture.family(parents oid[], OUT children oid[], OUT heritage text)
+-- How many children tables have, the sum of their OIDs, and a value that changes with whatever those inherit.
+CREATE FUNCTION headwater_capture.family(parents oid[], OUT children bigint, OUT oid_sum bigint, OUT heritage text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    children := ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = ANY (parents));
-    IF children <> '{}' THEN
+    SELECT count(*), coalesce(sum(inhrelid::bigint), 0) INTO children, oid_sum FROM pg_inherits WHERE inhparent = ANY (parents);
+    IF children > 0 THEN
         heritage := ARRAY(
             SELECT ctid FROM pg_attribute WHERE attrelid = ANY (parents)
-            UNION ALL SELECT ctid FROM pg_attrdef WHERE adrelid = ANY (parents)
             UNION ALL SELECT ctid FROM pg_constraint WHERE conrelid = ANY (parents)
             UNION ALL SELECT ctid FROM pg_trigger WHERE tgrelid = ANY (parents));
     END IF;
 END $$;
 
--- ALTER TABLE reports only the table that it names. It may also have attached or detached a
--- partition, or changed all of that table's descendants. The arguments are the family() before it.
-CREATE FUNCTION headwater_capture.also_altered(named oid[], children oid[], heritage text) RETURNS oid[]
+-- Returns all that an ALTER TABLE changed, given the family() before it. The server reports only the table
+-- that it names, though it may have attached or detached a partition, or changed all of that table's descendants.
+CREATE FUNCTION headwater_capture.altered(named oid[], children bigint, oid_sum bigint, heritage text) RETURNS oid[]
 LANGUAGE plpgsql AS $$
 DECLARE
     now record := headwater_capture.family(named);
     moved oid[];
 BEGIN
-    IF now.heritage <> heritage THEN
-        moved := children || now.children;
-    ELSIF now.children <> children THEN
-        moved := ARRAY(SELECT child FROM unnest(children || now.children) child GROUP BY child HAVING count(*) = 1);
+    IF abs(now.children - children) = 1 AND (now.heritage <> heritage) IS NOT TRUE THEN
+        moved := headwater_capture.with_descendants(ARRAY[abs(now.oid_sum - oid_sum)::oid]);
+        -- A root's description has its partitions' triggers, and nothing else of theirs.
+        RETURN moved || CASE WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (moved) AND NOT tgisinternal) THEN named END;
+    ELSIF now.heritage <> heritage OR now.oid_sum <> oid_sum THEN
+        RETURN headwater_capture.with_descendants(named);
     ELSIF strpos(lower(left(current_query(), 1000)), 'concurrently') > 0 THEN
         -- DETACH CONCURRENTLY ends in a transaction of its own, with no view of what was before.
-        moved := ARRAY(SELECT oid FROM pg_class WHERE xmin = pg_current_xact_id()::xid AND relkind IN ('r', 'p', 'f'));
-    ELSE
-        RETURN '{}';
+        RETURN named || headwater_capture.with_descendants(
+            ARRAY(SELECT oid FROM pg_class WHERE xmin = pg_current_xact_id()::xid AND relkind IN ('r', 'p', 'f')));
     END IF;
-    RETURN headwater_capture.with_descendants(moved);
+    RETURN named;
 END $$;
 
 CREATE FUNCTION headwater_capture.with_descendants(tables oid[]) RETURNS oid[]
@@ -118,10 +132,9 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     generation oid[] := tables;
 BEGIN
-    LOOP
+    WHILE generation <> '{}' LOOP
         generation := ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = ANY (generation)
                               AND (SELECT NOT relispartition FROM pg_class WHERE oid = inhrelid));
-        EXIT WHEN generation = '{}';
         tables := tables || generation;
     END LOOP;
     RETURN CASE WHEN cardinality(tables) > 1 THEN ARRAY(SELECT DISTINCT unnest(tables) ORDER BY 1) ELSE tables END;

@@ -19,6 +19,7 @@ COMMENT ON SCHEMA headwater_capture IS 'Lineage capture. Remove it with: ingest 
 {{template "reader.sql" .}}
 {{template "status.sql" .}}
 {{template "changes.sql" .}}
+{{template "plain.sql" .}}
 {{template "triggers.sql" .}}
 {{template "activate.sql" .}}
 COMMIT;

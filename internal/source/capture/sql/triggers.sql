@@ -30,16 +30,20 @@ BEGIN
         FROM pg_event_trigger_ddl_commands()
         WHERE schema_name IS DISTINCT FROM 'headwater_capture' AND (captured OR schema_name IS DISTINCT FROM 'pg_temp');
 
-        IF others IS NOT NULL THEN
-            more := headwater_capture.holders_of(tg_tag, others);
-            tables := tables || more.tables;
-            functions := functions || more.functions;
+        IF tables[1] = ALL (tables) AND functions IS NULL AND others IS NULL THEN
+            note := headwater_capture.plain_note(tables[1], tg_tag, filled);
         END IF;
-        IF tg_tag IN ('ALTER TABLE', 'ALTER FOREIGN TABLE') AND tables IS NOT NULL THEN
-            more := headwater_capture.family(tables);
-            tables := tables || headwater_capture.also_altered(tables, more.children, more.heritage);
-        END IF;
-        IF tables <> '{}' OR functions <> '{}' THEN
+        IF note IS NOT NULL THEN
+            notes := ARRAY[note];
+        ELSIF coalesce(tables, functions, others) IS NOT NULL THEN
+            IF others IS NOT NULL THEN
+                more := headwater_capture.holders_of(tg_tag, others);
+                tables := tables || more.tables;
+                functions := functions || more.functions;
+            ELSIF tg_tag IN ('ALTER TABLE', 'ALTER FOREIGN TABLE') THEN
+                more := headwater_capture.family(tables);
+                tables := headwater_capture.altered(tables, more.children, more.oid_sum, more.heritage);
+            END IF;
             notes := headwater_capture.notes_of(jsonb_build_object('Tag', tg_tag, 'Filled', filled::bigint), tables, functions);
         END IF;
         RAISE SQLSTATE '{{.Done}}';
@@ -50,7 +54,7 @@ BEGIN
             notes := ARRAY[jsonb_build_object('Fault', SQLERRM)];
     END;
     GET DIAGNOSTICS stack = PG_CONTEXT;
-    IF notes IS NOT NULL AND headwater_capture.may_log(stack) THEN
+    IF notes <> '{}' AND headwater_capture.may_log(stack) THEN
         FOREACH note IN ARRAY notes LOOP
             RAISE LOG 'headwater' USING DETAIL = note;
         END LOOP;
