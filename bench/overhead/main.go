@@ -46,7 +46,7 @@ func main() {
 	flags.IntVar(&o.version, "postgres", 0, "major `version` of PostgreSQL; 0 means the newest installed")
 	flags.Float64Var(&o.share, "size", 1, "`share` of each workload's full size")
 	flags.StringVar(&o.only, "only", "", "run only the workloads whose names have this `text`")
-	flags.BoolVar(&o.nested, "nested", false, "install with --nested, which at full size logs 6 GB")
+	flags.BoolVar(&o.nested, "nested", false, "install with --nested, which at full size logs gigabytes")
 	cli.Main(cmd)
 }
 
@@ -134,7 +134,7 @@ func (r rig) prepare(ctx context.Context, o options) error {
 		}
 	}
 	// A pause would make capture look cheap.
-	install := capture.InstallOptions{Roles: []string{role}, TopLevelOnly: !o.nested, LogBudget: "1TB"}
+	install := capture.InstallOptions{Roles: []string{role}, Nested: o.nested, LogBudget: "1TB"}
 	_, err := capture.Install(ctx, r.server.DatabaseURL("captured"), install)
 	return err
 }

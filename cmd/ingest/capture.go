@@ -21,9 +21,9 @@ func newCaptureCommand() *cobra.Command {
 
 func newCaptureInstallCommand() *cobra.Command {
 	var (
-		source           string
-		options          capture.InstallOptions
-		onlyShow, nested bool
+		source   string
+		options  capture.InstallOptions
+		onlyShow bool
 	)
 	cmd := &cobra.Command{
 		Use:   "install --source DSN --role ROLE",
@@ -34,7 +34,6 @@ func newCaptureInstallCommand() *cobra.Command {
 		Example: "  ingest capture install --source postgres://postgres@db/shop --role etl --reader lineage_reader",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options.TopLevelOnly = !nested
 			if err := options.Check(); err != nil {
 				return cli.Usagef("%w", err)
 			}
@@ -61,8 +60,8 @@ func newCaptureInstallCommand() *cobra.Command {
 	flags.StringVar(&source, "source", "", "connection string (`DSN`) of a superuser in the database to capture")
 	flags.StringSliceVar(&options.Roles, "role", nil, "a login `role` to capture; may be repeated")
 	flags.StringVar(&options.Reader, "reader", "", "the `role` that 'capture run' will use, unless that is a superuser")
-	flags.BoolVar(&nested, "nested", true,
-		"log each run of each statement in functions, triggers and foreign-key checks; with --nested=false, writes in functions are unverified")
+	flags.BoolVar(&options.Nested, "nested", false,
+		"also log a plan for each run of each statement, which gives row counts and makes bulk loads slow")
 	flags.StringVar(&options.LogBudget, "log-budget", "",
 		"`size` of the log directory, as in 20GB, at which the roles stop logging (default: as before, or 4GB more than now)")
 	flags.BoolVar(&onlyShow, "print", false, "only show the SQL")

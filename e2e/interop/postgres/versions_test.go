@@ -35,7 +35,7 @@ func TestCasesOnEveryVersion(t *testing.T) {
 				t.Parallel()
 				server := capturetest.StartServer(t, pgserver.PostgresOptions{Version: version, Settings: mode.settings})
 				source := capturetest.NewSource(t, server, store)
-				source.Install(capture.InstallOptions{TopLevelOnly: !mode.nested})
+				source.Install(capture.InstallOptions{Nested: mode.nested})
 				for _, c := range capturetest.Cases(t) {
 					if c.Since > version {
 						continue

@@ -35,7 +35,7 @@ const sessionsAdvice = `Sessions of these roles that are open now (%d) log nothi
 their pools. Whatever they may have run meanwhile is a blind spot.`
 
 const perRowAdvice = `Tables here have foreign keys or row triggers (%d). Each check and each statement in a trigger
-logs about 2 KB for every row written. Capture a role that loads them in bulk with --nested=false.`
+logs about 1 KB for every row written. Capture a role that loads them in bulk without --nested.`
 
 const schemasAdvice = `The server binds routines for the reader, which needs USAGE on the schemas that they name.
 It gives no access to rows. Without it, those routines are gaps:
@@ -74,7 +74,7 @@ func (s *database) advise(ctx context.Context, options InstallOptions, settings 
 	if left.Sessions > 0 {
 		advice = append(advice, fmt.Sprintf(sessionsAdvice, left.Sessions))
 	}
-	if left.PerRow > 0 && !options.TopLevelOnly {
+	if left.PerRow > 0 && options.Nested {
 		advice = append(advice, fmt.Sprintf(perRowAdvice, left.PerRow))
 	}
 	if len(left.Schemas) > 0 {

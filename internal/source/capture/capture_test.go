@@ -74,6 +74,8 @@ func TestCapture(t *testing.T) {
 		"a trigger that meets a lock":          triggerMeetsLock,
 		"users of columns in the catalog":      catalogDependents,
 		"a captured superuser reads":           capturedSuperuser,
+		"a long query is logged once":          longQuery,
+		"the short way to a note agrees":       plainNotes,
 		"state folder":                         stateFolder,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,7 +89,7 @@ func TestCapture(t *testing.T) {
 func cases(t *testing.T, w world) {
 	for name, nested := range map[string]bool{"default": false, "nested": true} {
 		source := w.bare(t)
-		source.Install(capture.InstallOptions{TopLevelOnly: !nested})
+		source.Install(capture.InstallOptions{Nested: nested})
 		for _, c := range capturetest.Cases(t) {
 			if c.Since <= w.server.Version() && (!nested || c.DependsOnPlans()) {
 				t.Run(name+"/"+c.Name, func(t *testing.T) { c.Check(t, source, capturetest.Psql) })

@@ -28,7 +28,7 @@ func commandLine(t *testing.T, w world) {
 
 	ingest(0, "installed", "log_truncate_on_rotation", "install", "--source", source.AdminURL(), "--role", capturetest.Writer)
 	ingest(1, "", "--reader "+capturetest.Reader, append(run, "--stdout")...)
-	ingest(0, "installed", "--nested=false", "install", "--source", source.AdminURL(), "--role", capturetest.Writer, "--reader", capturetest.Reader)
+	ingest(0, "installed", "without --nested", "install", "--nested", "--source", source.AdminURL(), "--role", capturetest.Writer, "--reader", capturetest.Reader)
 	source.Write("INSERT INTO t SELECT a + 1 FROM s")
 	ingest(0, `"query_text":"INSERT INTO t SELECT a + 1 FROM s"`, "", append(run, "--stdout", "--query-text", "full")...)
 	ingest(0, "not installed", "", "uninstall", "--source", source.AdminURL())

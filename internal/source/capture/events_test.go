@@ -16,6 +16,7 @@ import (
 
 func details(t *testing.T, w world) {
 	source := w.source(t)
+	source.Install(capture.InstallOptions{Nested: true})
 	source.Write("SET application_name = nightly", "SELECT 1; INSERT INTO t SELECT a + 41 FROM s, generate_series(1, 3); SELECT 2")
 	source.Capture()
 	got := source.Query(`SELECT concat_ws(' | ', process ->> 'user_name', process ->> 'application', process ->> 'written_rows',
@@ -27,7 +28,6 @@ func details(t *testing.T, w world) {
 
 func topLevelOnly(t *testing.T, w world) {
 	source := w.source(t)
-	source.Install(capture.InstallOptions{TopLevelOnly: true})
 	source.Write("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t SELECT a FROM s; END $$", "CALL p()",
 		"INSERT INTO t SELECT c FROM s", "DELETE FROM t", "INSERT INTO t SELECT b FROM s",
 		"CALL p()") // This call logs nothing.

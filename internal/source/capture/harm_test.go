@@ -101,28 +101,35 @@ func otherRolesStayOutOfTheLog(t *testing.T, w world) {
 
 	// A tree spells a literal as the numbers of its bytes, and may break the line at any.
 	numbers := strings.Trim(fmt.Sprint([]byte(secret)), "[]")
+	for line := range strings.Lines(strings.ReplaceAll(readLog(t, w), `\n`, " ")) {
+		if strings.Contains(line, secret) || strings.Contains(line, numbers) {
+			t.Fatalf("the log has another role's secret: %s", line)
+		}
+	}
+}
+
+// readLog returns all the files of the server's log.
+func readLog(t *testing.T, w world) string {
 	paths, _ := filepath.Glob(filepath.Join(w.server.DataDir(), "log", "*"))
+	var all strings.Builder
 	for _, path := range paths {
 		log, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for line := range strings.Lines(strings.ReplaceAll(string(log), `\n`, " ")) {
-			if strings.Contains(line, secret) || strings.Contains(line, numbers) {
-				t.Fatalf("the log has another role's secret: %s", line)
-			}
-		}
+		all.Write(log)
 	}
-	if len(paths) == 0 {
-		t.Error("there is no log")
+	if all.Len() == 0 {
+		t.Fatal("there is no log")
 	}
+	return all.String()
 }
 
 func triggerMeetsLock(t *testing.T, w world) {
 	source := w.source(t)
 	writer, admin := capturetest.Connect(t, source.WriterURL()), capturetest.Connect(t, source.AdminURL())
 	// Of the two, only the trigger reads this catalog.
-	admin.Run("BEGIN", "LOCK pg_foreign_table")
+	admin.Run("BEGIN", "LOCK pg_inherits")
 	writer.Run("SET lock_timeout = 50", "CREATE TABLE u AS SELECT a FROM s")
 	admin.Run("COMMIT")
 	source.Capture()

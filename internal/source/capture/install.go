@@ -52,9 +52,9 @@ type InstallOptions struct {
 	Roles []string
 	// Reader is the role that capture will run as. A superuser needs none.
 	Reader string
-	// TopLevelOnly logs no plans, and so nothing for each row of a trigger or a
-	// foreign key. Writes inside functions are then unverified.
-	TopLevelOnly bool
+	// Nested also logs a plan for each run of each statement, each row's trigger and
+	// foreign-key check among them. That gives row counts, and shows which ran again.
+	Nested bool
 	// LogBudget is the size of the log directory at which the roles stop logging, as in
 	// "10GB". Empty keeps that of an earlier install, or else allows 4 GB more than now.
 	LogBudget string
@@ -74,11 +74,11 @@ func (o InstallOptions) Check() error {
 // InstallSQL returns the script that Install runs.
 func InstallSQL(options InstallOptions) string {
 	return render("install.sql", map[string]any{
-		"Roles": options.Roles, "Reader": options.Reader, "TopLevelOnly": options.TopLevelOnly,
+		"Roles": options.Roles, "Reader": options.Reader, "Nested": options.Nested,
 		"LogBudget": options.LogBudget, "DefaultLogRoom": int64(defaultLogRoom),
 		"MaxRecordBytes": serverlog.MaxRecordBytes, "JournalLength": journalLength, "PerNote": objectsPerNote,
-		"Application": applicationName,
-		"TablesSQL":   catalog.TablesSQL, "FunctionsSQL": routine.DefinitionsSQL,
+		"Application": applicationName, "LongQuery": serverlog.LongQueryBytes,
+		"TablesSQL": catalog.TablesSQL, "FunctionsSQL": routine.DefinitionsSQL,
 		// What these functions run must not itself be captured.
 		"Definer": "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off\n" +
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",

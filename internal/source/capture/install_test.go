@@ -29,13 +29,13 @@ func installAndUninstall(t *testing.T, w world) {
 	admin := capturetest.Connect(t, source.AdminURL())
 	before := admin.Strings(footprintSQL)
 
-	source.Install(capture.InstallOptions{Roles: []string{odd}})
+	source.Install(capture.InstallOptions{Roles: []string{odd}, Nested: true})
 	installed := admin.Strings(footprintSQL)
 	if !slices.Contains(installed, "etl session_preload_libraries=plpgsql, dict_snowball, auto_explain") {
 		t.Errorf("the role's own libraries were not kept: %q", installed)
 	}
 	script := source.Tool("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", source.AdminURL())
-	script.Stdin = strings.NewReader(capture.InstallSQL(capture.InstallOptions{Roles: []string{capturetest.Writer}}))
+	script.Stdin = strings.NewReader(capture.InstallSQL(capture.InstallOptions{Roles: []string{capturetest.Writer}, Nested: true}))
 	if output, err := script.CombinedOutput(); err != nil {
 		t.Fatalf("the printed script failed: %v\n%s", err, output)
 	}

@@ -62,7 +62,7 @@ func nothingMissed(t *testing.T, w world) {
 		func() { source.Admin(alterWriter(source, "SET work_mem = '9MB'")) },
 		func() { source.Admin(alterWriter(source, "SET work_mem = '8MB'")) },
 		func() { source.Install(capture.InstallOptions{}) },
-		func() { source.Install(capture.InstallOptions{Roles: []string{role}, TopLevelOnly: true}) },
+		func() { source.Install(capture.InstallOptions{Roles: []string{role}, Nested: true}) },
 		func() { source.Admin("GRANT CONNECT ON DATABASE "+source.Database+" TO "+role, "VACUUM FREEZE") },
 		func() { source.Admin("SELECT headwater_capture.release_role('" + role + "')") },
 	} {

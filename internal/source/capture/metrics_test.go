@@ -51,7 +51,7 @@ func brokenTrigger(t *testing.T, w world) {
 	source := w.source(t)
 	source.Write("INSERT INTO t SELECT a FROM s", "CREATE VIEW gone AS SELECT c FROM s")
 	captureMetered(t, source, map[string]float64{"missed_log_total": 0, "catalog_corrections_total": 0, "gaps_total": 0})
-	source.Admin("ALTER FUNCTION headwater_capture.note_header RENAME TO broken")
+	source.Admin("ALTER FUNCTION headwater_capture.own_writer RENAME TO broken")
 	source.Write("ALTER TABLE s RENAME TO renamed", "DROP VIEW gone", "CREATE TABLE u (v int)", "INSERT INTO u SELECT b FROM renamed")
 	captureMetered(t, source, map[string]float64{"catalog_corrections_total": 3})
 	source.Expect("renamed.a -> t.v", "renamed.b -> u.v")
@@ -65,7 +65,7 @@ func removedSettings(t *testing.T, w world) {
 	captureMetered(t, source, map[string]float64{"missing_settings": 2, "gaps_total": 1})
 	source.Expect("gap t")
 
-	source.Install(capture.InstallOptions{})
+	source.Install(capture.InstallOptions{Nested: true})
 	source.Admin("ALTER ROLE etl IN DATABASE " + source.Database + " RESET session_preload_libraries")
 	source.Write("INSERT INTO t SELECT b FROM s", "DO $$ BEGIN INSERT INTO t SELECT c FROM s; END $$")
 	captureMetered(t, source, map[string]float64{"missing_settings": 1})

@@ -70,9 +70,9 @@ func randomSessions(t *testing.T, w world) {
 	for i := range sessionLength + 1 {
 		columns = append(columns, fmt.Sprintf("%d AS c%[1]d", i))
 	}
-	for _, topLevelOnly := range []bool{false, true} {
+	for _, nested := range []bool{false, true} {
 		source := w.bare(t)
-		source.Install(capture.InstallOptions{TopLevelOnly: topLevelOnly})
+		source.Install(capture.InstallOptions{Nested: nested})
 		writer := capturetest.Connect(t, source.WriterURL())
 		source.Admin("CREATE TABLE filled AS SELECT "+strings.Join(columns, ", "), "CREATE TABLE empty (LIKE filled)", "GRANT SELECT ON filled, empty TO etl")
 		var want []string

@@ -33,7 +33,11 @@ func (f *follower) records(ctx context.Context, lines []byte) ([]*serverlog.Reco
 				return nil, err
 			}
 		}
-		records = append(records, record)
+		ready, lost := f.state.Texts.Restore(record)
+		if lost {
+			f.missedUntil(record.Time, "a statement logged too much before its text, which capture needs to read it")
+		}
+		records = append(records, ready...)
 	}
 	return records, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/source/capture"
 	"headwater/internal/testing/capturetest"
 )
 
@@ -66,7 +67,8 @@ func randomRoutineSession(random *rand.Rand) (messages []message) {
 // The rows that are left say which edges are true. None may be missing, and a
 // table that has any other must have a gap.
 func randomRoutines(t *testing.T, w world) {
-	source := capturetest.Installed(t, w.server, w.store)
+	source := w.bare(t)
+	source.Install(capture.InstallOptions{Nested: true})
 	writer := capturetest.Connect(t, source.WriterURL())
 	writer.Run("CREATE TABLE s (c0 int, c1 int, c2 int, c3 int); INSERT INTO s VALUES (0, 1, 2, 3); CREATE SEQUENCE turns")
 	sessions := make([][]message, 2**randomRuns)

@@ -46,6 +46,7 @@ type state struct {
 	BlindSpots            blindSpots `json:",omitempty"`
 	Watch                 watch
 	Continuity            serverlog.Continuity
+	Texts                 serverlog.Texts `json:",omitempty"`
 	// Dependents is a hash of all the catalog's dependents and annotations, if those were last published at once.
 	Dependents string `json:",omitempty"`
 }

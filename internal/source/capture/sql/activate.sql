@@ -27,6 +27,8 @@ GRANT EXECUTE ON FUNCTION
 
 CREATE EVENT TRIGGER headwater_capture_definitions ON ddl_command_end EXECUTE FUNCTION headwater_capture.note_definitions();
 CREATE EVENT TRIGGER headwater_capture_drops ON sql_drop EXECUTE FUNCTION headwater_capture.note_drops();
+CREATE EVENT TRIGGER headwater_capture_long_queries ON ddl_command_start
+    EXECUTE FUNCTION headwater_capture.log_long_query_once();
 -- Also under session_replication_role = replica, which loaders like to set.
 ALTER EVENT TRIGGER headwater_capture_definitions ENABLE ALWAYS;
 ALTER EVENT TRIGGER headwater_capture_drops ENABLE ALWAYS;
@@ -94,5 +96,5 @@ END $$;
 
 SELECT headwater_capture.activate(
     ARRAY[{{range $i, $role := .Roles}}{{if $i}}, {{end}}{{literal $role}}{{end}}],
-    {{literal .Reader}}, {{not .TopLevelOnly}}, pg_size_bytes(nullif({{literal .LogBudget}}, '')));
+    {{literal .Reader}}, {{.Nested}}, pg_size_bytes(nullif({{literal .LogBudget}}, '')));
 DROP FUNCTION headwater_capture.activate;

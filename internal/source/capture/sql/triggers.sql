@@ -61,6 +61,18 @@ BEGIN
     END IF;
 END $$;
 
+-- Each tree is logged with all that the client sent, so a migration sent as one query would log the
+-- square of its length. One copy is enough. The setting can be put back only with the transaction's
+-- end, and until then capture run takes the text of each later query from the record that ends it.
+CREATE FUNCTION headwater_capture.log_long_query_once() RETURNS event_trigger
+LANGUAGE plpgsql {{.Definer}} AS $$
+BEGIN
+    IF current_setting('log_min_error_statement') <> 'panic' AND octet_length(current_query()) > {{.LongQuery}}
+       AND current_setting('headwater.capture', true) IN ('nested', 'top-level') THEN
+        PERFORM set_config('log_min_error_statement', 'panic', true);
+    END IF;
+END $$;
+
 CREATE FUNCTION headwater_capture.note_drops() RETURNS event_trigger
 LANGUAGE plpgsql STABLE {{.Definer}} {{.Indexed}} {{.Logs}} AS $$
 DECLARE

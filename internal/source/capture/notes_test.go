@@ -1,0 +1,117 @@
+package capture_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"headwater/internal/source/capture"
+	"headwater/internal/source/capture/replay"
+	"headwater/internal/testing/capturetest"
+	"headwater/internal/testing/testenv"
+)
+
+// Whatever is added to a table's description must be added to plain_note too, or keep a table from it.
+func plainNotes(t *testing.T, w world) {
+	source := w.bare(t)
+	source.Install(capture.InstallOptions{})
+	admin := capturetest.Connect(t, source.AdminURL())
+	admin.Run("SET headwater.capture = 'top-level'", `
+		CREATE TABLE plain_empty (); CREATE TEMP TABLE plain_temporary (a int); CREATE UNLOGGED TABLE plain_unlogged (a int);
+		CREATE SCHEMA "O""dd"; CREATE TABLE "O""dd"."plain_""\ é" ("a""\ é" int, gone int, c text); ALTER TABLE "O""dd"."plain_""\ é" DROP gone;
+		CREATE TYPE mood AS ENUM ('x');
+		CREATE TABLE plain_key (id serial PRIMARY KEY, made date DEFAULT now(), m mood, n int GENERATED ALWAYS AS IDENTITY);
+		CREATE TABLE plain_reference (a int REFERENCES plain_key ON DELETE CASCADE, b int REFERENCES plain_key);
+		CREATE VIEW plain_view AS SELECT id, 'é' AS "x\y" FROM plain_key;
+
+		CREATE FUNCTION one() RETURNS int LANGUAGE sql AS 'SELECT 1'; CREATE DOMAIN counted int DEFAULT one();
+		CREATE FUNCTION fire() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+		CREATE TABLE defaulted (a int DEFAULT one()); CREATE TABLE of_domain (a counted);
+		CREATE TABLE generated (a int, b int GENERATED ALWAYS AS (a) STORED);
+		CREATE TABLE triggered (a int); CREATE TRIGGER t AFTER DELETE ON triggered FOR EACH ROW EXECUTE FUNCTION fire();
+		CREATE TABLE ruled (a int); CREATE RULE r AS ON INSERT TO ruled DO INSTEAD NOTHING;
+		CREATE VIEW ruled_view AS SELECT 1 AS a; CREATE RULE r AS ON INSERT TO ruled_view DO INSTEAD NOTHING;
+		CREATE TABLE secured (a int); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
+		CREATE TABLE parent (); CREATE TABLE child () INHERITS (parent);
+		CREATE TABLE whole (a int) PARTITION BY LIST (a); CREATE TABLE part PARTITION OF whole DEFAULT;
+		CREATE MATERIALIZED VIEW materialized AS SELECT 1; CREATE EXTENSION pg_buffercache`)
+
+	rows := admin.Strings(`SELECT jsonb_build_object('Name', relname,
+			'Short', headwater_capture.plain_note(oid, 'CREATE TABLE', NULL)::jsonb -> 'Tables',
+			'Full', headwater_capture.describe_tables(ARRAY[oid]))::text
+		FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm')`)
+	short := 0
+	for _, row := range rows {
+		var described struct {
+			Name        string
+			Short, Full []replay.Table
+		}
+		if err := json.Unmarshal([]byte(row), &described); err != nil {
+			t.Fatal(err)
+		}
+		if described.Short == nil && !strings.HasPrefix(described.Name, "plain_") {
+			continue
+		}
+		if short++; !reflect.DeepEqual(described.Short, described.Full) {
+			t.Errorf("the two differ: %s", row)
+		}
+	}
+	if short < 7 {
+		t.Errorf("only %d relations took the short way", short)
+	}
+}
+
+func longQuery(t *testing.T, w world) {
+	for _, logged := range []string{"none", "all"} {
+		source := w.source(t)
+		source.Admin(alterWriter(source, "SET log_statement = '"+logged+"'"))
+		marker := "long_query_" + source.Database
+		script := []string{"/* " + marker + strings.Repeat(" é", 8000) + " */ CREATE TABLE u (v int)"}
+		for i := range 20 {
+			script = append(script, fmt.Sprintf("ALTER TABLE u ADD c%d int", i))
+		}
+		script = append(script, "INSERT INTO t SELECT a FROM s", "TRUNCATE t", "INSERT INTO t SELECT b FROM s")
+
+		// The rest of the transaction logs no text with its trees either.
+		session := capturetest.Connect(t, source.WriterURL())
+		session.Run("BEGIN", strings.Join(script, "; "), "SAVEPOINT x; INSERT INTO u (v) SELECT a FROM s")
+		if _, err := session.Exec(t.Context(), "INSERT INTO u (v) SELECT a / 0 FROM s"); err == nil {
+			t.Fatal("the division did not fail")
+		}
+		session.Run("ROLLBACK TO x")
+		if _, err := session.Exec(t.Context(), "INSERT INTO u (v) SELECT c + $1 FROM s", 1); err != nil {
+			t.Fatal(err)
+		}
+		// Capture stops and starts while this one waits, with its tree logged and its text not yet.
+		blocker := capturetest.Connect(t, source.AdminURL())
+		blocker.Run("SELECT pg_advisory_lock(1)")
+		waiting := session.PgConn().Exec(t.Context(), "INSERT INTO u (c0) SELECT d FROM s, pg_advisory_xact_lock(1)")
+		testenv.Eventually(t, func() error {
+			if len(blocker.Strings("SELECT mode FROM pg_locks WHERE pid = $1 AND NOT granted", session.PgConn().PID())) == 0 {
+				return errors.New("the statement is not waiting yet")
+			}
+			return nil
+		})
+		source.Capture()
+		blocker.End()
+		if err := waiting.Close(); err != nil {
+			t.Fatal(err)
+		}
+		session.Run("COMMIT")
+		source.Capture()
+		source.Expect("s.b -> t.v", "s.c -> u.v", "s.d -> u.c0")
+		source.ExpectBlindSpots()
+
+		texts := source.Query("SELECT coalesce(query_text, '') FROM lineage.uses WHERE namespace = $1 AND kind = 'query'")
+		if !slices.Contains(texts, "INSERT INTO u (c0) SELECT d FROM s, pg_advisory_xact_lock(?)") {
+			t.Errorf("with log_statement = %s, the queries are %q", logged, texts)
+		}
+		if copies := strings.Count(readLog(t, w), marker); copies > 3 {
+			t.Errorf("the log has %d copies of the long query", copies)
+		}
+	}
+}
