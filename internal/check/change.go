@@ -45,7 +45,7 @@ func (r *rehearsal) applyChange(ctx context.Context, box *sandbox.Sandbox) (fini
 		return false, fmt.Errorf("--as: the database has no role %q", r.As)
 	}
 	var watchErr error
-	options := sandbox.ApplyOptions{As: cmp.Or(r.As, r.usualOwner()), MakeRoles: r.Schema != nil}
+	options := sandbox.ApplyOptions{As: cmp.Or(r.As, r.usualOwner()), MakeRoles: r.Schema != nil, StepLimit: r.StepLimit}
 	options.Done = func(session *pgx.Conn, step migration.Step, err error) bool {
 		if err != nil {
 			return a.stepFailed(step, err)

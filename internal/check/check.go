@@ -16,6 +16,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"time"
 
 	"headwater/internal/answer"
 	"headwater/internal/answer/gate"
@@ -46,6 +48,9 @@ type Request struct {
 	// Server is used in place of both, if it is set, and is left running.
 	Server *sandbox.Server
 
+	// StepLimit is how long one statement of the change may take. It defaults to sandbox.DefaultStepLimit.
+	StepLimit time.Duration
+
 	// Store may be nil.
 	Store  Store
 	Filter answer.UseFilter
@@ -67,10 +72,12 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	if r.Schema != nil {
 		r.original.Database = r.scope.Database
 	}
+	slog.Debug("read the databases", "objects", len(r.original.Objects))
 	server, err := r.openServer(ctx)
 	if err != nil {
 		return nil, err
 	}
+	slog.Debug("the throwaway server is up", "version", server.Version)
 	err = r.rehearse(ctx, server)
 	if server != r.Server {
 		err = errors.Join(err, server.Close())
@@ -134,6 +141,7 @@ func (r *rehearsal) rehearse(ctx context.Context, server *sandbox.Server) error 
 		return err
 	}
 	r.diff = inventory.Compare(r.before.Inventory, r.after.Inventory, r.changed == nil)
+	slog.Debug("compared the schemas", "differences", len(r.diff.Differences))
 	return newJudge(r).judge(ctx)
 }
 
@@ -144,11 +152,13 @@ func (r *rehearsal) tryAll(ctx context.Context, box *sandbox.Sandbox, earlier *t
 		return nil, err
 	}
 	defer t.Close(ctx)
+	slog.Debug("listed the copy", "relations", len(t.Inventory.Relations))
 	if earlier == nil {
 		if err := r.resolveQueries(ctx, t); err != nil {
 			return nil, err
 		}
 	}
+	slog.Debug("trying statements", "count", len(r.queries))
 	for _, q := range r.queries {
 		outcome, err := t.Try(ctx, q.subject)
 		if err != nil {
@@ -160,5 +170,6 @@ func (r *rehearsal) tryAll(ctx context.Context, box *sandbox.Sandbox, earlier *t
 			q.after = outcome
 		}
 	}
+	slog.Debug("trying routines and triggers")
 	return t, t.Finish(ctx, earlier)
 }

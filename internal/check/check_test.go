@@ -46,12 +46,18 @@ func newBench(t *testing.T, version int) *bench {
 	b := &bench{Database: scantest.New(t, version)}
 	b.Admin(makeReader, "CREATE SCHEMA statistics", "ALTER EXTENSION pg_stat_statements SET SCHEMA statistics",
 		"GRANT USAGE ON SCHEMA statistics TO scanner")
-	var err error
-	b.server, err = sandbox.Start(t.Context(), b.Server.Version())
-	must(t, err)
-	t.Cleanup(func() { must(t, b.server.Close()) })
+	major := b.Server.Version()
+	if sandboxServers[major] == nil {
+		server, err := sandbox.Start(t.Context(), major)
+		must(t, err)
+		sandboxServers[major] = server
+	}
+	b.server = sandboxServers[major]
 	return b
 }
+
+// sandboxServers are by their major version. They end with the process, and hold one sandbox at a time.
+var sandboxServers = map[int]*sandbox.Server{}
 
 // on returns the bench as a subtest uses it: with an empty database and no statistics.
 func (b *bench) on(t *testing.T) *bench {
@@ -72,9 +78,11 @@ func (b *bench) forget() {
 }
 
 // play runs a script as the owner, in a new session, and returns its first error.
-func (b *bench) play(script string) error {
+func (b *bench) play(script string) error { return b.playAs(b.OwnerURL(), script) }
+
+func (b *bench) playAs(url, script string) error {
 	ctx := b.T.Context()
-	conn, err := pgx.Connect(ctx, b.OwnerURL())
+	conn, err := pgx.Connect(ctx, url)
 	must(b.T, err)
 	defer conn.Close(context.WithoutCancel(ctx))
 	for _, statement := range sqltext.Split(script) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -121,6 +122,7 @@ func (r *rehearsal) inSandbox(
 			return err
 		}
 		r.lacks = append(r.lacks, lacks...)
+		slog.Debug("built the copy", "lacks", len(lacks))
 	}
 	return work(box)
 }
@@ -154,7 +156,7 @@ func (r *rehearsal) runSchemaFiles(ctx context.Context, box *sandbox.Sandbox) er
 	}
 	finished, err := box.Apply(ctx, r.Schema, options)
 	if err == nil && !finished {
-		err = fmt.Errorf("--schema: %w", failure)
+		err = fmt.Errorf("--schema, on PostgreSQL %d: %w", box.Version(), failure)
 	}
 	return err
 }
@@ -163,7 +165,8 @@ func (r *rehearsal) runSchemaFiles(ctx context.Context, box *sandbox.Sandbox) er
 func buildsNothing(step migration.Step) bool {
 	c := sqltext.NewCursor(step.Text)
 	return c.Peek().IsAny("set", "reset", "comment", "insert", "update", "delete", "copy", "analyze", "vacuum") ||
-		c.At("create", "database") || c.At("alter", "database") || c.At("alter", "role") || c.At("security", "label")
+		c.At("alter", "publication") && c.Has("owner", "to") || c.At("create", "database") || c.At("alter", "database") ||
+		c.At("alter", "role") || c.At("security", "label")
 }
 
 // lackOf names what a statement makes, as far as its first words show.

@@ -74,19 +74,19 @@ func (j *judge) judgeStatement(d dependent, r reach, before, after *trial.Outcom
 		if before != nil && before.Shares(fault) || fault.Doubtful && fault.Stage == trial.Planning {
 			continue
 		}
-		verdict, effect := Breaks, withoutValues(fault)
+		verdict := Breaks
 		if fault.Doubtful {
-			verdict, effect = Unknown, effect+", unless its literals, which are not recorded, pick one"
+			verdict = Unknown
 		}
 		for _, c := range j.blame(r, fault) {
-			j.find(verdict, c, d, effect)
+			j.find(verdict, c, d, withoutValues(fault))
 		}
 		breaks = true
 	}
 	if breaks || before == nil || !before.Bound || !after.Bound {
 		return breaks
 	}
-	if j.judgeBindings(d, r, before, after) {
+	if !after.Remade && j.judgeBindings(d, r, before, after) {
 		return true
 	}
 	j.survivors = append(j.survivors, survivor{d, r.before, before.Demands.Types})

@@ -211,6 +211,8 @@ func (r *runner) runWithRemedies(ctx context.Context, sql string) error {
 		return r.runAlone(ctx, sql)
 	case hasCode(err, insufficientPrivilege) && statement.At("create", "extension"):
 		return r.undoOnError(ctx, func() error { return createExtension(ctx, r.conn, statement) })
+	case hasCode(err, insufficientPrivilege) && statement.PeekAt(1).Is("publication") && !statement.Has("owner", "to"):
+		return r.undoOnError(ctx, func() error { return publishWidely(ctx, r.conn, statement, err) })
 	case schemaName != "" && statement.At("alter") && statement.Find("owner", "to"):
 		// Only a superuser may give an object to a role that could not have made it there.
 		right := fmt.Sprintf("CREATE ON SCHEMA %s", quote(schemaName))

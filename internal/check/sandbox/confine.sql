@@ -1,5 +1,5 @@
--- Makes an extension that needs a superuser, and then disarms it. This is all that the
--- sandbox's role can have a superuser do, so it takes names and no SQL.
+-- Makes an extension that needs a superuser, and then disarms it. These functions are all
+-- that the sandbox's role can have a superuser do, so they take names and no SQL.
 CREATE FUNCTION pg_catalog.headwater_create_extension(extension name, target name) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
 DECLARE
@@ -50,6 +50,18 @@ BEGIN
   UPDATE pg_extension SET extowner = (SELECT oid FROM pg_roles WHERE rolname = session_user) WHERE extname = extension;
   UPDATE pg_foreign_data_wrapper SET fdwowner = (SELECT oid FROM pg_roles WHERE rolname = session_user)
   WHERE fdwowner = (SELECT oid FROM pg_roles WHERE rolname = current_user);
+END
+$body$;
+
+-- Has a publication take the tables of a schema, or with a null those of the whole database.
+CREATE FUNCTION pg_catalog.headwater_publish(publication name, schema name) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+BEGIN
+  IF schema IS NULL THEN
+    UPDATE pg_publication SET puballtables = true WHERE pubname = publication;
+  ELSE
+    EXECUTE format('ALTER PUBLICATION %I ADD TABLES IN SCHEMA %I', publication, schema);
+  END IF;
 END
 $body$;
 

@@ -111,6 +111,9 @@ func (b *Sandbox) createDatabase(ctx context.Context, owner string) error {
 	return run(ctx, b.server.admin, sql.String())
 }
 
+// Version returns its server's major version.
+func (b *Sandbox) Version() int { return b.server.Version }
+
 // Catalog returns a superuser's connection, which is only for reading the catalog.
 func (b *Sandbox) Catalog() *pgx.Conn { return b.admin }
 

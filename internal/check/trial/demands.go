@@ -24,6 +24,7 @@ const (
 	NullNotAllowed    = "23502"
 	noPartition       = "23514"
 	NotPermitted      = "42501"
+	duplicateColumn   = "42701"
 	ambiguousFunction = "42725"
 	invalidReference  = "42P10"
 	wrongState        = "55000"

@@ -21,6 +21,8 @@ type Outcome struct {
 	Bound bool
 	// AsOwnRole is false where the copy lacks the role, so that it was tried with every privilege.
 	AsOwnRole bool
+	// Remade says that SQL was put together anew for this state, so that its Bindings compare with no others.
+	Remade bool
 	// Faults are the reasons for which it would fail.
 	Faults []Fault
 
@@ -85,7 +87,7 @@ type Fault struct {
 	Code, Message string
 	// About is what a fault of the stage Running concerns.
 	About Column
-	// Doubtful says that the statement works with some values in the place of its literals.
+	// Doubtful says that it rests on what is not recorded, such as the statement's literals.
 	Doubtful bool
 }
 
@@ -201,6 +203,11 @@ func (t *Trial) record(o *Outcome, q query, described description) (err error) {
 	o.Reached.add(named, "")
 	o.Reached.add(reached, lineage.Write) // The rewritten tree also writes each column that has a default.
 	o.Functions, o.Demands = rewritten.Functions(), rewritten.Demands()
+	for i, write := range o.Demands.Writes {
+		if !q.filledIn {
+			o.Demands.Writes[i].Nulled = append(write.Nulled, write.GivenNull...)
+		}
+	}
 	for _, oid := range slices.Concat(rewritten.Relations(), o.Demands.Sequences) {
 		o.Reached[Column{Relation: oid}] = true
 	}

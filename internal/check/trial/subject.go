@@ -33,8 +33,9 @@ type Subject struct {
 	query   *query
 	utility *statistics.Statement
 	block   *routine.Definition
-	// unfilled is the query as it was recorded, with holes for its literals.
-	unfilled string
+	// resolved is what its text came to in the state before the change.
+	resolved *statistics.Resolved
+	origin   *Resolver
 }
 
 // IsBlock reports whether it is a DO or a CALL, which is tried as a routine.
@@ -42,9 +43,10 @@ func (s *Subject) IsBlock() bool { return s.block != nil }
 
 // A Resolver makes subjects of recorded texts.
 type Resolver struct {
-	trial   *Trial
-	texts   *statistics.Resolver
-	version int
+	trial    *Trial
+	workload *statistics.Workload
+	texts    *statistics.Resolver
+	version  int
 }
 
 // Resolver returns one for the texts of a workload, which a server of the given major version recorded.
@@ -53,7 +55,7 @@ func (t *Trial) Resolver(workload *statistics.Workload, version int) *Resolver {
 		described, err := t.binding.describe(ctx, caller{path: path}, sql, nil)
 		return described.tree, err
 	}
-	return &Resolver{t, statistics.NewResolver(t.box.Catalog(), probe, t.tables, workload), version}
+	return &Resolver{t, workload, statistics.NewResolver(t.box.Catalog(), probe, t.tables, workload), version}
 }
 
 // Resolve makes a subject of a text that a role has run since some time, which may be zero.
@@ -62,7 +64,7 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	if err != nil {
 		return nil, fmt.Errorf("bind a statement on the copy: %w", err)
 	}
-	s := &Subject{Role: role, Gap: resolved.Gap, Named: resolved.Named, Possible: Uses{}}
+	s := &Subject{Role: role, Gap: resolved.Gap, Named: resolved.Named, Possible: Uses{}, resolved: resolved, origin: r}
 	usual, err := r.trial.pathOf(ctx, role)
 	if err != nil {
 		return nil, err
@@ -73,14 +75,16 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	switch resolved.Kind {
 	case statistics.Query:
 		if resolved.Tree != nil {
-			s.query, s.unfilled = &query{sql: resolved.SQL, kept: resolved.Kept, filledIn: true}, resolved.Query
+			s.query = &query{sql: resolved.SQL, kept: resolved.Kept, filledIn: true}
 		}
 	case statistics.Block:
 		s.block, _ = routine.Anonymous(resolved.SQL)
 	case statistics.Copy, statistics.Tables:
 		s.utility = r.underPresentNames(resolved)
 	}
-	return s, r.addPossible(ctx, s, resolved, since)
+	err = r.addPossible(ctx, s, resolved, since)
+	resolved.Tree = nil // Trees are large, and there may be thousands.
+	return s, err
 }
 
 // underPresentNames leaves out the tables that are gone, and follows those that have been renamed.
@@ -144,9 +148,7 @@ func (t *Trial) Try(ctx context.Context, s *Subject) (o *Outcome, err error) {
 	case s.utility != nil:
 		o, err = t.tryUtility(ctx, c, s.utility)
 	case s.query != nil:
-		if o, err = t.tryQuery(ctx, c, *s.query); err == nil {
-			t.doubtAmbiguity(ctx, o, c, s)
-		}
+		o, err = t.tryRecordedQuery(ctx, c, s)
 	}
 	if o == nil || err != nil {
 		return nil, err
@@ -159,15 +161,62 @@ func (t *Trial) Try(ctx context.Context, s *Subject) (o *Outcome, err error) {
 	return o, err
 }
 
+func (t *Trial) tryRecordedQuery(ctx context.Context, c caller, s *Subject) (*Outcome, error) {
+	q, fits, err := t.remake(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	o, err := t.tryQuery(ctx, c, q)
+	if err != nil {
+		return nil, err
+	}
+	if o.Remade = q.sql != s.query.sql; o.Bound && !fits {
+		o.Faults = append(o.Faults, Fault{
+			Stage: Running, Doubtful: true, Message: "what fills its temporary table may no longer fit that table",
+		})
+	}
+	for i, result := range o.Results {
+		isEarlier := func(other Result) bool { return other.Name == result.Name }
+		if s.resolved.Creates != nil && i >= len(s.resolved.Creates.Columns) && slices.ContainsFunc(o.Results[:i], isEarlier) {
+			o.wouldFail(duplicateColumn, Column{Name: result.Name}, "column %q specified more than once", result.Name)
+		}
+	}
+	t.doubtAmbiguity(ctx, o, c, s)
+	return o, nil
+}
+
+// remake works out again the queries that stand for a job's temporary tables, since a table
+// that is made with LIKE or with a * follows the change. fits is false where that newly fails.
+func (t *Trial) remake(ctx context.Context, s *Subject) (q query, fits bool, err error) {
+	q = *s.query
+	if !s.resolved.StandIns || s.origin.trial == t {
+		return q, true, nil
+	}
+	if t.resolver == nil {
+		t.resolver = t.Resolver(s.origin.workload, s.origin.version)
+	}
+	again, err := t.resolver.texts.Resolve(ctx, t.box.NameOnServer(s.Role), s.resolved.Text)
+	if err != nil {
+		return q, false, err
+	}
+	if again.Tree != nil && again.SearchPath == s.resolved.SearchPath {
+		q.sql = again.SQL
+	}
+	return q, again.Tree != nil && (again.Doubt == "" || s.resolved.Doubt != ""), nil
+}
+
 // doubtAmbiguity allows for a call that only its lost literal tells from another: a null fits fee(int)
 // and fee(bigint) alike, where a 5 would not.
 func (t *Trial) doubtAmbiguity(ctx context.Context, o *Outcome, c caller, s *Subject) {
 	if o.Bound || o.Faults[0].Code != ambiguousFunction {
 		return
 	}
-	_, err := statistics.Repair(s.unfilled, func(sql string) error {
+	_, err := statistics.Repair(s.resolved.Query, func(sql string) error {
 		_, err := t.binding.describe(ctx, c.anyRole(), sql, nil)
 		return err
 	})
-	o.Faults[0].Doubtful = err == nil
+	if err == nil {
+		o.Faults[0].Doubtful = true
+		o.Faults[0].Message += ", unless its literals, which are not recorded, pick one"
+	}
 }

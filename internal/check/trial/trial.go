@@ -29,6 +29,7 @@ type Trial struct {
 	// answers remembers what the server said to questions that many statements raise.
 	answers  map[question]string
 	outcomes []*Outcome
+	resolver *Resolver
 
 	binder      *routine.Binder
 	definitions []*routine.Definition

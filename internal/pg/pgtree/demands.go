@@ -27,6 +27,8 @@ type RowWrite struct {
 	Command  Command
 	// Given are the attnums that get a value. Nulled are those that get DEFAULT, and have none.
 	Given, Nulled []int
+	// GivenNull are those of Given for which the text says NULL.
+	GivenNull []int
 }
 
 // Demands returns those of a rewritten tree.
@@ -73,6 +75,9 @@ func (d *Demands) addWrites(l *level) {
 				write.Nulled = append(write.Nulled, entry.int("resno"))
 			default:
 				write.Given = append(write.Given, entry.int("resno"))
+				if value := withoutCasts(entry.get("expr")); value.kind() == "CONST" && value.bool("constisnull") {
+					write.GivenNull = append(write.GivenNull, entry.int("resno"))
+				}
 			}
 		}
 		d.Writes = append(d.Writes, write)

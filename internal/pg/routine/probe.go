@@ -82,7 +82,7 @@ func resultsOf(described *pgconn.StatementDescription) []Field {
 	var results []Field
 	for _, field := range described.Fields {
 		results = append(results, Field{
-			Name: field.Name, Type: field.DataTypeOID,
+			Name: field.Name, Type: field.DataTypeOID, Modifier: int(field.TypeModifier),
 			Table: pgtree.OID(field.TableOID), Attnum: int(int16(field.TableAttributeNumber)),
 		})
 	}

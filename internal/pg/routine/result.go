@@ -85,6 +85,11 @@ func (b *binding) mismatch(statement *Statement, given, declared []Field) error 
 		return nil // The types rest on a guess.
 	}
 	for i := range given {
+		// PL/pgSQL also wants a declared length. Only a column's is sure, since a parameter has none.
+		hasLength := b.definition.Language != SQL && declared[i].Modifier > 0 && given[i].Table != 0
+		if hasLength && given[i].Type == declared[i].Type && given[i].Modifier != declared[i].Modifier {
+			return failure(datatypeMismatch, problem+"the length or the precision differs in column %d", i+1)
+		}
 		if b.fits(given[i].Type, declared[i].Type) {
 			continue
 		}

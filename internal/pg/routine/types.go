@@ -35,6 +35,8 @@ func isPolymorphic(oid uint32) bool {
 type Field struct {
 	Name string
 	Type uint32
+	// Modifier is its length or its precision, where it is above zero.
+	Modifier int
 	// Table and Attnum name the column that it is a plain copy of, if any.
 	Table  pgtree.OID
 	Attnum int
@@ -79,7 +81,7 @@ SELECT pg_catalog.jsonb_build_object(
   'Base', t.oid::int8, 'Element', t.typelem::int8, 'IsString', t.typcategory = 'S',
   'Fields', (
     SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
-             'Name', attname, 'Type', atttypid::int8, 'Attnum', attnum,
+             'Name', attname, 'Type', atttypid::int8, 'Modifier', atttypmod, 'Attnum', attnum,
              'Table', CASE WHEN c.relkind <> 'c' THEN c.oid::int8 END) ORDER BY attnum)
     FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute ON attrelid = c.oid
     WHERE c.oid = t.typrelid AND attnum > 0 AND NOT attisdropped))

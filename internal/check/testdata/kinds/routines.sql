@@ -280,3 +280,50 @@ ALTER TABLE src DROP b;
 -- change
 ALTER TABLE dst RENAME TO target;
 CREATE VIEW dst AS TABLE target;
+
+-- case: a longer column no longer fits a composite result
+-- verdict: BREAKS
+-- schema
+CREATE TABLE person (name varchar(10), age int, note text);
+INSERT INTO person VALUES ('a', 1, 'x');
+CREATE TYPE badge AS (name varchar(10));
+CREATE FUNCTION badges() RETURNS SETOF badge LANGUAGE plpgsql AS $$
+DECLARE years person.age%TYPE;
+BEGIN
+  UPDATE person SET note = NULL;
+  RETURN QUERY SELECT name FROM person;
+END $$;
+-- workload
+SELECT name FROM badges();
+-- change
+ALTER TABLE person ALTER name TYPE varchar(20);
+
+-- case: a declaration takes its type from the column
+-- verdict: BREAKS
+-- change
+ALTER TABLE person RENAME age TO years;
+
+-- case: a routine writes NULL where it is now refused
+-- verdict: BREAKS
+-- change
+UPDATE person SET note = '';
+ALTER TABLE person ALTER note SET NOT NULL;
+
+-- case: a table moves from under a routine with a path of its own
+-- verdict: BREAKS
+-- schema
+CREATE TABLE rate (pct int);
+CREATE VIEW rates AS TABLE rate;
+CREATE FUNCTION top() RETURNS int LANGUAGE plpgsql SET search_path = public AS 'BEGIN RETURN (SELECT max(pct) FROM rate); END';
+-- workload
+SELECT top(), count(*) FROM rates;
+-- change
+CREATE SCHEMA tax;
+ALTER TABLE rate SET SCHEMA tax;
+
+-- case: a table moves, and the routine's path follows
+-- verdict: SAFE
+-- change
+CREATE SCHEMA tax;
+ALTER TABLE rate SET SCHEMA tax;
+ALTER FUNCTION top SET search_path = tax;
