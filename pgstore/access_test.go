@@ -69,6 +69,7 @@ func TestReaderSeesItsTenantAlone(t *testing.T) {
 		for _, call := range []string{
 			`get_lineage(%s, 'TABLE', 'UPSTREAM')`, `get_lineage(%s, 'TABLE', 'DOWNSTREAM', 5, 'secret')`,
 			`trace(%s, 'COLUMN', 'UPSTREAM', indirect => true)`, `get_lineage_neighbors(%s, 'TABLE')`, `resolve(%s)`, `search(%s)`,
+			`renamed(%s)`, `_renamed('secret', ARRAY[%s], NULL)`,
 			`_matches('secret', %s, NULL, NULL)`, `_suggestions('secret', %s, NULL)`, `_objects_named('secret', NULL, ARRAY[%s])`,
 		} {
 			questions = append(questions, "SELECT * FROM lineage."+fmt.Sprintf(call, "'"+name+"'"))

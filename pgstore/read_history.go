@@ -1,7 +1,6 @@
 package pgstore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 )
@@ -17,17 +16,26 @@ func (r *Reader) CapturedNeighbors(ctx context.Context, start Match, direction D
 		ORDER BY 1, 4, 2`, near, far), start.Object, start.Namespace, start.Column)
 }
 
-// PastDropped returns the live objects or columns that w would reach by way of
-// objects that are gone, such as a job's work tables, where no bridge leads to them.
-func (r *Reader) PastDropped(ctx context.Context, w Walk) ([]Match, error) {
-	domain := cmp.Or(w.Start.Domain, "TABLE")
-	if w.Start.Column != "" {
-		domain = "COLUMN"
+const pastDroppedSQL = `
+	WITH near AS MATERIALIZED (
+		SELECT object, namespace FROM lineage.near_dropped WHERE object = ANY ($1) AND direction = $4)
+	SELECT DISTINCT p.object, coalesce(p.column_name, ''), p.domain, p.namespace, 'ACTIVE'
+	FROM (SELECT * FROM unnest($1::text[], $2::text[], $3::text[]) n(object, namespace, name)
+	      WHERE (object, namespace) IN (SELECT * FROM near) OFFSET 0) n,
+	     lineage.past_dropped(n.name,
+	                          CASE WHEN n.name <> n.object THEN 'COLUMN' WHEN n.object LIKE '@%' THEN 'STAGE' ELSE 'TABLE' END,
+	                          $4, n.namespace, $5) p
+	ORDER BY 1, 4, 2`
+
+// PastDropped returns the live objects or columns that a walk would reach from some nodes
+// by way of objects that are gone, such as a job's work tables, where no bridge leads to them.
+func (r *Reader) PastDropped(ctx context.Context, nodes []Match, direction Direction, indirect bool) ([]Match, error) {
+	objects, namespaces := nameArrays(nodes)
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name()
 	}
-	return selectAll[Match](ctx, r, `
-		SELECT object, coalesce(column_name, ''), domain, namespace, 'ACTIVE'
-		FROM lineage.past_dropped($1, $2, $3, $4, $5)`,
-		w.Start.Name(), domain, string(w.Direction), w.Start.Namespace, w.Indirect)
+	return selectAll[Match](ctx, r, pastDroppedSQL, objects, namespaces, names, string(direction), indirect)
 }
 
 // sides names first the end of an edge that a walk meets first.

@@ -42,6 +42,13 @@ func (r *Reader) Resolve(ctx context.Context, name, domain, namespace string) (M
 	return matches[0], nil
 }
 
+// Renamed returns the live objects or columns that once had a name. An empty namespace is any.
+func (r *Reader) Renamed(ctx context.Context, name, namespace string) ([]Match, error) {
+	return selectAll[Match](ctx, r, `
+		SELECT object, coalesce(column_name, ''), domain, namespace, 'ACTIVE'
+		FROM lineage.renamed($1, nullif($2, '')) ORDER BY 1, 4, 2`, name, namespace)
+}
+
 // A Hit is what Search finds.
 type Hit struct {
 	Match

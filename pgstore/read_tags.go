@@ -28,10 +28,12 @@ func (r *Reader) Tagged(ctx context.Context, tag string) ([]Tag, error) {
 	return selectAll[Tag](ctx, r, tagsSQL+` WHERE tag = $1 ORDER BY inherited_from IS NOT NULL, 1, 3, 2, 5, 6`, tag)
 }
 
-// TagsOf returns the tags of an object and of its columns. It follows every tag of the tenant.
-func (r *Reader) TagsOf(ctx context.Context, object Match) ([]Tag, error) {
-	return selectAll[Tag](ctx, r, tagsSQL+` WHERE object = $1 AND namespace = $2 ORDER BY 2, 4, 5, 6`,
-		object.Object, object.Namespace)
+// TagsOf returns the tags of some objects and of their columns. It follows every tag of the tenant.
+func (r *Reader) TagsOf(ctx context.Context, objects []Match) ([]Tag, error) {
+	names, namespaces := nameArrays(objects)
+	return selectAll[Tag](ctx, r, tagsSQL+`
+		WHERE (object, namespace) IN (SELECT * FROM unnest($1::text[], $2::text[])) ORDER BY 1, 3, 2, 4, 5, 6`,
+		names, namespaces)
 }
 
 // TagNames returns the tags that anything live has.

@@ -34,7 +34,7 @@ func LookUp(ctx context.Context, r *pgstore.Reader, name Name) (*Object, error) 
 		object.Columns = outlines[0].Columns
 		object.Description, object.Owner = outlines[0].Description, outlines[0].Owner
 	}
-	if object.Tags, err = r.TagsOf(ctx, match); err != nil {
+	if object.Tags, err = r.TagsOf(ctx, []pgstore.Match{match}); err != nil {
 		return nil, err
 	}
 	object.Gaps, err = r.Gaps(ctx, []pgstore.Match{match})

@@ -95,7 +95,7 @@ func (l *Lineage) explainNoPath(ctx context.Context, r *pgstore.Reader, q PathQu
 	} else if back {
 		l.Notes.add(Note{Code: Reversed})
 	}
-	past, err := r.PastDropped(ctx, q.walk(from, pgstore.Downstream, q.Indirect))
+	past, err := r.PastDropped(ctx, []pgstore.Match{from}, pgstore.Downstream, q.Indirect)
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,8 @@ type PictureNode struct {
 	Upstream   PictureSide   `json:"upstream"`
 	Downstream PictureSide   `json:"downstream"`
 	Gaps       []pgstore.Gap `json:"gaps"`
+	// Tags are those of the object and of its columns.
+	Tags []pgstore.Tag `json:"tags,omitempty"`
 }
 
 // A PictureSide says how much of an object's sources or targets is shown.
@@ -127,6 +129,14 @@ func (n *neighborhood) nodes(ctx context.Context) ([]PictureNode, error) {
 	}
 	for _, outline := range outlines {
 		byObject[Node{Object: outline.Object, Namespace: outline.Namespace}].Outline = outline
+	}
+	tags, err := n.reader.TagsOf(ctx, objectsOf(n.order))
+	if err != nil {
+		return nil, err
+	}
+	for _, tag := range tags {
+		node := byObject[Node{Object: tag.Object, Namespace: tag.Namespace}]
+		node.Tags = append(node.Tags, tag)
 	}
 	gaps, err := n.reader.Gaps(ctx, objectsOf(n.order))
 	for _, gap := range gaps {

@@ -41,6 +41,7 @@ type PathEdge struct {
 	Distance     int          `json:"distance"`
 	Replaced     bool         `json:"replaced"`
 	Through      []string     `json:"through,omitempty"`
+	Expression   string       `json:"expression,omitempty"`
 }
 
 // A path that does not fit is cut at the first of these distances that does.
@@ -78,12 +79,47 @@ func (n *neighborhood) lightHalf(ctx context.Context, walk pgstore.Walk) (HalfPa
 	if err := l.qualify(ctx, n.reader, walk); err != nil {
 		return HalfPath{}, err
 	}
+	if err := l.goOnWithoutColumns(ctx, n.reader, walk); err != nil {
+		return HalfPath{}, err
+	}
 	n.follow(side{NodeOf(walk.Start).Whole(), walk.Direction}, slices.Concat(l.Edges, l.ObjectEdges))
 	edges := Each(l.Edges, func(e pgstore.Edge) PathEdge {
 		return PathEdge{pictureLink(e), e.SourceColumn, e.TargetColumn, e.Flow, e.Distance,
-			e.SourceStatus == StatusReplaced, e.Process.Through}
+			e.SourceStatus == StatusReplaced, e.Process.Through, e.Process.Expression}
 	})
 	return HalfPath{edges, Each(l.ObjectEdges, pictureLink), l.Gaps, l.PastDropped, l.Notes.Has(More), l.Notes}, nil
+}
+
+// goOnWithoutColumns adds to the ObjectEdges all that lies past them. Once values have
+// passed a stage, any column may hold them, so from there on only objects are followed.
+func (l *Lineage) goOnWithoutColumns(ctx context.Context, r *pgstore.Reader, walk pgstore.Walk) error {
+	if len(l.ObjectEdges) == 0 {
+		return nil
+	}
+	walk.Start = NodeOf(walk.Start).Whole().match()
+	table := newLineage(walk.Start, walk.Direction)
+	if err := table.readEdgesThatFit(ctx, r, walk); err != nil {
+		return err
+	}
+	if !l.Notes.Has(More) {
+		l.Notes = append(l.Notes, table.Notes...)
+	}
+	onward, listed := map[Node][]pgstore.Edge{}, map[PictureLink]bool{}
+	for _, e := range table.Edges {
+		near, _ := Ends(e, walk.Direction)
+		onward[near] = append(onward[near], e)
+	}
+	queue := l.ObjectEdges
+	for l.ObjectEdges = nil; len(queue) > 0; queue = queue[1:] {
+		if e := queue[0]; !listed[pictureLink(e)] {
+			listed[pictureLink(e)] = true
+			l.ObjectEdges = append(l.ObjectEdges, e)
+			_, far := Ends(e, walk.Direction)
+			queue = append(queue, onward[far]...)
+			delete(onward, far)
+		}
+	}
+	return nil
 }
 
 // readEdgesThatFit shortens a walk that has too many edges, where readEdges fails.

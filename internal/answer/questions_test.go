@@ -1,7 +1,9 @@
 package answer
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,4 +130,53 @@ func TestPatterns(t *testing.T) {
 func TestTails(t *testing.T) {
 	expect(t, "quoted", strings.Join(Tails(`a."b.""c".d`), " "), `a."b.""c".d "b.""c".d d`)
 	expect(t, "a stage", strings.Join(Tails("@a.b"), " "), "@a.b")
+}
+
+func TestAFormerNameLeadsToThePresentOne(t *testing.T) {
+	s := newShop(t, newStore(t))
+	customers := s.Table("public.customers", "id", "email", "fax")
+	customers.Name = "people"
+	customers.Columns = slices.Clone(customers.Columns)
+	customers.Columns[1].Name = "mail"
+	s.Event(0).Catalog = []lineage.CatalogChange{{Op: lineage.Put, Relation: customers}}
+	s.Table("public.customer", "email")
+	for typed, want := range map[string]string{
+		"customers":                 "shop.public.people",
+		"shop.public.customers.fax": "shop.public.people.fax",
+		"people.email":              "shop.public.people.mail",
+		"Customers.email":           "shop.public.people.mail",
+	} {
+		_, err := try(s, LookUp, Name{Text: typed})
+		if !errors.Is(err, pgstore.ErrNotFound) || !strings.HasSuffix(err.Error(), "It is now called "+want+".") {
+			t.Errorf("%s gave %v, want %s", typed, err, want)
+		}
+	}
+	if _, err := try(s, LookUp, Name{Text: "marts.customers"}); strings.Contains(err.Error(), "now called") {
+		t.Errorf("a name that nothing had gave %v", err)
+	}
+}
+
+func TestAnExactNameIsFoundFirst(t *testing.T) {
+	s := newShop(t, newStore(t))
+	for _, name := range []string{"a_public.orders", "public.back_orders", "public.Order Lines", "a_order.lines"} {
+		s.Table(name, "id")
+	}
+	for text, want := range map[string]string{
+		"public.orders": "orders", "orders.id": "a_public.orders.id", "public.orders.id": "orders.id",
+		"order lines": `"Order Lines"`,
+	} {
+		expect(t, text, short(NodeOf(ask(s, Search, SearchQuestion{text, 1, 0}).Matches[0].Match)), want)
+	}
+}
+
+func TestWhatLiesPastADroppedTableIsNamedFromAnywhereUpstream(t *testing.T) {
+	s := newShop(t, newStore(t))
+	work := s.Table("marts.work", "n")
+	s.Table("marts.board", "n")
+	s.Write("marts.work", "", "marts.revenue total IDENTITY n").FollowValues = false
+	s.Write("marts.board", "", "marts.work n").FollowValues = false
+	s.Event(0).Catalog = []lineage.CatalogChange{{Op: lineage.Drop, Relation: work}}
+	s.objects(change("orders.cents"), "dependent past_dropped use")
+	past := ask(s, Trace, TraceQuestion{Name: Name{Text: "orders"}, Direction: pgstore.Downstream}).PastDropped
+	expect(t, "past the work table", fmt.Sprint(Each(Each(past, NodeOf), short)), "[marts.board]")
 }

@@ -59,6 +59,15 @@ func newLineage(start pgstore.Match, direction pgstore.Direction) *Lineage {
 
 func (l *Lineage) nodes() []Node { return NodesOf(l.Start, l.Edges) }
 
+// reachedNodes returns the start and the far end of each edge.
+func (l *Lineage) reachedNodes() []Node {
+	far := Each(l.Edges, func(e pgstore.Edge) Node {
+		_, far := Ends(e, l.Direction)
+		return far
+	})
+	return Unique(append(far, NodeOf(l.Start)))
+}
+
 // Trace answers q.
 func Trace(ctx context.Context, r *pgstore.Reader, q TraceQuestion) (*Lineage, error) {
 	start, err := q.Name.resolve(ctx, r)
@@ -225,7 +234,7 @@ func (l *Lineage) readPastDropped(ctx context.Context, r *pgstore.Reader, walk p
 	if !walk.Since.IsZero() {
 		return nil
 	}
-	past, err := r.PastDropped(ctx, walk)
+	past, err := r.PastDropped(ctx, Each(l.reachedNodes(), Node.match), walk.Direction, walk.Indirect)
 	reached := map[Node]bool{}
 	for _, n := range l.nodes() {
 		reached[n] = true

@@ -233,7 +233,10 @@ BEGIN
   END IF;
   RAISE undefined_table USING
     MESSAGE = format('no %s is named %L%s', coalesce(lower(domain), 'object or column'), typed, ' in namespace ' || namespace),
-    HINT = coalesce('Did you mean ' || lineage._suggestions(tenant, typed, domain) || '?',
+    HINT = coalesce('It is now called ' || (
+                      SELECT string_agg(concat_ws('.', r.object, lineage._quote(r.column_name)), ' or ' ORDER BY r)
+                      FROM lineage._renamed(tenant, lineage._parts(typed), namespace) r) || '.',
+                    'Did you mean ' || lineage._suggestions(tenant, typed, domain) || '?',
                     'No stored event has a name like it.');
 END $$;
 
@@ -246,6 +249,13 @@ SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cach
 $$;
 COMMENT ON FUNCTION lineage.resolve IS
   'The object or column that a name means, as every function finds it. Without a domain, it may be either.';
+
+-- 0 if the terms are all the words of a name, 1 if they are its last ones, and else 2.
+CREATE FUNCTION lineage._inexactness(object text, column_name text, terms text[]) RETURNS integer
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+  SELECT CASE WHEN words = terms THEN 0 WHEN words[cardinality(words) - cardinality(terms) + 1:] = terms THEN 1 ELSE 2 END
+  FROM array_remove(regexp_split_to_array(lower(concat_ws('.', object, column_name) COLLATE "default"), '[[:space:]."]+'), '') words
+$$;
 
 CREATE FUNCTION lineage._has_all(description text, terms text[]) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -301,7 +311,10 @@ BEGIN
           FROM narrowed n, unnest(n.column_names) c(name)
           WHERE last <> '' AND strpos(lower(array_to_string(n.column_names, ' ') COLLATE "default"), last) > 0
             AND strpos(lower(c.name COLLATE "default"), last) > 0) hit
-    ORDER BY hit.folded <> last, hit.column_name IS NOT NULL, NOT starts_with(hit.folded, last), strpos(hit.folded, last) = 0,
+    -- Several words may spell out a whole name, or a tail of one.
+    ORDER BY CASE WHEN cardinality(terms) > 1 THEN lineage._inexactness(hit.qualified, hit.column_name, terms) END,
+             hit.folded <> last, hit.column_name IS NOT NULL, NOT starts_with(hit.folded, last),
+             strpos(hit.folded, last) = 0, lower(hit.qualified) <> last,
              hit.qualified COLLATE "C", hit.column_name COLLATE "C", hit.namespace COLLATE "C"
     LIMIT max_rows::bigint + skip)
   -- Descriptions come after names, and are read only if those leave room.

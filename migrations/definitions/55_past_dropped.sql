@@ -69,3 +69,21 @@ RETURNS TABLE (object text, column_name text, domain text, namespace text, throu
 LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._past_dropped($1 COLLATE "default", $2, $3, $4, $5) $$;
 COMMENT ON FUNCTION lineage.past_dropped IS
   'The live objects or columns that a walk would reach by way of dropped tables, where no bridge shows them.';
+
+-- past_dropped is too dear to call for every node of a long walk. This says where it may find something.
+CREATE OR REPLACE VIEW lineage.near_dropped WITH (security_barrier) AS
+SELECT o.qualified AS object, o.namespace, gone.direction
+FROM lineage._object o,
+LATERAL (
+  SELECT DISTINCT e.direction
+  FROM (SELECT 'DOWNSTREAM', target, shape, target FROM lineage._edge WHERE source IN (o.key, o.name_key)
+        UNION ALL
+        SELECT 'DOWNSTREAM', target, shape, target FROM lineage._edge WHERE heir = o.name_key
+        UNION ALL
+        SELECT 'UPSTREAM', target, shape, source FROM lineage._edge WHERE target IN (o.key, o.name_key)
+       ) e(direction, target, shape, far)
+  WHERE NOT coalesce((SELECT far.live FROM lineage._object far WHERE far.key = e.far), false)
+    AND (SELECT NOT j.retired FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))) gone
+WHERE o.live AND CASE WHEN o.tenant = (SELECT lineage.current_tenant()) THEN true END;
+COMMENT ON VIEW lineage.near_dropped IS
+  'The live objects from which an edge leads, in that direction, to an object or a name that may be gone.';

@@ -54,7 +54,8 @@ func TestAnswersAboutUsesAreAsDocumented(t *testing.T) {
 	graphtest.NewScene("shop").Troubled().Bridged(0).Store(t, c.store)
 	for _, route := range []string{
 		"impact?name=orders&name=audit&strict=true", "impact?name=orders.legacy&min_watch=90d", "uses?name=orders",
-		"unused", "gaps", "tagged?tag=pii", "tagged?tag=other", "status", "search?q=receipts",
+		"unused", "gaps", "tags", "renamed?name=orders", "graph?name=revenue.total",
+		"tagged?tag=pii", "tagged?tag=other", "status", "search?q=receipts",
 		"downstream?name=customers.fax", "path?from=revenue&to=orders",
 		"impact?name=patients", "upstream?name=revenue.total", "edge?source=patients&target=cohort",
 	} {

@@ -291,6 +291,39 @@ paths:
                   path: {$ref: "#/components/schemas/Path"}
                   truncated: {type: boolean, description: The limit of 500 kept objects out.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/renamed:
+    get:
+      operationId: renamed
+      summary: Find what once had a name, and is now called otherwise
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/namespace"
+      responses:
+        "200":
+          description: The live objects or columns, as far as stored edges and uses remember the name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [matches]
+                properties:
+                  matches: {type: array, items: {$ref: "#/components/schemas/Match"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tags:
+    get:
+      operationId: tags
+      summary: List the tags that anything has
+      responses:
+        "200":
+          description: Their names, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tags]
+                properties:
+                  tags: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/overview:
     get:
       operationId: overview
@@ -467,6 +500,7 @@ components:
         domain: {type: string, enum: [TABLE, VIEW, STAGE]}
         columns: {type: array, description: The first 40., items: {$ref: "#/components/schemas/Column"}}
         column_count: {type: integer}
+        tags: {type: array, items: {$ref: "#/components/schemas/Tag"}}
         description: {type: string}
         owner: {type: string}
         reason: {type: string, description: Why the object is in the graph., enum: [hops, expansion, path]}
@@ -515,7 +549,7 @@ components:
         gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
         object_edges:
           type: array
-          description: Edges that lead on from the path but name no columns.
+          description: Edges that lead on from the path but name no columns, and all edges past those.
           items:
             type: object
             required: [source, target]
@@ -531,6 +565,7 @@ components:
             properties:
               replaced: {type: boolean, description: The source was rebuilt under its name after the statement ran.}
               through: {$ref: "#/components/schemas/Through"}
+              expression: {type: string}
               distance: {type: integer}
               source: {type: string, description: A node's ID.}
               source_column: {type: string}

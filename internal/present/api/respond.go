@@ -42,7 +42,7 @@ func (s *server) explain(ctx context.Context, path string, err error) (int, prob
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return http.StatusGatewayTimeout,
 			problem{fmt.Sprintf("the database gave no answer within %s", s.timeout), "timeout",
-				"Ask for fewer hops, or raise the server's --timeout."}
+				"The server's --timeout sets that limit."}
 	case ctx.Err() != nil:
 		return statusCallerLeft, problem{Error: "the request was cancelled", Code: "cancelled"}
 	}

@@ -32,6 +32,8 @@ var routes = map[string]func(*server, *parameters) question{
 	"trace":    (*server).trace,
 	"edge":     (*server).edge,
 	"graph":    (*server).graph,
+	"renamed":  (*server).renamed,
+	"tags":     (*server).tags,
 	"overview": (*server).overview,
 }
 
@@ -202,4 +204,19 @@ func (s *server) graph(p *parameters) question {
 
 func (*server) overview(*parameters) question {
 	return func(ctx context.Context, r *pgstore.Reader) (any, error) { return r.Survey(ctx, landmarks) }
+}
+
+func (*server) renamed(p *parameters) question {
+	name, namespace := p.required("name"), p.text("namespace")
+	return func(ctx context.Context, r *pgstore.Reader) (any, error) {
+		matches, err := r.Renamed(ctx, name, namespace)
+		return map[string]any{"matches": matches}, err
+	}
+}
+
+func (*server) tags(*parameters) question {
+	return func(ctx context.Context, r *pgstore.Reader) (any, error) {
+		tags, err := r.TagNames(ctx)
+		return map[string]any{"tags": answer.Unique(tags)}, err
+	}
 }

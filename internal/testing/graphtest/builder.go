@@ -26,7 +26,7 @@ func Database(t testing.TB) string {
 		t.Fatal(err)
 	}
 	b := &builder{tenant: lineage.Default}
-	for _, add := range []func(*builder){shop, oddities, wide, hub, mesh, nightly, acme} {
+	for _, add := range []func(*builder){shop, oddities, wide, hub, mesh, nightly, acme, changes} {
 		add(b)
 	}
 	if err := store.Write(t.Context(), lineage.Batch{Records: []lineage.Record{{Statements: b.statements}}}); err != nil {

@@ -58,6 +58,31 @@ func oddities(b *builder) {
 	b.change(lineage.Put, table("odd", "lonely", "x", "y"))
 }
 
+// changes are in a tenant of their own: a renamed table beside a look-alike, a dropped
+// column, values that pass a stage, and one name on two servers that feed one table.
+func changes(b *builder) {
+	b.tenant = "changes"
+	clients, report := table("crm", "clients", "mail", "fax"), table("crm", "report", "mail", "fax")
+	b.write(report, "INSERT INTO report SELECT mail, fax FROM clients", from(clients, "fax", "mail"))
+	clients.Name, clients.Columns = "people", clients.Columns[:1]
+	b.change(lineage.Put, clients)
+	b.change(lineage.Put, table("crm", "clients_archive", "mail"))
+
+	outbox := lineage.Relation{Namespace: lineage.Default, Name: "outbox", Kind: lineage.Stage}
+	loaded := table("lake", "loaded", "mail")
+	b.write(outbox, "COPY INTO @outbox FROM report", from(report))
+	b.write(loaded, "COPY INTO loaded FROM @outbox", from(outbox))
+	b.write(table("lake", "digest", "mail"), "INSERT INTO digest SELECT mail FROM loaded", from(loaded, "mail"))
+
+	const column = "customer_lifetime_value_in_cents"
+	merged := table("analytics_production", "customer_accounts_merged_daily", column)
+	for _, port := range []string{"5432", "5433"} {
+		accounts := table("analytics_production", "customer_accounts", column)
+		accounts.Namespace = "postgres://warehouse.eu-central-1.example.com:" + port
+		b.write(merged, "INSERT INTO merged SELECT * FROM accounts", from(accounts, column))
+	}
+}
+
 // nightly has what a job leaves behind: a work table that is dropped, a source
 // that is rebuilt, and a table of which only a gap is known.
 func nightly(b *builder) {
