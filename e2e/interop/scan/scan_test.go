@@ -83,7 +83,7 @@ func TestThroughAPooler(t *testing.T) {
 			t.Errorf("used: %q, gaps: %q", store.Query(used), store.Query(gaps))
 		}
 	}
-	if left := testenv.Rows(t, pooled+"&default_query_exec_mode=exec", session); len(left) > 0 {
+	if left := testenv.Rows(t, pooled+"?default_query_exec_mode=exec", session); len(left) > 0 {
 		t.Errorf("the next client finds %q", left)
 	}
 }

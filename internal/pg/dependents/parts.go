@@ -32,6 +32,14 @@ type part struct {
 	Relied        pgtree.OID
 	ReliedColumns []int
 	Calls         pgtree.OID
+	// WritesOnDelete is set for a rule that answers a DELETE with an INSERT or an UPDATE.
+	WritesOnDelete bool
+}
+
+// WritesOnDelete reports whether a rule makes a DELETE from a table write values, which its tree does not show.
+func (c *Catalog) WritesOnDelete(table pgtree.OID) bool {
+	return c.Snapshots[table] != nil && c.Snapshots[table].MayKeepRows &&
+		slices.ContainsFunc(c.parts, func(p part) bool { return p.Table == table && p.WritesOnDelete })
 }
 
 func (c *Catalog) newDependent(kind lineage.DependentKind, schema, name string) lineage.Dependent {

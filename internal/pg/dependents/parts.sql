@@ -2,7 +2,8 @@
 -- table's trigger. What a child or a partition only inherits is left to its parent.
 -- It runs with pg_catalog as the search path.
 WITH part(kind, name, relation, schema, fields) AS (
-  SELECT 'rule', rulename, ev_class, 0::oid, jsonb_build_object('Trees', ARRAY[ev_action::text, ev_qual::text])
+  SELECT 'rule', rulename, ev_class, 0::oid, jsonb_build_object('Trees', ARRAY[ev_action::text, ev_qual::text],
+           'WritesOnDelete', ev_type = '4' AND ev_enabled <> 'D' AND ev_action::text ~ ':commandType [23] ')
   FROM pg_rewrite WHERE ev_type <> '1'
 UNION ALL
   SELECT 'policy', polname, polrelid, 0, jsonb_build_object('Trees', ARRAY[polqual::text, polwithcheck::text])

@@ -87,6 +87,7 @@ func (b *binding) mendName(ctx context.Context, t *template, f fault) (sql strin
 	case undefinedColumn:
 		last := t.at(f.token + 2*len(parts) - 2)
 		if name := b.renamedColumn(t.tokens, last.Name()); name != "" {
+			b.mended = append(b.mended, [2]string{last.Name(), name})
 			return t.sql[:last.Offset] + quote(name) + t.sql[last.End():], true
 		}
 	case undefinedFunction, undefinedObject:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -231,6 +232,12 @@ FROM `+r.function+`(true) WHERE queryid IN (SELECT pg_catalog.unnest($1::int8[])
 		}
 		return nil
 	})
+	// One text in another encoding, from any database, makes the server refuse them all.
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "22") {
+		r.Unseen[""] = "pg_stat_statements holds a text that is not valid in this database's encoding, and so shows none. " +
+			"Ask an administrator to run: SELECT pg_stat_statements_reset()"
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("read the texts of pg_stat_statements: %w", err)
 	}

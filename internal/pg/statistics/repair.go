@@ -63,6 +63,8 @@ type search struct {
 	probe  func(sql string) error
 	probes int
 	seen   map[fault]bool
+	// copies lists the holes by their surroundings, once that is needed.
+	copies map[string][]int
 }
 
 // An attempt is one way to fill all the holes, with the server's answer.
@@ -315,14 +317,13 @@ func (t *template) valuesAlias(h hole) (sqltext.Token, bool) {
 
 // copiesOf returns a hole and all that have the same surroundings.
 func (s *search) copiesOf(h int) []int {
-	var copies []int
-	surroundings := s.surroundings(s.holes[h])
-	for i, other := range s.holes {
-		if s.surroundings(other) == surroundings {
-			copies = append(copies, i)
+	if s.copies == nil {
+		s.copies = map[string][]int{}
+		for i, other := range s.holes {
+			s.copies[s.surroundings(other)] = append(s.copies[s.surroundings(other)], i)
 		}
 	}
-	return copies
+	return s.copies[s.surroundings(s.holes[h])]
 }
 
 // commonValues are tried in any hole. Each has the words by which an error would name its type.

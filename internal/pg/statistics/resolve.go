@@ -89,6 +89,8 @@ type binding struct {
 	// path grows as bare names are found elsewhere, and ambiguous is one that several schemas have.
 	path      []string
 	ambiguous string
+	// mended holds each column's name in the text, with the name that it has now.
+	mended [][2]string
 
 	// choice picks among the statements that make tables of one name, and choices is how many there are to pick.
 	choice, choices int
@@ -197,6 +199,7 @@ func (b *binding) resolveCreation(resolved *Resolved) {
 	names := []command.Table{name, nameOf(table)}
 	for _, column := range table.Relation.Columns {
 		if n := attnumOf(column); n <= len(columns) && column.Name != columns[n-1] &&
+			!slices.Contains(b.mended, [2]string{column.Name, columns[n-1]}) &&
 			!slices.Contains(b.workload.laterColumns(names, columns[n-1], anyTime), column.Name) {
 			return
 		}

@@ -39,6 +39,8 @@ type binding struct {
 	rolePath []string
 	// restsOnWorkload says that another text may change it, and checkPath that its role's settings may have.
 	restsOnWorkload, checkPath bool
+	// lostArguments says that its literals may have named any table.
+	lostArguments bool
 	// ask says what an administrator can do about its gap.
 	ask string
 }
@@ -120,7 +122,14 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 	if resolved.Gap != "" {
 		calls = append(calls, qs.noteGap(resolved, b)...)
 	}
-	c.AddCalls(d, withOverloads(c, calls, q.Text))
+	if slices.ContainsFunc(sqltext.Tokens(q.Text), func(t sqltext.Token) bool { return t.Kind == sqltext.Parameter }) {
+		calls = withOverloads(c, calls)
+		b.lostArguments = !resolved.Dry && mayBeToldATable(c, calls)
+	}
+	c.AddCalls(d, calls)
+	if t := resolved.Tree; t != nil && t.Statement().Command == pgtree.Delete && c.WritesOnDelete(t.Statement().Result) {
+		d.Gaps = append(d.Gaps, "a rule has it write to another table")
+	}
 	if !b.complete() && resolved.Kind != statistics.Block && resolved.Gap == "" {
 		d.Named = qs.resolver.TablesIn(q.Text)
 	}
@@ -156,10 +165,7 @@ func (qs *queries) noteGap(resolved *statistics.Resolved, b *binding) (calls []p
 }
 
 // withOverloads adds the routines that a call may have meant, since the types of a text's literals are lost.
-func withOverloads(c *dependents.Catalog, calls []pgtree.OID, text string) []pgtree.OID {
-	if !slices.ContainsFunc(sqltext.Tokens(text), func(t sqltext.Token) bool { return t.Kind == sqltext.Parameter }) {
-		return calls
-	}
+func withOverloads(c *dependents.Catalog, calls []pgtree.OID) []pgtree.OID {
 	all := slices.Clone(calls)
 	for _, oid := range calls {
 		if called := c.Routines[oid]; called != nil {

@@ -33,6 +33,11 @@ func (qs *queries) events(ctx context.Context, some []*query, now time.Time) (ev
 			return nil, err
 		}
 		stated = append(stated, dependent)
+		if q.binding.lostArguments { // With no uses of its own, this gap holds for the whole database.
+			dependent.Name, dependent.Gaps = "arguments of "+q.name, []string{reasonLostArguments}
+			dependent.Uses, dependent.Routines, dependent.Named, dependent.Rebuilds = nil, nil, nil, nil
+			stated = append(stated, dependent)
+		}
 		events = append(events, qs.writesOf(q, dependent.Text, now)...)
 	}
 	for stated := range slices.Chunk(stated, dependents.PerEvent) {

@@ -25,8 +25,14 @@ type rig struct {
 	registry *prometheus.Registry
 }
 
+// storeURL is that of the store in which each test has a namespace.
+var storeURL string
+
 func newRig(t *testing.T, db *scantest.Database) *rig {
-	r := &rig{Database: db, Lineage: capturetest.NewStore(t).Lineage(t, "pg"), t: t, source: db.ScannerURL()}
+	if storeURL == "" {
+		storeURL = testenv.Database(t)
+	}
+	r := &rig{Database: db, Lineage: capturetest.OpenStore(t, storeURL).Lineage(t, db.Name), t: t, source: db.ScannerURL()}
 	r.restart()
 	return r
 }

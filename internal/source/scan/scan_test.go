@@ -107,6 +107,26 @@ func TestLoadsThroughTablesThatAreGone(t *testing.T) {
 	})
 }
 
+func TestATableMadeFromAColumnThatWasRenamed(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner("CREATE TABLE t (a int)", "CREATE TABLE m AS SELECT a FROM t", "ALTER TABLE t RENAME a TO b", "ALTER TABLE t RENAME TO u")
+	r.scan()
+	r.expect(pairs, "u.b -> m.a")
+}
+
+func TestWhatTheTextsCannotShowIsAGap(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner(`CREATE TABLE t (a int); CREATE TABLE u (a int); CREATE TABLE gone (a int);
+		CREATE RULE kept AS ON DELETE TO u DO ALSO INSERT INTO gone VALUES (old.a);
+		CREATE FUNCTION largest(c text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT %I FROM t', c); END $$;
+		CREATE FUNCTION empty(n text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'DELETE FROM ' || n; END $$;
+		CREATE FUNCTION tidy(n text) RETURNS void LANGUAGE sql AS 'SELECT empty(n)'`)
+	r.App("SELECT largest('a')", "SELECT tidy('t')", "DELETE FROM u WHERE a = 1")
+	r.scan()
+	r.expect(`SELECT query_text || ' ' || named_tables::text FROM lineage.dependents
+		WHERE namespace = $1 AND kind = 'query' AND gaps <> '{}'`, "SELECT tidy($1) {}", "DELETE FROM u WHERE a = $1 {u}")
+}
+
 func TestARebuildThatCommitsAfterAPass(t *testing.T) {
 	r := newRig(t, scantest.New(t, 0))
 	r.Owner("CREATE TABLE t (a int)")
@@ -249,6 +269,16 @@ func TestResetsAndEvictions(t *testing.T) {
 	r.scan()
 	r.expect(calls, "SELECT a FROM t x3", "SELECT b FROM t x2")
 	r.expect(queried, "t.a READ", "t.b READ")
+
+	// A text that the server cannot convert is a gap, and stops nothing else.
+	r.Admin("CREATE DATABASE bytes ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
+	r.Run(server.DatabaseURL("bytes"), "SELECT current_user AS \"ma\xdfe\"")
+	r.Owner("CREATE VIEW v AS SELECT a FROM t")
+	r.scan()
+	r.expect(pairs, "t.a -> v.a")
+	if got := strings.Join(r.Query(gaps), "\n"); !strings.Contains(got, "not valid in this database's encoding") {
+		t.Errorf("gaps: %s", got)
+	}
 }
 
 func TestItOutlastsItsConnection(t *testing.T) {

@@ -4,7 +4,6 @@ package droptest
 
 import (
 	_ "embed"
-	"flag"
 	"strings"
 	"testing"
 
@@ -26,10 +25,9 @@ var (
 	workload string
 )
 
-var underCapture = flag.Bool("capture", false, "judge the gate under capture too")
-
 // rarely runs only after the sources have stopped, as a job at the year's end would.
-const rarely = "SELECT by_steps(true)"
+// A rule that fires is a gap, which would fail the gate for every column of its tables.
+const rarely = "SELECT by_steps(true); DELETE FROM accounts WHERE id = 2"
 
 // Run watches one database on a major version with both scan and capture, and judges the gate under each.
 func Run(t *testing.T, version int) {
@@ -64,9 +62,7 @@ func Run(t *testing.T, version int) {
 		}
 	}
 	t.Run("scan", func(t *testing.T) { judge(t, scanStore.URL, breakage) })
-	if *underCapture {
-		t.Run("capture", func(t *testing.T) { judge(t, captureStore.URL, breakage) })
-	}
+	t.Run("capture", func(t *testing.T) { judge(t, captureStore.URL, breakage) })
 }
 
 // drop returns what fails without a column. Nothing that it does lasts.

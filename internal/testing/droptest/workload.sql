@@ -11,7 +11,7 @@ CLOSE each_one;
 PREPARE lookup (int) AS SELECT 1 FROM sales.orders WHERE in_prepared = $1;
 EXECUTE lookup (1);
 UPDATE accounts SET id = id WHERE id = 1;
-DELETE FROM accounts WHERE id = 2;
+DELETE FROM sales.notes WHERE day = 2;
 UPDATE replicated SET changed = 2;
 
 -- Reports.
