@@ -134,6 +134,8 @@ type crossing struct {
 	through []string
 	// left says that a rebuild left it, so that no job will send values this way again.
 	left bool
+	// isOwn says that it started at another column of that last table.
+	isOwn bool
 	// when it reached the target.
 	when timeline
 }
@@ -241,7 +243,7 @@ func (r *region) crossingsOf(read readEdge) (crossings []crossing, shownInputs [
 		switch {
 		case shown[c.ends]:
 			shownInputs = append(shownInputs, c.input)
-		case read.holder != nil && c.source == read.holder.key && !read.isWithin():
+		case read.holder != nil && c.source == read.holder.key && !c.isOwn && !read.isWithin():
 			// It came from an earlier table of the same name, and the edge itself says that.
 		default:
 			c.through = joinNames(c.input.through, read.edge.of.qualified, read.job.through)

@@ -20,6 +20,8 @@ type arrival struct {
 	// source is the live object that it came from, and fromName its column's present name.
 	source   key
 	fromName string
+	// isOwn says that it came from another column of the table itself.
+	isOwn bool
 }
 
 // contents are what some inputs have put into a table.
@@ -32,7 +34,7 @@ type contents struct {
 
 // pastContents names columns as the inputs did. IDs count only within one table.
 func (r *region) pastContents(read readEdge, inputs []timedInput) *contents {
-	return r.contentsOf(inputs, func(input *tracedJob, column lineage.Column) (lineage.Column, bool) {
+	return r.contentsOf(read, inputs, func(input *tracedJob, column lineage.Column) (lineage.Column, bool) {
 		if input.target != read.edge.source {
 			column.ID = ""
 		}
@@ -47,7 +49,7 @@ func (r *region) liveContents(o *tracedObject) *contents {
 		for _, input := range r.holdingInputs(o) {
 			inputs = append(inputs, timedInput{job: input})
 		}
-		o.contents = r.contentsOf(inputs, func(_ *tracedJob, column lineage.Column) (lineage.Column, bool) {
+		o.contents = r.contentsOf(readEdge{holder: o}, inputs, func(_ *tracedJob, column lineage.Column) (lineage.Column, bool) {
 			name, exists := o.presentName(column, false)
 			return lineage.Column{Name: name}, exists
 		})
@@ -57,7 +59,9 @@ func (r *region) liveContents(o *tracedObject) *contents {
 
 // contentsOf leaves out what came from a source or a column that is gone. What lay
 // behind that is among the inputs too, as a bridge.
-func (r *region) contentsOf(inputs []timedInput, place func(*tracedJob, lineage.Column) (lineage.Column, bool)) *contents {
+func (r *region) contentsOf(
+	table readEdge, inputs []timedInput, place func(*tracedJob, lineage.Column) (lineage.Column, bool),
+) *contents {
 	c := &contents{byName: map[string][]int{}, byID: map[lineage.ID][]int{}}
 	var within []arrival
 	for _, input := range inputs {
@@ -83,6 +87,15 @@ func (r *region) contentsOf(inputs []timedInput, place func(*tracedJob, lineage.
 					}
 				}
 			}
+		}
+	}
+	for _, a := range within {
+		if table.holder == nil {
+			break
+		}
+		if name, exists := table.holder.presentName(a.from, table.inherited); exists {
+			a.edge, a.source, a.fromName, a.isOwn = table.edge, table.holder.key, name, true
+			c.add(a)
 		}
 	}
 	c.spread(within)
@@ -147,7 +160,8 @@ func (c *contents) cross(read readEdge, taken []pairing) []crossing {
 	add := func(a *arrival, fromName string, p pairing) {
 		crossed[a.edge] = true
 		crossings = append(crossings, crossing{
-			ends: endsOf(a.source, fromName, p), pairing: p, first: a.edge, reader: read.job, input: a.job, when: a.when,
+			ends: endsOf(a.source, fromName, p), pairing: p, first: a.edge, reader: read.job, input: a.job,
+			when: a.when, isOwn: a.isOwn,
 		})
 	}
 	for _, p := range taken {
@@ -162,6 +176,7 @@ func (c *contents) cross(read readEdge, taken []pairing) []crossing {
 	}
 	for i := range c.arrivals {
 		switch a := &c.arrivals[i]; {
+		case a.isOwn:
 		case a.isIndirect():
 			add(a, a.fromName, a.pairing)
 		case a.flow == 0 || read.edge.objectOnly:
@@ -169,7 +184,7 @@ func (c *contents) cross(read readEdge, taken []pairing) []crossing {
 		}
 	}
 	for i := range c.arrivals {
-		if a := &c.arrivals[i]; !crossed[a.edge] {
+		if a := &c.arrivals[i]; !crossed[a.edge] && !a.isOwn {
 			add(a, "", readsRows)
 		}
 	}
