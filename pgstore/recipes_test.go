@@ -47,3 +47,17 @@ func TestRecipesGiveWhatTheManualShows(t *testing.T) {
 		}
 	}
 }
+
+func TestTheManualListsEveryViewsColumns(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../docs/sql.md")
+	check(t, err)
+	for _, view := range mustRows(t, migratedStore(t), "", `
+		SELECT c.relname, string_agg(a.attname, ' ' ORDER BY a.attnum)
+		FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
+		WHERE c.relnamespace = 'lineage'::regnamespace AND c.relkind = 'v' AND NOT starts_with(c.relname, '_') GROUP BY 1`) {
+		if row := "(?m)^\\| `" + strings.ReplaceAll(view, " ", "\"?`.*`\"?") + "`"; !regexp.MustCompile(row).Match(manual) {
+			t.Errorf("no row of the manual has: %s", view)
+		}
+	}
+}
