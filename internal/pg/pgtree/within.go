@@ -18,6 +18,8 @@ type Run struct {
 	// Copy is a COPY into Table.
 	Copy  *Statement
 	Table OID
+	// Fired are tables whose triggers were seen to run. A foreign key's action may fire one that no statement names.
+	Fired []OID
 }
 
 // walk visits the statements that r may run, at any depth, but not r itself.
@@ -130,7 +132,14 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 			options.sites = append(options.sites, site{in, step})
 		}
 	}
-	if run.walk(w); len(options.sites) == 0 {
+	run.walk(w)
+	for _, table := range run.Fired {
+		if len(options.sites) == 0 {
+			w.fire(nil, nil, table, Update, false, nil)
+			w.fire(nil, nil, table, Delete, false, nil)
+		}
+	}
+	if len(options.sites) == 0 {
 		w.enterUnexplained(logged.Routine)
 	}
 	if options.Nested = true; !complete {

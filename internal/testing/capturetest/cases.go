@@ -186,7 +186,5 @@ FROM lineage.trace($2, 'COLUMN', $3, namespace => $1) WHERE source_column IS NOT
 // Walk returns the columns that a walk from one column finds, spelled as cases spell them.
 func (l *Lineage) Walk(column, direction string) []string {
 	l.t.Helper()
-	session := Connect(l.t, l.store.URL)
-	defer session.End()
-	return session.Strings(walkSQL, l.Namespace, column, direction)
+	return l.Query(walkSQL, column, direction)
 }

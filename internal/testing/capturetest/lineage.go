@@ -8,6 +8,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"headwater/extractor"
 	"headwater/history"
 	"headwater/internal/testing/testenv"
@@ -19,6 +22,8 @@ import (
 type Store struct {
 	URL   string
 	store *pgstore.Store
+	// readers are kept open, since a new connection must plan the walks anew.
+	readers *pgxpool.Pool
 }
 
 // NewStore returns an empty Store.
@@ -38,7 +43,12 @@ func OpenStore(t testing.TB, url string) *Store {
 	if err := store.Migrate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	return &Store{URL: url, store: store}
+	readers, err := pgxpool.New(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(readers.Close)
+	return &Store{URL: url, store: store, readers: readers}
 }
 
 // A Lineage is one namespace of a Store. It is a capture.Sink.
@@ -101,12 +111,15 @@ func (l *Lineage) Facts() []string {
 	return l.Query(factsSQL)
 }
 
-// Query returns the sorted rows of a query whose $1 is the namespace.
-func (l *Lineage) Query(query string) []string {
+// Query returns the sorted rows of a query whose $1 is the namespace, and whose further parameters are args.
+func (l *Lineage) Query(query string, args ...any) []string {
 	l.t.Helper()
-	session := Connect(l.t, l.store.URL)
-	defer session.End()
-	return slices.Sorted(slices.Values(session.Strings(query, l.Namespace)))
+	rows, _ := l.store.readers.Query(l.t.Context(), query, append([]any{l.Namespace}, args...)...)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[string]) // It also returns the query's error.
+	if err != nil {
+		l.t.Fatalf("%s: %v", query, err)
+	}
+	return slices.Sorted(slices.Values(values))
 }
 
 // Differs returns an error unless Facts are exactly want.

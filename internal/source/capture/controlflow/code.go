@@ -105,12 +105,21 @@ func (c *Code) At(step int) *Step { return &c.Steps[min(step, len(c.Steps)-1)] }
 func (c *Code) OnLine(line int) []int { return c.byLine[line] }
 
 // Running returns the steps of a line that may be running a statement, as the server quotes it.
+// dynamic says that it is known to run under EXECUTE. The server does not say so for a cursor or a RETURN QUERY.
 func (c *Code) Running(line int, text string, dynamic bool) []int {
 	key := KeyOf(line, text)
-	return slices.DeleteFunc(slices.Clone(c.byLine[line]), func(i int) bool {
-		step := &c.Steps[i]
-		return (step.Kind != Statement || step.Key != key) && (step.Kind != Dynamic || !dynamic)
-	})
+	var written, computed []int
+	for _, i := range c.byLine[line] {
+		if step := &c.Steps[i]; step.Kind == Dynamic {
+			computed = append(computed, i)
+		} else if step.Kind == Statement && step.Key == key {
+			written = append(written, i)
+		}
+	}
+	if len(written) > 0 && !dynamic {
+		return written
+	}
+	return append(written, computed...)
 }
 
 // A compiler works backwards, so that it knows what follows each statement. A copy

@@ -150,7 +150,7 @@ func (r *Replayer) commitWrite(e *effect) {
 	h := r.historyOf(e.Target)
 	proven := slices.Contains(h.Proven, hash(e.Write))
 	switch {
-	case e.Possible && !proven:
+	case e.Possible && !e.Planned && !proven:
 		e.Event.Evidence = lineage.Unverified
 	case !proven && e.Event.Evidence != lineage.Unverified && len(h.Proven) < maxRemembered:
 		h.Proven = append(h.Proven, hash(e.Write))

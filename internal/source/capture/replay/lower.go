@@ -117,7 +117,7 @@ func (s *session) lower(st *statement, how execution, options pgtree.Options) (w
 	}
 	s.lookup().following(s.logged(how), func(catalog *routine.Catalog) {
 		if inRoutine {
-			writes, err = pgtree.LowerNested(s.clientRun(catalog), s.loggedAt(innermost(how.stack), st), catalog, options)
+			writes, err = pgtree.LowerNested(s.clientRun(catalog, how.stack), s.loggedAt(innermost(how.stack), st), catalog, options)
 		} else {
 			writes, err = pgtree.Lower(st.tree(), catalog, options)
 		}
@@ -132,7 +132,7 @@ func (s *session) lower(st *statement, how execution, options pgtree.Options) (w
 }
 
 // clientRun returns the client's statement, as the cause of those that are nested.
-func (s *session) clientRun(catalog *routine.Catalog) (run pgtree.Run) {
+func (s *session) clientRun(catalog *routine.Catalog, stack controlflow.Stack) (run pgtree.Run) {
 	c := s.Running.Command
 	if st := s.own(); st.about().Command != pgtree.Hidden {
 		run.Tree = st.tree()
@@ -143,6 +143,11 @@ func (s *session) clientRun(catalog *routine.Catalog) (run pgtree.Run) {
 	if c.Verb == command.Copy && c.From {
 		if tables := s.resolve(c.Tables[0], execution{}); len(tables) == 1 {
 			run = pgtree.Run{Copy: new(copyStatement(c)), Table: tables[0].OID}
+		}
+	}
+	for _, place := range stack {
+		if loaded := s.Routines[place.Routine]; loaded != nil && loaded.Table != 0 {
+			run.Fired = append(run.Fired, loaded.Table)
 		}
 	}
 	return run

@@ -93,11 +93,11 @@ func (s *session) nestedTree(record *serverlog.Record) {
 	} else {
 		stacks = s.advance(stacks, record)
 	}
-	st.Once = frame.Dynamic || st.command().Verb == command.CopyQuery
+	s.endRuns(stacks[0])
+	st.Once = frame.Dynamic || s.step(place).Kind == controlflow.Dynamic || st.command().Verb == command.CopyQuery
 	for _, stack := range stacks {
 		s.keep(innermost(stack), st)
 	}
-	s.endRuns(stacks[0])
 	s.enter(record)
 	if s.ownSearchPath(stacks[0]) == "" {
 		s.learnNames(st)
@@ -251,8 +251,7 @@ func (s *session) applyPossible(visits []controlflow.Visit) {
 	}
 	for _, visit := range visits {
 		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
-		how.possible = !slices.Contains(s.Running.Planned, innermost(visit.Stack))
-		how.skipEmptying = true
+		how.possible, how.planned = true, slices.Contains(s.Running.Planned, innermost(visit.Stack))
 		s.perform(st.command(), st, st.Text, how)
 	}
 }

@@ -40,9 +40,9 @@ type effect struct {
 	Event   savedEvent
 	Target  pgtree.OID `json:",omitempty"`
 	Empties bool       `json:",omitempty"`
-	// Write identifies a write, and Possible says that it may not have run.
-	Write    string `json:",omitempty"`
-	Possible bool   `json:",omitempty"`
+	// Write identifies a write. Possible and Planned are as in execution.
+	Write             string `json:",omitempty"`
+	Possible, Planned bool   `json:",omitempty"`
 	// Suspected says that the log does not prove the truncation. Event is then a gap,
 	// and the summary is of the writes that followed if it happened.
 	Suspected bool `json:",omitempty"`

@@ -27,10 +27,9 @@ type execution struct {
 	// stack is nil at top level.
 	stack controlflow.Stack
 	undoing
-	// possible says that it may not have run at all.
-	possible bool
-	// skipEmptying says that the tables which it empties have been dealt with.
-	skipEmptying bool
+	// possible says that it may not have run at all, unless it has logged a plan. Even
+	// then it is unknown whether a table lost its rows before or after.
+	possible, planned bool
 	// doubtfulInput says that it read a temporary table whose contents are in doubt.
 	doubtfulInput bool
 	// query is what it was counted as, or nil.
@@ -39,7 +38,9 @@ type execution struct {
 	durationMS *float64
 }
 
-func (how execution) unverified() bool { return how.Catches || how.possible || how.doubtfulInput }
+func (how execution) unverified() bool {
+	return how.Catches || how.possible && !how.planned || how.doubtfulInput
+}
 
 // details describe a statement to the store. Where it has a gap, they say for which tables that holds.
 func (s *session) details(text string, how execution, hasGap bool) lineage.Details {
@@ -118,7 +119,7 @@ func (s *session) perform(c command.Command, st *statement, text string, how exe
 		s.record(s.lowered(st, how), st.Text, how)
 	}
 	s.utility(c, text, how)
-	if !how.skipEmptying {
+	if !how.possible {
 		for _, t := range s.emptiedBy(c, st, how) {
 			s.empty(t, s.r.now, how.undoing)
 		}
@@ -169,7 +170,7 @@ func (s *session) record(writes []write, text string, how execution) {
 		}
 		e := &effect{
 			Event: savedEvent{event}, Target: w.Target, Write: key, summary: w.summary,
-			Possible: how.possible, Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
+			Possible: how.possible, Planned: how.planned, Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
 		}
 		if how.possible {
 			key = "possibly " + key
