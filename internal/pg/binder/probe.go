@@ -35,6 +35,8 @@ type Binder struct {
 	conn *pgx.Conn
 	// mayMuteLog says that the role may keep its probes, and their literals, out of the server's log.
 	mayMuteLog bool
+	// mayMuteStatistics says the same of pg_stat_statements, where they take room from other entries.
+	mayMuteStatistics bool
 	// trees are the texts that the server has sent during a probe.
 	trees []string
 
@@ -57,6 +59,7 @@ func Connect(ctx context.Context, dsn string) (*Binder, error) {
 
 const sessionSQL = `
 SELECT pg_catalog.has_parameter_privilege('log_min_messages', 'SET'),
+       pg_catalog.has_parameter_privilege('pg_stat_statements.track', 'SET'),
        EXTRACT(epoch FROM pg_catalog.current_setting('lock_timeout')::interval)::float8`
 
 // ConnectConfig is Connect for a parsed address, which it leaves as it is.
@@ -80,7 +83,7 @@ func ConnectConfig(ctx context.Context, config *pgx.ConnConfig) (*Binder, error)
 		return nil, errors.Join(err, b.Close(ctx))
 	}
 	var seconds float64
-	if err := b.conn.QueryRow(ctx, sessionSQL).Scan(&b.mayMuteLog, &seconds); err != nil {
+	if err := b.conn.QueryRow(ctx, sessionSQL).Scan(&b.mayMuteLog, &b.mayMuteStatistics, &seconds); err != nil {
 		return nil, errors.Join(fmt.Errorf("read the source's settings: %w", err), b.Close(ctx))
 	}
 	if seconds > 0 {
@@ -150,6 +153,9 @@ func (b *Binder) under(ctx context.Context, settings []setting, work func() erro
 	own := []setting{{"lock_timeout", strconv.FormatInt(max(b.LockTimeout.Milliseconds(), 1), 10)}}
 	if b.mayMuteLog {
 		own = append(own, setting{"log_min_messages", "fatal"}) // first, since another role may not
+	}
+	if b.mayMuteStatistics {
+		own = append(own, setting{"pg_stat_statements.track", "none"})
 	}
 	var calls []string
 	var arguments [][]byte

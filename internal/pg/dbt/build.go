@@ -99,7 +99,8 @@ func (b *Binder) judgeIncrement(ctx context.Context, bound *Bound) error {
 	}
 	if len(values) > 0 && bound.Err == nil {
 		name := bound.Table()
-		insert := "INSERT INTO " + quote(name.Schema, name.Table) + " (" + strings.Join(filled, ", ") + ") " + emptyRow(values)
+		target := quote(name.Schema, name.Table) + " (" + strings.Join(filled, ", ") + ")"
+		insert := "INSERT INTO " + target + " " + emptyRow(values)
 		if _, err := b.server.ProbeUnrecorded(ctx, b.path, insert); statistics.IsRefusal(err) {
 			bound.Err, bound.Gap = err, "its table does not take the types that it now gives"
 		} else if err != nil {

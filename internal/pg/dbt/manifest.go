@@ -205,7 +205,8 @@ type metadata struct {
 
 // Locate returns the path of the manifest in a folder, or in that folder's target.
 func Locate(folder string) (string, error) {
-	for _, path := range []string{filepath.Join(folder, "manifest.json"), filepath.Join(folder, "target", "manifest.json"), folder} {
+	const name = "manifest.json"
+	for _, path := range []string{filepath.Join(folder, name), filepath.Join(folder, "target", name), folder} {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			return path, nil
 		} else if errors.Is(err, fs.ErrPermission) {
@@ -282,8 +283,8 @@ func (m metadata) check() error {
 		return errors.New("it is not a dbt manifest: run `dbt compile`, and name the project's target folder")
 	}
 	if version, _ := strconv.Atoi(match[1]); version < oldestVersion || version > newestVersion {
-		return fmt.Errorf("it is a manifest of version %s, and only %d to %d are known: run `dbt compile` with dbt-core 1.6 to 1.10",
-			match[1], oldestVersion, newestVersion)
+		return fmt.Errorf("it is a manifest of version %s, and only %d to %d are known: "+
+			"run `dbt compile` with dbt-core 1.6 to 1.10", match[1], oldestVersion, newestVersion)
 	}
 	if m.Adapter != "postgres" {
 		return fmt.Errorf("it was compiled for the adapter %.40q: run `dbt compile` with a target of dbt-postgres, "+

@@ -78,7 +78,8 @@ func inSnapshot(ctx context.Context, q catalog.Querier, read func() error) error
 	}
 	err := run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 	if err == nil {
-		err = run(`SELECT pg_catalog.set_config('search_path', 'pg_catalog', true), pg_catalog.set_config('jit', 'off', true)`)
+		err = run(`SELECT pg_catalog.set_config('search_path', 'pg_catalog', true),
+		                  pg_catalog.set_config('jit', 'off', true)`)
 	}
 	if err == nil {
 		err = read()

@@ -15,7 +15,8 @@ SELECT (
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_constraint WHERE connamespace NOT IN (TABLE temporary_schema)
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_index WHERE indrelid NOT IN (TABLE temporary)
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_rewrite WHERE ev_class NOT IN (TABLE temporary)
-    UNION ALL SELECT xmin::text FROM pg_catalog.pg_proc WHERE oid >= 16384 AND pronamespace NOT IN (TABLE temporary_schema)
+    UNION ALL SELECT xmin::text FROM pg_catalog.pg_proc
+      WHERE oid >= 16384 AND pronamespace NOT IN (TABLE temporary_schema)
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_description WHERE objoid >= 16384
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_trigger
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_event_trigger

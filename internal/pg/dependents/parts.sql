@@ -19,7 +19,8 @@ UNION ALL
          jsonb_build_object('Columns', partattrs::int2[], 'Trees', ARRAY[partexprs::text])
   FROM pg_partitioned_table
 UNION ALL
-  SELECT 'statistics', stxname, stxrelid, 0, jsonb_build_object('Columns', stxkeys::int2[], 'Trees', ARRAY[stxexprs::text])
+  SELECT 'statistics', stxname, stxrelid, 0,
+         jsonb_build_object('Columns', stxkeys::int2[], 'Trees', ARRAY[stxexprs::text])
   FROM pg_statistic_ext
 UNION ALL
   -- A unique index goes with a column that it only includes, and an ON CONFLICT that relies on it names no such column.

@@ -112,7 +112,8 @@ func (t *Tracker) Update(ctx context.Context) (*Update, error) {
 func difference(previous, c *Catalog) *Update {
 	old := cmp.Or(previous, &Catalog{})
 	u := &Update{
-		Catalog: c, Previous: previous, names: map[string]bool{}, AccessChanged: old.fingerprint.Access != c.fingerprint.Access,
+		Catalog: c, Previous: previous, names: map[string]bool{},
+		AccessChanged: old.fingerprint.Access != c.fingerprint.Access,
 	}
 	for _, oid := range keysOfBoth(old.Snapshots, c.Snapshots) {
 		before, now := old.Snapshots[oid], c.Snapshots[oid]
@@ -151,7 +152,9 @@ func (b *bodyBinder) dependents(ctx context.Context) (all []lineage.Dependent, e
 		}
 	}
 	triggers := slices.DeleteFunc(slices.Clone(c.triggers), func(t pgtree.Trigger) bool { return !c.isUsersTable(t.Table) })
-	routines := slices.DeleteFunc(slices.Collect(maps.Values(c.Routines)), func(d *routine.Definition) bool { return !isUsers(d) })
+	routines := slices.DeleteFunc(slices.Collect(maps.Values(c.Routines)), func(d *routine.Definition) bool {
+		return !isUsers(d)
+	})
 	add := func(dependent lineage.Dependent, failure error) {
 		all, err = append(all, dependent), failure
 		if b.options.Bound != nil {
@@ -222,7 +225,9 @@ func (u *Update) Events() (events []*history.Event) {
 		add().Annotations = annotations
 	}
 	if u.Previous == nil {
-		add().Snapshot = &lineage.Snapshot{Database: c.Identity.Database, Server: c.Server(), Dependents: lineage.CatalogDependents}
+		add().Snapshot = &lineage.Snapshot{
+			Database: c.Identity.Database, Server: c.Server(), Dependents: lineage.CatalogDependents,
+		}
 	}
 	return events
 }

@@ -45,7 +45,8 @@ func mentionsIn(tokens []sqltext.Token) map[int]mention {
 		case token.Is("from") && current.isStatement && !before.Is("distinct"), token.Is("join"),
 			token.Is("using") && !t.at(i+1).Is("("):
 			current.inList, expected = true, true
-		case token.IsAny("into", "table", "truncate", "copy"), token.Is("update") && !before.IsAny("for", "do", "key", "then"):
+		case token.IsAny("into", "table", "truncate", "copy"),
+			token.Is("update") && !before.IsAny("for", "do", "key", "then"):
 			current.isStatement, expected = true, true
 		case token.IsAny("select", "delete", "with", "values", "set", "where", "group", "having", "window", "order", "for",
 			"returning", "union", "intersect", "except") && !t.at(i+1).Is("ordinality"):

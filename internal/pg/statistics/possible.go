@@ -107,7 +107,9 @@ func spellingOf(mentions map[int]mention, name string) (s spelling) {
 }
 
 // lookalikes returns the other tables on which a use's text would bind alike.
-func (b *binding) lookalikes(ctx context.Context, oid pgtree.OID, use lineage.Use, spelled spelling, version int) []pgtree.OID {
+func (b *binding) lookalikes(
+	ctx context.Context, oid pgtree.OID, use lineage.Use, spelled spelling, version int,
+) []pgtree.OID {
 	merges := version >= firstMergingVersion && spelled.mentioned
 	// A client can set its path as it connects, which nothing records. It has little reason to where its role has one.
 	pathIsUnsure := spelled.bare && (!b.reach.HasOwnPath || b.workload.pathSetters[b.role])
@@ -138,7 +140,9 @@ func (b *binding) lookalikes(ctx context.Context, oid pgtree.OID, use lineage.Us
 }
 
 func hasByName(table *pgtree.Table, use lineage.Use) bool {
-	return !slices.ContainsFunc(use.Relation.Columns, func(column lineage.Column) bool { return !hasColumn(table, column.Name) })
+	return !slices.ContainsFunc(use.Relation.Columns, func(column lineage.Column) bool {
+		return !hasColumn(table, column.Name)
+	})
 }
 
 // hasInPlace reports whether a table has each column of a use, under the same number.

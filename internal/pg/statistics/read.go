@@ -129,7 +129,8 @@ func (s *setup) missing() string {
 
 // AskForUsage says how a role gets to bind names in a schema.
 func AskForUsage(schema, role string) string {
-	return "Ask an administrator to run: GRANT USAGE ON SCHEMA " + lineage.QuoteName(schema) + " TO " + lineage.QuoteName(role)
+	return "Ask an administrator to run: GRANT USAGE ON SCHEMA " + lineage.QuoteName(schema) +
+		" TO " + lineage.QuoteName(role)
 }
 
 // ReadCounts is Read without the texts, which cost the server far more.

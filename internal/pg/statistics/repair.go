@@ -353,4 +353,5 @@ func valuesFor(err error) []string {
 
 // otherType finds the type that text does not fit, such as an enum, in an English message.
 var otherType = regexp.MustCompile(
-	`is of type ([\w.]+(?:\[\])?) but|: ([\w.]+) \S+ text |: text \S+ ([\w.]+) |types (?:text and ([\w.]+)|([\w.]+) and text) `)
+	`is of type ([\w.]+(?:\[\])?) but|: ([\w.]+) \S+ text |: text \S+ ([\w.]+) |` +
+		`types (?:text and ([\w.]+)|([\w.]+) and text) `)

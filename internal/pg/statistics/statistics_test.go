@@ -99,6 +99,13 @@ func TestAProbeIsNeitherRunNorRecorded(t *testing.T) {
 			t.Errorf("%s binds to %v", sql, tree.Relations())
 		}
 	}
+	// A plain probe is recorded, unless its role may switch that off.
+	db.Admin("GRANT SET ON PARAMETER pg_stat_statements.track TO " + scantest.Owner)
+	granted, err := binder.Connect(t.Context(), db.OwnerURL())
+	must(t, err)
+	defer granted.Close(t.Context())
+	_, err = granted.Probe(t.Context(), "DELETE  FROM t WHERE id = 7")
+	must(t, err)
 	// An entry that was only parsed is hidden, but lends its text to the first call.
 	db.Owner("DELETE   FROM t WHERE id = 8")
 	texts := testenv.Rows(t, db.AdminURL(), `SELECT query FROM pg_stat_statements

@@ -93,7 +93,8 @@ func (w *write) outlineUpdate(c *sqltext.Cursor) {
 		c.Take("=")
 		values = append(values, withoutDefaults(c.Until(",", "from", "where", "returning").Text()))
 	}
-	w.query = "SELECT " + strings.Join(values, ", ") + " FROM " + quote(w.table.Name) + " " + alias + otherSources(c, "from")
+	w.query = "SELECT " + strings.Join(values, ", ") + " FROM " + quote(w.table.Name) + " " + alias +
+		otherSources(c, "from")
 }
 
 // otherSources returns the rest of an UPDATE or a DELETE as it would follow the first table of a SELECT.

@@ -80,8 +80,8 @@ func Run(ctx context.Context, config Config) (summary Summary, err error) {
 func checkDatabase(project *dbt.Project, database string) error {
 	for _, n := range project.Nodes {
 		if n.Kind == dbt.Model && n.Database != "" && n.Database != database {
-			return fmt.Errorf("%s was compiled for the database %s, and --source is %s: run `dbt compile` with a target for that",
-				n.ID, lineage.QuoteName(n.Database), lineage.QuoteName(database))
+			return fmt.Errorf("%s was compiled for the database %s, and --source is %s: "+
+				"run `dbt compile` with a target for that", n.ID, lineage.QuoteName(n.Database), lineage.QuoteName(database))
 		}
 	}
 	return nil

@@ -144,7 +144,9 @@ func namedBy(binder *dbt.Binder, bound *dbt.Bound, parents []*dbt.Bound) []strin
 }
 
 func annotationOf(bound *dbt.Bound, relation lineage.Relation) lineage.Annotation {
-	annotation := lineage.Annotation{Relation: relation, Description: bound.Description, Owner: bound.OwnerName(), Tags: bound.Tags}
+	annotation := lineage.Annotation{
+		Relation: relation, Description: bound.Description, Owner: bound.OwnerName(), Tags: bound.Tags,
+	}
 	// YAML spells a column as its author likes, and the server folds what is not quoted.
 	folded := map[string]dbt.Documented{}
 	for name, documented := range bound.Node.Columns {

@@ -16,7 +16,8 @@ import (
 //
 // is recorded as CALL load_into($1). If load_into puts a table's name together, that may be any table.
 
-const reasonLostArguments = "it may give a table's name to a routine that runs dynamic SQL, and its arguments are not recorded"
+const reasonLostArguments = "it may give a table's name to a routine that runs dynamic SQL, " +
+	"and its arguments are not recorded"
 
 // computedTable matches a piece of SQL that has a placeholder where a table's name goes, or that ends there.
 var computedTable = regexp.MustCompile(`(?i)\b(from|join|into|update|table|truncate)\s+([\w"]+\.)?("?%|"?$)`)

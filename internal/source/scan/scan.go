@@ -210,7 +210,9 @@ func (s *Scanner) connect(ctx context.Context) error {
 		Namespace: cmp.Or(s.config.Namespace, s.server.Namespace), Database: identity.Database,
 		Sent: s.metrics.count,
 	}
-	options := dependents.Options{QueryText: s.config.QueryText, Bound: func(total int) { s.advance("Binding routines", total) }}
+	options := dependents.Options{
+		QueryText: s.config.QueryText, Bound: func(total int) { s.advance("Binding routines", total) },
+	}
 	s.memory = &memory{
 		identity: identity, publisher: publisher, tracker: dependents.NewTracker(s.server, identity, options),
 		queries: newQueries(s.server, s.config.QueryText, publisher.Namespace),

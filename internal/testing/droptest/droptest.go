@@ -4,6 +4,7 @@ package droptest
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,7 +63,11 @@ func Run(t *testing.T, version int) {
 		}
 	}
 	t.Run("scan", func(t *testing.T) { judge(t, scanStore.URL, breakage) })
-	t.Run("capture", func(t *testing.T) { judge(t, captureStore.URL, breakage) })
+	var doubted []string
+	if server.Version() == 15 { // It logs no tree for CREATE TABLE AS, so that statement is a gap.
+		doubted = []string{"sales.orders", "public.daily"}
+	}
+	t.Run("capture", func(t *testing.T) { judge(t, captureStore.URL, breakage, doubted...) })
 }
 
 // drop returns what fails without a column. Nothing that it does lasts.
@@ -70,7 +75,8 @@ func drop(t *testing.T, source *capturetest.Source, column string, statements []
 	session := capturetest.Connect(t, source.AdminURL())
 	defer session.End()
 	dot := strings.LastIndex(column, ".")
-	for _, statement := range append([]string{"BEGIN", "ALTER TABLE " + column[:dot] + " DROP " + column[dot+1:]}, statements...) {
+	change := "ALTER TABLE " + column[:dot] + " DROP " + column[dot+1:]
+	for _, statement := range append([]string{"BEGIN", change}, statements...) {
 		if _, err := session.Exec(t.Context(), statement); err != nil {
 			return err
 		}
@@ -78,7 +84,8 @@ func drop(t *testing.T, source *capturetest.Source, column string, statements []
 	return nil
 }
 
-func judge(t *testing.T, storeURL string, breakage map[string]error) {
+// judge asks the gate about each column. For those of the doubted tables, it may fail on a gap alone.
+func judge(t *testing.T, storeURL string, breakage map[string]error, doubted ...string) {
 	store, err := pgstore.Open(t.Context(), storeURL)
 	if err != nil {
 		t.Fatal(err)
@@ -92,6 +99,9 @@ func judge(t *testing.T, storeURL string, breakage map[string]error) {
 			assessment, err := answer.Impact(t.Context(), r, question)
 			if err != nil {
 				return err
+			}
+			if slices.Contains(doubted, column[:strings.LastIndex(column, ".")]) && !assessment.Passes() {
+				continue
 			}
 			// It must fail for the right reason: a doubt fails it for every column of a table.
 			knows := false
