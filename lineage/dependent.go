@@ -66,6 +66,8 @@ type Dependent struct {
 	Text string
 	// Version changes when the definition does, so that an accepted objection returns.
 	Version string
+	// Digests are hashes of how a dbt model computes each column, by which a check tells what an edit changes.
+	Digests []string
 
 	// Uses are its own. Those of the routines that it calls are added when they are read.
 	Uses []Use

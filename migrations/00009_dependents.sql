@@ -28,7 +28,8 @@ CREATE TABLE lineage._dependent (
   last_seen     timestamptz NOT NULL,
   calls         bigint,                -- this and the next two are null but for a query
   longest_pause interval,
-  call_history  bytea                  -- the readings from which those follow
+  call_history  bytea,                 -- the readings from which those follow
+  digests       text[]                 -- of a dbt model's columns
 ) WITH (fillfactor = 70);
 CREATE INDEX _dependent_by_database ON lineage._dependent (tenant, namespace, database, kind);
 CREATE INDEX _dependent_by_routine_name ON lineage._dependent (name) WHERE kind = 'routine';

@@ -147,7 +147,7 @@ func (stated *statedDependent) contentHash() key {
 	}
 	address, name := stated.rebuilds()
 	f := fields{}.key(stated.usesHash()).key(address).key(name).number(len(d.Gaps))
-	for _, text := range slices.Concat([]string{string(stated.origin), d.Schema, d.Server, d.Text, d.Version}, d.Gaps, d.Named) {
+	for _, text := range slices.Concat([]string{string(stated.origin), d.Schema, d.Server, d.Text, d.Version}, d.Gaps, d.Named, d.Digests) {
 		f = f.text(text)
 	}
 	return f.sum()

@@ -28,13 +28,14 @@ const stateDependentSQL = `
 	INSERT INTO lineage._dependent
 	VALUES ($1, $7, $8, $9, $10, $11, nullif($12, ''), nullif($13, ''), $14, nullif($15, ''), $16, $17,
 	        nullif($18, ''), nullif($19, ''), coalesce($20, '{}'::text[]), coalesce($21, '{}'::text[]), $22, $23, $24, $25, $26,
-	        $2, $3, $4, $5, $6)
+	        $2, $3, $4, $5, $6, $27)
 	ON CONFLICT (key) DO UPDATE SET
 	  (origin, schema_name, server, ended, query_text, version, gaps, named_tables, rebuilds, rebuilds_name,
-	   stated_at, stamp, uses_hash, first_seen, last_seen, calls, longest_pause, call_history) =
+	   stated_at, stamp, uses_hash, first_seen, last_seen, calls, longest_pause, call_history, digests) =
 	  (excluded.origin, excluded.schema_name, excluded.server, excluded.ended, excluded.query_text, excluded.version,
 	   excluded.gaps, excluded.named_tables, excluded.rebuilds, excluded.rebuilds_name, excluded.stated_at, excluded.stamp,
-	   excluded.uses_hash, excluded.first_seen, excluded.last_seen, excluded.calls, excluded.longest_pause, excluded.call_history)`
+	   excluded.uses_hash, excluded.first_seen, excluded.last_seen, excluded.calls, excluded.longest_pause, excluded.call_history,
+	   excluded.digests)`
 
 // A late statement can only add to what is known of a dependent's past.
 const backdateDependentSQL = `
@@ -108,7 +109,7 @@ func (stated *statedDependent) queueSave(batch *pgx.Batch, stored storedDependen
 		batch.Queue(stateDependentSQL, append(args,
 			stated.tenant, cmp.Or(d.Namespace, lineage.Default), d.Database, string(d.Kind), d.Name, d.User, d.Application,
 			string(stated.origin), d.Schema, d.Server, d.Ended, d.Text, d.Version, d.Gaps, d.Named,
-			nullableKey(rebuilds), nullableKey(rebuildsName), stated.statedAt, []byte(stated.at), usesHash)...)
+			nullableKey(rebuilds), nullableKey(rebuildsName), stated.statedAt, []byte(stated.at), usesHash, d.Digests)...)
 	} else {
 		batch.Queue(backdateDependentSQL, args...)
 	}

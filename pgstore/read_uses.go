@@ -146,12 +146,14 @@ type Dependent struct {
 	Objects []Match
 	// Called says of a routine that something which is no routine leads to it.
 	Called bool
+	// Digests are those of a dbt model.
+	Digests []string
 }
 
 func (r *Reader) dependents(ctx context.Context, condition string, args ...any) ([]Dependent, error) {
 	return selectAll[Dependent](ctx, r, `
 		SELECT id, kind, name, coalesce(schema, ''), `+userColumns+`,
-		       namespace, coalesce(database, ''), gaps, named_tables, used_objects, called
+		       namespace, coalesce(database, ''), gaps, named_tables, used_objects, called, digests
 		FROM lineage.dependents WHERE `+condition+` ORDER BY kind, name, id`, args...)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"headwater/internal/check"
 	"headwater/internal/check/migration"
+	"headwater/internal/pg/dbt"
 	"headwater/internal/pg/pgserver"
 	"headwater/internal/platform/cli"
 	"headwater/internal/present/text"
@@ -32,15 +33,21 @@ remembers, if one is named. It exits 1 on any BREAKS or UNKNOWN that is not acce
 		Example: `  query check 0042_drop_note.sql --source postgres://reader@db/shop
   query check migrations/0042.sql --schema migrations --min-watch 0
   ./manage.py sqlmigrate shop 0042 | query check - --source "$DSN" --format markdown
-  query check --before "$WITHOUT" --after "$WITH" --source "$DSN"`,
+  query check --before "$WITHOUT" --after "$WITH" --source "$DSN"
+  query check --dbt target --source "$DSN"`,
 	}
 	o := checkFlags(cmd, databaseFlags(cmd))
 	format := text.Table
 	choiceFlag(cmd, &format, "format", "f", "how to write the answer", text.Table, text.JSON, text.Markdown)
 	cmd.Flags().StringVar(&o.request.Before, "before", "", "URL of a scratch database that is migrated up to the change")
 	cmd.Flags().StringVar(&o.request.After, "after", "", "URL of another, which has the change too")
+	cmd.Flags().StringVar(&o.project, "dbt", "", "folder of a compiled dbt project, or of its manifest.json, to check in place of FILE")
+	cmd.Flags().StringVar(&o.deployed, "dbt-state", "", "the same for the project as it is deployed (default: what the store has)")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if err := o.validate(files); err != nil {
+			return err
+		}
+		if err := o.readProjects(); err != nil {
 			return err
 		}
 		change, skipped, err := migration.Read(files, cmd.InOrStdin())
@@ -68,9 +75,11 @@ remembers, if one is named. It exits 1 on any BREAKS or UNKNOWN that is not acce
 type checkOptions struct {
 	request check.Request
 	schema  []string
-	db      *databaseOptions
-	rules   *gateOptions
-	timeout time.Duration
+	// project and deployed are the folders of dbt manifests.
+	project, deployed string
+	db                *databaseOptions
+	rules             *gateOptions
+	timeout           time.Duration
 }
 
 // checkFlags adds the flags that do not depend on the change.
@@ -91,18 +100,34 @@ func checkFlags(cmd *cobra.Command, db *databaseOptions) *checkOptions {
 func (o *checkOptions) validate(files []string) error {
 	r := o.request
 	switch {
+	case o.project != "" && (len(files) > 0 || o.schema != nil || r.Before != ""):
+		return cli.Usagef("--dbt is the change, so give no FILE, --schema or --before")
+	case o.project != "" && r.Source == "":
+		return cli.Usagef("--dbt needs --source, which binds the project's models")
+	case o.project == "" && o.deployed != "":
+		return cli.Usagef("--dbt-state needs --dbt")
 	case (r.Before == "") != (r.After == ""):
 		return cli.Usagef("--before and --after go together")
 	case r.Before != "" && (len(files) > 0 || o.schema != nil):
 		return cli.Usagef("--before and --after are the change and its schema, so give no FILE and no --schema")
-	case r.Before == "" && len(files) == 0:
-		return cli.Usagef("FILE is missing: name the migration, or give --before and --after")
+	case r.Before == "" && o.project == "" && len(files) == 0:
+		return cli.Usagef("FILE is missing: name the migration, or give --dbt, or --before and --after")
 	case r.Before == "" && !o.hasSchema():
 		return cli.Usagef("there is no schema to rehearse on: give --source or --schema")
 	case r.Version != 0 && (r.Version < pgserver.OldestPostgres || r.Version > pgserver.NewestPostgres):
 		return cli.Usagef("--postgres-version must be %d to %d", pgserver.OldestPostgres, pgserver.NewestPostgres)
 	}
 	return nil
+}
+
+func (o *checkOptions) readProjects() (err error) {
+	if o.project != "" {
+		o.request.Project, err = dbt.Read(o.project)
+	}
+	if o.deployed != "" && err == nil {
+		o.request.Deployed, err = dbt.Read(o.deployed)
+	}
+	return err
 }
 
 // hasSchema reports whether there is anything to rehearse a change on.

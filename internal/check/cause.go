@@ -21,6 +21,8 @@ type cause struct {
 	advice   string
 	// words are the names by which the statement that does it is found, the most telling first.
 	words []string
+	// file takes their place where it is known already.
+	file string
 }
 
 // name is that by which `query impact` would be asked about it, so that both gates give one ID.

@@ -25,6 +25,7 @@ import (
 	"headwater/internal/check/migration"
 	"headwater/internal/check/sandbox"
 	"headwater/internal/check/trial"
+	"headwater/internal/pg/dbt"
 	"headwater/pgstore"
 )
 
@@ -34,6 +35,9 @@ type Request struct {
 	Change, Schema []migration.Script
 	// Before and After take the place of those: two databases, without and with the change.
 	Before, After string
+	// Project takes their place too: a compiled dbt project, which Source binds.
+	// Deployed is that project before the change. Without it, the Store says what it was.
+	Project, Deployed *dbt.Project
 	// Source is the database whose pg_stat_statements holds the statements. Without one, Before's is read.
 	Source string
 
@@ -73,20 +77,33 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 		r.original.Database = r.scope.Database
 	}
 	slog.Debug("read the databases", "objects", len(r.original.Objects))
+	if r.Project != nil {
+		if err := r.checkProject(ctx); err != nil {
+			return nil, err
+		}
+	}
+	// A project whose models keep their columns leaves nothing to rehearse.
+	if r.Project == nil || len(r.Change) > 0 {
+		if err := r.rehearseOnServer(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.report.finish()
+	return r.report, nil
+}
+
+func (r *rehearsal) rehearseOnServer(ctx context.Context) error {
 	server, err := r.openServer(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	slog.Debug("the throwaway server is up", "version", server.Version)
+	r.script = newScript(r.Change)
 	err = r.rehearse(ctx, server)
 	if server != r.Server {
 		err = errors.Join(err, server.Close())
 	}
-	if err != nil {
-		return nil, err
-	}
-	r.report.finish()
-	return r.report, nil
+	return err
 }
 
 // A rehearsal is the state of one Run.
@@ -96,7 +113,9 @@ type rehearsal struct {
 
 	originals
 	memory
+	project
 	workload
+	script script
 	// lacks are what the copy could not be given.
 	lacks         []sandbox.Lack
 	before, after *trial.Trial

@@ -77,18 +77,26 @@ func (m marking) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, 
 
 const connectTimeout = 30 * time.Second
 
+func parseDSN(flag, dsn string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil { // The parser's error may quote a password.
+		return nil, fmt.Errorf("%s is not a valid connection string: expected postgres://user@host:port/database", flag)
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // It leaves no statement behind a pooler.
+	return config, nil
+}
+
 // reading calls read with a connection to a database, unless its address is empty.
 func reading(ctx context.Context, flag, dsn string, read func(*pgx.Conn, catalog.Identity) error) error {
 	if dsn == "" {
 		return nil
 	}
-	config, err := pgx.ParseConfig(dsn)
-	if err != nil { // The parser's error may quote a password.
-		return fmt.Errorf("%s is not a valid connection string: expected postgres://user@host:port/database", flag)
+	config, err := parseDSN(flag, dsn)
+	if err != nil {
+		return err
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // It leaves no statement behind a pooler.
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return fmt.Errorf("%s: %w", flag, err)

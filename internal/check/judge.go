@@ -15,7 +15,6 @@ import (
 // A judge turns the two trials of a rehearsal, and the difference between their schemas, into findings.
 type judge struct {
 	*rehearsal
-	script script
 	// differences are by the relation that they concern, as it was and as it is, and by a routine's bare name.
 	ofRelation, ofNewRelation map[pgtree.OID][]inventory.Difference
 	ofRoutine                 map[string][]inventory.Difference
@@ -50,7 +49,7 @@ type survivor struct {
 
 func newJudge(r *rehearsal) *judge {
 	j := &judge{
-		rehearsal: r, script: newScript(r.Change),
+		rehearsal:  r,
 		ofRelation: map[pgtree.OID][]inventory.Difference{}, ofNewRelation: map[pgtree.OID][]inventory.Difference{},
 		ofRoutine: map[string][]inventory.Difference{}, bySubject: map[*trial.Subject]*query{},
 	}
@@ -85,18 +84,20 @@ func (j *judge) judge(ctx context.Context) error {
 }
 
 // about starts a finding about a part of the change.
-func (j *judge) about(verdict Verdict, c cause, effect string) Finding {
+func (r *rehearsal) about(verdict Verdict, c cause, effect string) Finding {
 	f := Finding{Verdict: verdict, Object: c.object, Column: c.column, Change: c.sentence, Effect: clip(effect), Advice: c.advice}
-	f.File, f.Line = j.script.locate(c.words)
+	if f.File, f.Line = r.script.locate(c.words); c.file != "" {
+		f.File = c.file
+	}
 	return f
 }
 
 // find adds a finding: what the change does, to whom, and what comes of it.
-func (j *judge) find(verdict Verdict, c cause, d dependent, effect string) {
-	if j.Filter.IgnoresSchema(d.schema) {
+func (r *rehearsal) find(verdict Verdict, c cause, d dependent, effect string) {
+	if r.Filter.IgnoresSchema(d.schema) {
 		return
 	}
-	f := j.about(verdict, c, d.where+effect)
+	f := r.about(verdict, c, d.where+effect)
 	f.ID = gate.UseID(c.name(), string(d.kind), d.name, d.version)
 	f.Dependent, f.Kind, f.Usage, f.Own = d.name, string(d.kind), d.Usage, d.own
 	if d.text != "" {
@@ -106,11 +107,11 @@ func (j *judge) find(verdict Verdict, c cause, d dependent, effect string) {
 	accepted, lastRun := gate.Objection{ID: f.ID}, time.Time{}
 	if d.kind == lineage.QueryDependent {
 		if accepted.ReturnsAfter, lastRun = d.LastSeen, d.LastSeen; lastRun.IsZero() {
-			lastRun = j.now()
+			lastRun = r.now()
 		}
 	}
-	f.Accepted, f.AcceptLine = j.Policy.Accepted.Accepts(f.ID, lastRun), accepted.AcceptLine()
-	j.report.add(f)
+	f.Accepted, f.AcceptLine = r.Policy.Accepted.Accepts(f.ID, lastRun), accepted.AcceptLine()
+	r.report.add(f)
 }
 
 // now is by the source's clock, if there is a source.

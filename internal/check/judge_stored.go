@@ -32,6 +32,9 @@ func (j *judge) judgeStored(ctx context.Context, store *pgstore.Reader, change g
 	for _, part := range j.before.Inventory.Parts {
 		s.copied[j.inDatabase(part.Label())] = true
 	}
+	for model := range j.models {
+		s.copied[j.object(model)] = true
+	}
 	for _, lack := range j.lacks {
 		delete(s.copied, j.inDatabase(strings.ReplaceAll(lack.Name, ",", ", "))) // It has only a stand-in.
 	}
@@ -45,6 +48,9 @@ func (j *judge) judgeStored(ctx context.Context, store *pgstore.Reader, change g
 			isCode := d.Kind == lineage.ViewDependent || d.Kind == lineage.RoutineDependent ||
 				d.Kind == lineage.TriggerDependent || d.Kind == lineage.PolicyDependent
 			s.rehearsed[d.DependentID] = !isCode || s.copied[d.UsedBy]
+		}
+		if j.isProjectsDependent(d.User) {
+			s.rehearsed[d.DependentID], s.copied[d.UsedBy] = true, true
 		}
 	}
 	for _, d := range j.diff.Differences {
@@ -149,23 +155,28 @@ func (s *storedJudge) judgeReaders(ctx context.Context, name string, c cause, ve
 			s.addObjection(s.Policy.Accepted.Mark([]gate.Objection{o})[0], c)
 		}
 	}
-	if slices.ContainsFunc(s.report.Findings, func(f Finding) bool {
-		return f.Fails() && f.Verdict == Breaks && f.Change == c.sentence
-	}) {
-		s.findBeyond(c, name, impact.Uses, beyond)
-	}
+	s.findBeyond(c, name, impact.Uses, beyond)
 	return nil
 }
 
 // findBeyond lists what does not use a name itself, but rests on something that fails for want of it.
 func (s *storedJudge) findBeyond(c cause, name string, uses []answer.Use, downstream []answer.Dependent) {
+	failing := map[string]bool{}
+	for _, f := range s.report.Findings {
+		if f.Fails() && f.Verdict == Breaks && f.Change == c.sentence {
+			failing[f.Kind] = true
+		}
+	}
 	for _, use := range uses {
-		if use.Counts && use.Kind == lineage.ExposureDependent {
+		isExposure := use.Kind == lineage.ExposureDependent && !s.rehearsed[use.DependentID]
+		if use.Counts && isExposure && failing[string(lineage.ModelDependent)] {
 			s.find(Breaks, c, storedDependent(use.User), "it rests on what fails")
 		}
 	}
 	for _, d := range downstream {
-		s.findDownstream(Changes, c, name, d, "it lies downstream of what fails")
+		if len(failing) > 0 {
+			s.findDownstream(Changes, c, name, d, "it lies downstream of what fails")
+		}
 	}
 }
 

@@ -140,6 +140,8 @@ const (
 	OtherVersion NoteCode = "other_version"
 	// BrokenAnew names a routine that the change makes, that nothing calls yet, and that would fail.
 	BrokenAnew NoteCode = "broken_anew"
+	// NotDeployed says that a dbt project could not be compared with an earlier state.
+	NotDeployed NoteCode = "not_deployed"
 	// LeftOut counts the statements that are too old to count, or that were to be ignored.
 	LeftOut NoteCode = "left_out"
 )

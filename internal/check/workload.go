@@ -59,7 +59,7 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.role, b.role))
 	}) {
 		q := queries[key]
-		if r.Filter.IgnoresRole(q.role) || !mayBeBroken(q.text, t.Inventory) {
+		if r.Filter.IgnoresRole(q.role) || r.isProjects(q.text) || !mayBeBroken(q.text, t.Inventory) {
 			continue
 		}
 		var err error

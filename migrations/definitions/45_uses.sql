@@ -114,7 +114,7 @@ SELECT lineage._short_id(d.key) AS id, d.kind, d.name, d.namespace, nullif(d.dat
                  UNION ALL
                  SELECT qualified, namespace FROM lineage._object o WHERE o.name_key = u.name_key AND o.holds_name) o
         WHERE u.dependent = d.key) AS used_objects,
-       d.has_gaps
+       d.has_gaps, d.digests
 FROM lineage._live_dependent d;
 COMMENT ON VIEW lineage.dependents IS 'The queries, and the objects of catalogs and dbt projects, that lineage.uses lists.';
 COMMENT ON COLUMN lineage.dependents.longest_pause IS 'The longest time that a query is known to have rested between two runs.';

@@ -5,7 +5,7 @@ import "headwater/lineage"
 var (
 	dependentFields = []string{
 		"kind", "name", "database", "schema", "server", "ended", "user", "application", "text", "version",
-		"uses", "routines", "gaps", "named_tables", "count", "rebuilds",
+		"uses", "routines", "gaps", "named_tables", "count", "rebuilds", "digests",
 	}
 	useFields       = []string{"relation", "columns", "own"}
 	columnUseFields = []string{"column", "how"}
@@ -58,6 +58,8 @@ func (d *Decoder) dependent() (dependent lineage.Dependent) {
 			dependent.Version = d.Label()
 		case "uses":
 			dependent.Uses = listOf(&d.Cursor, "a list of uses", d.use)
+		case "digests":
+			dependent.Digests = d.Labels()
 		case "routines":
 			dependent.Routines = d.Labels()
 		case "gaps":
@@ -143,6 +145,7 @@ func (e *Encoder) Dependents(dependents []lineage.Dependent, namespace string) {
 		e.Optional("text", lineage.CleanText(d.Text, lineage.MaxQueryTextBytes))
 		e.Label("version", d.Version)
 		list(e, "uses", d.Uses, func(use *lineage.Use) { e.use(use, namespace) })
+		e.Labels("digests", d.Digests)
 		e.Labels("routines", d.Routines)
 		e.Labels("gaps", d.Gaps)
 		e.Labels("named_tables", d.Named)

@@ -63,6 +63,9 @@ type Binder struct {
 	// bound has nil for a node that is being bound.
 	bound   map[*Node]*Bound
 	assumed map[pgtree.OID]*pgtree.Table
+	// owners holds the node of each assumed relation.
+	owners  map[pgtree.OID]*Bound
+	digests map[*Node]Digests
 	types   map[pgtree.ResultType]string
 }
 
@@ -80,7 +83,7 @@ func NewBinder(ctx context.Context, server *binder.Binder, project *Project) (*B
 		Catalog: c, server: server, library: routine.NewLibrary(server), project: project,
 		path:   catalog.JoinPath(reach.Schemas()),
 		byName: map[Name]pgtree.OID{}, bound: map[*Node]*Bound{}, assumed: map[pgtree.OID]*pgtree.Table{},
-		types: map[pgtree.ResultType]string{},
+		types: map[pgtree.ResultType]string{}, owners: map[pgtree.OID]*Bound{}, digests: map[*Node]Digests{},
 	}
 	for oid, s := range c.Snapshots {
 		b.byName[Name{s.Schema, s.Name}] = oid
@@ -277,6 +280,7 @@ func (b *Binder) assume(bound *Bound, columns []Column) {
 		oid--
 	}
 	bound.OID, bound.Columns, b.assumed[oid] = oid, columns, &pgtree.Table{Relation: relation}
+	b.owners[oid] = bound
 }
 
 // assumeSeed prefers the file, which may have changed, but takes the types that dbt chose when it loaded it.

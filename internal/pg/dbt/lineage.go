@@ -3,11 +3,13 @@ package dbt
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 	"headwater/lineage"
 )
 
@@ -57,3 +59,25 @@ func ByName(relation lineage.Relation) lineage.Relation {
 	}
 	return relation
 }
+
+// CheckDatabase refuses a project that was compiled for another database.
+func (p *Project) CheckDatabase(database string) error {
+	for _, n := range p.Nodes {
+		if n.Kind == Model && n.Database != "" && n.Database != database {
+			return fmt.Errorf("%s was compiled for the database %s, and --source is %s: "+
+				"run `dbt compile` with a target for that", n.ID, lineage.QuoteName(n.Database), lineage.QuoteName(database))
+		}
+	}
+	return nil
+}
+
+var dependentKinds = map[Kind]lineage.DependentKind{
+	Model: lineage.ModelDependent, Snapshot: lineage.ModelDependent, Seed: lineage.ModelDependent,
+	Test: lineage.TestDependent, Exposure: lineage.ExposureDependent,
+}
+
+// DependentKind returns the kind of a node's uses. A source has none.
+func (n *Node) DependentKind() lineage.DependentKind { return dependentKinds[n.Kind] }
+
+// Version changes when a node's SQL does, but for its literals and its comments.
+func (n *Node) Version() string { return sqltext.Fingerprint(n.SQL) }

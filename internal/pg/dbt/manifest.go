@@ -64,6 +64,10 @@ type Node struct {
 	// RelationName is the same, as compiled SQL spells it. It is empty for what is never built.
 	RelationName string `json:"relation_name"`
 
+	// Checksum is that of its file.
+	Checksum struct {
+		Value string `json:"checksum"`
+	} `json:"checksum"`
 	Language string `json:"language"`
 	// SQL is empty where dbt has not compiled it.
 	SQL       string `json:"compiled_code"`

@@ -283,32 +283,31 @@ func columnNameOf(entry node, column int) string {
 
 // handedOn returns the expression behind a column of a range table entry, or null, and the level that has it.
 func (l *level) handedOn(entry node, column int) (*level, node) {
-	nothing := node{entry.tree, 0}
-	if column < 1 {
-		return l, nothing
-	}
-	outputOf := func(query node, outer *level) (*level, node) {
-		list := "returningList"
-		if commandOf(query) == Select {
-			list = "targetList"
-		}
-		return &level{query: query, outer: outer}, query.get(list).item(column - 1).get("expr")
-	}
-	switch entry.int("rtekind") {
-	case joinEntry:
+	switch inner := l.queryBehind(entry); {
+	case column < 1:
+	case entry.int("rtekind") == joinEntry:
 		return l, entry.get("joinaliasvars").item(column - 1)
-	case groupEntry:
+	case entry.int("rtekind") == groupEntry:
 		return l, entry.get("groupexprs").item(column - 1)
-	case subqueryEntry:
-		return outputOf(entry.get("subquery"), l)
-	case cteEntry:
-		if owner := l.up(entry.int("ctelevelsup")); owner != nil {
-			for cte := range owner.query.get("cteList").children() {
-				if cte.borrowName("ctename") == entry.borrowName("ctename") {
-					return outputOf(cte.get("ctequery"), owner)
-				}
+	case inner != nil && commandOf(inner.query) == Select:
+		return inner, inner.query.get("targetList").item(column - 1).get("expr")
+	case inner != nil:
+		return inner, inner.query.get("returningList").item(column - 1).get("expr")
+	}
+	return l, node{entry.tree, 0}
+}
+
+// queryBehind returns the subquery or the CTE that a range table entry reads, or nil.
+func (l *level) queryBehind(entry node) *level {
+	if entry.int("rtekind") == subqueryEntry {
+		return &level{query: entry.get("subquery"), outer: l}
+	}
+	if owner := l.up(entry.int("ctelevelsup")); owner != nil && entry.int("rtekind") == cteEntry {
+		for cte := range owner.query.get("cteList").children() {
+			if cte.borrowName("ctename") == entry.borrowName("ctename") {
+				return &level{query: cte.get("ctequery"), outer: owner}
 			}
 		}
 	}
-	return l, nothing
+	return nil
 }

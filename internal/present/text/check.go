@@ -65,7 +65,12 @@ func groupFindings(findings []check.Finding) (groups []findingGroup) {
 			findings[i-1].Accepted != f.Accepted || placeOf(findings[i-1]) != placeOf(f) {
 			groups = append(groups, nil)
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], f)
+		group := &groups[len(groups)-1]
+		if n := len(*group); n > 0 && f.Own && (*group)[n-1].Own && (*group)[n-1].Column != f.Column {
+			(*group)[n-1].Effect += ", " + lineage.QuoteName(f.Column) // One model's columns take one line.
+		} else {
+			*group = append(*group, f)
+		}
 	}
 	return groups
 }
@@ -112,8 +117,8 @@ func (g findingGroup) advice() (advice []string) {
 }
 
 func placeOf(f check.Finding) string {
-	if f.File == "" {
-		return ""
+	if f.Line == 0 {
+		return f.File
 	}
 	return fmt.Sprintf("%s:%d", f.File, f.Line)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"slices"
@@ -57,7 +56,7 @@ func Run(ctx context.Context, config Config) (summary Summary, err error) {
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, server.Close(context.WithoutCancel(ctx))) }()
-	if err := checkDatabase(project, server.Identity.Database); err != nil {
+	if err := project.CheckDatabase(server.Identity.Database); err != nil {
 		return summary, err
 	}
 	nodes, err := dbt.NewBinder(ctx, server, project)
@@ -75,16 +74,6 @@ func Run(ctx context.Context, config Config) (summary Summary, err error) {
 	defer p.bar.Close()
 	err = p.publish(ctx)
 	return Summary{Project: project.Name, Nodes: len(project.Nodes), Gaps: p.gaps}, err
-}
-
-func checkDatabase(project *dbt.Project, database string) error {
-	for _, n := range project.Nodes {
-		if n.Kind == dbt.Model && n.Database != "" && n.Database != database {
-			return fmt.Errorf("%s was compiled for the database %s, and --source is %s: "+
-				"run `dbt compile` with a target for that", n.ID, lineage.QuoteName(n.Database), lineage.QuoteName(database))
-		}
-	}
-	return nil
 }
 
 func (p *publication) publish(ctx context.Context) error {

@@ -93,16 +93,11 @@ func explain(bound *dbt.Bound, gaps []string) string {
 	return strings.Join(gaps, "; ")
 }
 
-var kinds = map[dbt.Kind]lineage.DependentKind{
-	dbt.Model: lineage.ModelDependent, dbt.Snapshot: lineage.ModelDependent, dbt.Seed: lineage.ModelDependent,
-	dbt.Test: lineage.TestDependent, dbt.Exposure: lineage.ExposureDependent,
-}
-
 // dependentOf gives one of no Kind for a source.
 func (p *publication) dependentOf(bound *dbt.Bound, parents []*dbt.Bound) lineage.Dependent {
 	d := lineage.Dependent{
-		Database: p.Database, Server: lineage.ProjectServer(p.project.Name), Kind: kinds[bound.Kind], Name: bound.ID,
-		User: bound.OwnerName(), Version: sqltext.Fingerprint(bound.SQL),
+		Database: p.Database, Server: lineage.ProjectServer(p.project.Name), Kind: bound.DependentKind(), Name: bound.ID,
+		User: bound.OwnerName(), Version: bound.Version(), Digests: p.binder.DigestsOf(bound).List(bound.Columns),
 	}
 	if bound.NeedsSQL() {
 		d.Text = lineage.CleanText(p.queryText.Apply(bound.SQL), lineage.MaxQueryTextBytes)
