@@ -25,19 +25,5 @@ func TestBuiltInNames(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	text, err := os.ReadFile("builtin.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	listed := strings.Split(strings.TrimSpace(string(text)), "\n")
-	for _, line := range pgtreetest.BuiltInNames(t, testenv.Database(t)) {
-		if _, found := slices.BinarySearch(listed, line); !found {
-			t.Errorf("builtin.txt lacks %q", line)
-		}
-	}
-	for i := 1; i < len(listed); i++ {
-		if slices.Equal(strings.Fields(listed[i-1])[:2], strings.Fields(listed[i])[:2]) {
-			t.Errorf("versions differ: %q and %q", listed[i-1], listed[i])
-		}
-	}
+	pgtreetest.CheckBuiltInNames(t, 0)
 }

@@ -121,7 +121,7 @@ func (b *binding) learn(references []*reference, at *reference, err error) bool 
 		return true
 	case at.state == asWritten && at.missing == "":
 		// A name of three parts is taken for a table in a schema, and one of four for that in a database.
-		unknown := namesNothing(err) || at.dotted && hasCode(err, featureNotSupported)
+		unknown := hasCode(err, undefinedColumn) || at.dotted && (namesNothing(err) || hasCode(err, featureNotSupported))
 		if unknown || hasCode(err, ambiguousColumn) && b.body.conflict == variableWins {
 			at.state = replaced
 			return true

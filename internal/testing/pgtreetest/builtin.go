@@ -1,9 +1,15 @@
 package pgtreetest
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"headwater/internal/testing/testenv"
 )
 
 // builtInSQL leaves out what no expression calls, and the functions behind operators
@@ -18,6 +24,23 @@ UNION ALL
 SELECT format('o %s %s', oid, oprname) FROM pg_operator WHERE oid < 10000
 UNION ALL
 SELECT format('t %s %s', oid, format_type(oid, -1)) FROM pg_type WHERE oid < 10000`
+
+// CheckBuiltInNames holds pgtree's list against a server of one version, or of the default one for 0.
+func CheckBuiltInNames(t *testing.T, version int) {
+	text, err := os.ReadFile(filepath.Join(testenv.Root(t), "internal/pg/pgtree/builtin.txt"))
+	must(t, err)
+	listed := strings.Split(strings.TrimSpace(string(text)), "\n")
+	for _, line := range BuiltInNames(t, testenv.DatabaseOn(t, version)) {
+		if _, found := slices.BinarySearch(listed, line); !found {
+			t.Errorf("builtin.txt lacks %q", line)
+		}
+	}
+	for i := 1; i < len(listed); i++ {
+		if slices.Equal(strings.Fields(listed[i-1])[:2], strings.Fields(listed[i])[:2]) {
+			t.Errorf("versions differ: %q and %q", listed[i-1], listed[i])
+		}
+	}
+}
 
 // BuiltInNames returns a server's own functions, operators and types, as pgtree lists them.
 func BuiltInNames(t *testing.T, dsn string) []string {
