@@ -22,7 +22,7 @@ type Live struct {
 func NewLive(ctx context.Context, q Querier, identity Identity) *Live {
 	return &Live{
 		ctx: ctx, querier: q, identity: identity, rowTypes: map[pgtree.OID]pgtree.OID{},
-		known: pgtree.MapCatalog{Tables: map[pgtree.OID]*pgtree.Table{}, Functions: map[pgtree.OID]*pgtree.Function{}},
+		known: pgtree.MapCatalog{Tables: map[pgtree.OID]*pgtree.Table{}},
 	}
 }
 
@@ -53,16 +53,6 @@ func (c *Live) Table(oid pgtree.OID) *pgtree.Table {
 		c.LoadTables([]pgtree.OID{oid})
 	}
 	return c.known.Tables[oid]
-}
-
-// Function returns a function, or nil if there is none.
-func (c *Live) Function(oid pgtree.OID) *pgtree.Function {
-	if _, asked := c.known.Functions[oid]; !asked {
-		functions, err := LoadFunctions(c.ctx, c.querier, []pgtree.OID{oid})
-		c.known.Functions[oid] = functions[oid]
-		c.err = cmp.Or(c.err, err)
-	}
-	return c.known.Functions[oid]
 }
 
 const tableOfTypeSQL = `SELECT typrelid::int8 FROM pg_catalog.pg_type WHERE oid = ANY ($1::oid[])`

@@ -203,7 +203,7 @@ func LoadSnapshots(ctx context.Context, q Querier, oids []pgtree.OID) ([]Snapsho
 	return load[Snapshot](ctx, q, TablesSQL, oids)
 }
 
-// Load loads all the relations and functions of q's database.
+// Load loads all the relations of q's database.
 func Load(ctx context.Context, q Querier, identity Identity) (*pgtree.MapCatalog, error) {
 	snapshots, err := LoadSnapshots(ctx, q, nil)
 	if err != nil {
@@ -213,6 +213,5 @@ func Load(ctx context.Context, q Querier, identity Identity) (*pgtree.MapCatalog
 	for i := range snapshots {
 		catalog.Tables[snapshots[i].OID] = identity.Table(&snapshots[i])
 	}
-	catalog.Functions, err = LoadFunctions(ctx, q, nil)
-	return catalog, err
+	return catalog, nil
 }

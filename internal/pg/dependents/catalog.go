@@ -149,9 +149,6 @@ func (c *Catalog) readRelations(ctx context.Context, q catalog.Querier) error {
 }
 
 func (c *Catalog) readRoutines(ctx context.Context, q catalog.Querier) (err error) {
-	if c.Functions, err = catalog.LoadFunctions(ctx, q, nil); err != nil {
-		return err
-	}
 	if c.triggers, err = routine.LoadTriggers(ctx, q, nil); err != nil {
 		return err
 	}

@@ -17,8 +17,6 @@ const FirstUserOID OID = 16384
 type Catalog interface {
 	// Table need not know system relations, which are never endpoints.
 	Table(OID) *Table
-	// Function is asked only from FirstUserOID on.
-	Function(OID) *Function
 }
 
 // RowTypes is what a Catalog also implements if it can tell which relation a type is the row of.
@@ -63,26 +61,13 @@ type Table struct {
 	Contents *Contents `json:",omitempty"`
 }
 
-// A Function is a function that a user or an extension defined.
-type Function struct {
-	Name string
-	// ReadsTables says that its result may come from more than its arguments.
-	ReadsTables bool
-	// Sets are the fields of NEW that a trigger function may assign, one to a line, or EveryColumn.
-	Sets string `json:",omitempty"`
-}
-
 // A MapCatalog is a Catalog held in memory.
 type MapCatalog struct {
-	Tables    map[OID]*Table
-	Functions map[OID]*Function
+	Tables map[OID]*Table
 }
 
 // Table implements Catalog.
 func (c *MapCatalog) Table(oid OID) *Table { return c.Tables[oid] }
-
-// Function implements Catalog.
-func (c *MapCatalog) Function(oid OID) *Function { return c.Functions[oid] }
 
 // TableOfType implements RowTypes.
 func (c *MapCatalog) TableOfType(rowType OID) OID {

@@ -6,9 +6,6 @@ import (
 	"headwater/history/plan"
 )
 
-// EveryColumn stands in Function.Sets for the whole row.
-const EveryColumn = "*"
-
 // A Default is one call in the default of a column.
 type Default struct {
 	Attnum int

@@ -203,12 +203,24 @@ func (w *callWalk) fire(in *invocation, step *Step, table OID, command Command, 
 		w.enterTrigger(&invocation{routine: f.routine, outer: in, step: step, trigger: &f.Trigger, table: d.oid})
 	}
 	for _, heir := range d.heirs {
-		if own, err := w.destination(heir, command, false); err == nil {
-			for _, f := range w.firings(own, command, nil) {
-				if !f.PerStatement {
-					w.enterTrigger(&invocation{routine: f.routine, trigger: &f.Trigger, table: heir})
-				}
-			}
+		w.fireStored(Change{heir, command}, false)
+	}
+	if command != Insert {
+		for _, cascade := range w.routines.Cascades(Change{d.oid, command}) {
+			w.fireStored(cascade, true)
+		}
+	}
+}
+
+// fireStored enters the triggers of a table that a statement reaches without naming it.
+func (w *callWalk) fireStored(change Change, perStatementToo bool) {
+	d, err := w.destination(change.Table, change.Command, false)
+	if err != nil {
+		return
+	}
+	for _, f := range w.firings(d, change.Command, nil) {
+		if perStatementToo || !f.PerStatement {
+			w.enterTrigger(&invocation{routine: f.routine, trigger: &f.Trigger, table: d.oid})
 		}
 	}
 }

@@ -65,7 +65,7 @@ type lowering struct {
 func newLowering(catalog Catalog, statement plan.Statement, scratch *scratch) *lowering {
 	routines, ok := catalog.(Routines)
 	if !ok {
-		routines = byPatterns{catalog}
+		routines = noRoutines{}
 	}
 	return &lowering{
 		catalog: catalog, routines: routines,

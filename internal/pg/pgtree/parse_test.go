@@ -182,8 +182,6 @@ func (anyCatalog) Table(oid pgtree.OID) *pgtree.Table {
 	return t
 }
 
-func (anyCatalog) Function(pgtree.OID) *pgtree.Function { return nil }
-
 // FuzzParse checks that any text is refused, or lowers to valid plans.
 func FuzzParse(f *testing.F) {
 	paths, _ := filepath.Glob("testdata/trees/*")

@@ -159,10 +159,22 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 	return writes, err
 }
 
-// enterUnexplained visits a routine that ran though no statement is seen to call it, as when a
-// view or a default does. Its arguments are unknown, but the rest of its variables are not.
+// enterUnexplained visits a routine that ran though no statement is seen to call it, as when a view
+// or a default does. Its arguments are unknown, but the rest of its variables are not.
 func (w *callWalk) enterUnexplained(function OID) {
 	if function == 0 {
+		return
+	}
+	// If several tables share the function, nothing says whose row it has.
+	deferred := w.routines.Deferred(function)
+	if len(deferred) > 0 && !slices.ContainsFunc(deferred, func(t Trigger) bool { return t.Table != deferred[0].Table }) {
+		for _, command := range []Command{Insert, Update, Delete} {
+			for _, trigger := range deferred {
+				if trigger, fires := trigger.on(command); fires {
+					w.enterTrigger(&invocation{routine: w.routines.Triggered(trigger), trigger: &trigger, table: trigger.Table})
+				}
+			}
+		}
 		return
 	}
 	if routine := w.routines.Routine(function); routine != nil {

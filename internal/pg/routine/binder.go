@@ -70,6 +70,8 @@ type binding struct {
 	uses         map[ColumnUse]bool
 	// spelled are the contents of all the routine's strings, and its trigger's arguments.
 	spelled map[string]bool
+	// hidden has, for each search path, the names that would mean something in a schema of it that we may not use.
+	hidden map[string][]string
 	// triggerTable and triggerArguments are what a trigger may pass to dynamic SQL.
 	triggerTable     string
 	triggerArguments []string
@@ -82,10 +84,11 @@ func (binder *Binder) Bind(ctx context.Context, d *Definition, options Options) 
 		Binder: binder, ctx: ctx, searchPath: searchPathOf(d, options.SearchPath),
 		Bound: &Bound{
 			definition: d, byFragment: map[*Fragment]*Statement{},
-			declared: map[*Variable]shape{}, fetched: map[*Node][]Field{},
+			declared: map[*Variable]shape{}, unresolved: map[*Variable]bool{}, fetched: map[*Node][]Field{},
 		},
 		types: map[uint32]typeFacts{}, held: map[*Variable]shape{}, standIns: map[string]*standIn{},
 		cursors: map[*Variable]*Statement{}, uses: map[ColumnUse]bool{}, spelled: map[string]bool{},
+		hidden: map[string][]string{},
 	}
 	row := b.enterTrigger(options.Trigger)
 	if d.IsCompiled() {

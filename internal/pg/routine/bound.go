@@ -25,6 +25,8 @@ type Bound struct {
 	byFragment map[*Fragment]*Statement
 	// declared holds each variable's own type, and so nothing that a record took on.
 	declared map[*Variable]shape
+	// unresolved are the variables whose declared types are not there.
+	unresolved map[*Variable]bool
 	// fetched holds the columns that each FETCH gives, where they are known.
 	fetched map[*Node][]Field
 	// result holds the columns of the declared result, or nil if it is no row.
@@ -107,6 +109,8 @@ type effect struct {
 	// truncates are the lasting tables that a TRUNCATE names.
 	truncates []pgtree.OID
 	call      *call
+	// mayAssign are the variables that are passed to a procedure which is unknown.
+	mayAssign []Target
 }
 
 // AddUses adds all that the routine itself names to a set, but for its gaps and calls.

@@ -24,17 +24,19 @@ type operand struct {
 
 const proceduresSQL = `
 SELECT p.oid FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace
-WHERE proname = $1::text::name AND prokind = 'p' AND ($2::text = '' OR nspname = $2::text)
+WHERE proname = $1::text::name AND prokind = 'p' AND (nspname = $2::text OR $2::text = ''
+  AND (nspname = ANY ($3::text[]::name[]) OR pg_catalog.pg_function_is_visible(p.oid)))
 ORDER BY pg_catalog.array_position($3::text[], nspname::text), pg_catalog.pg_function_is_visible(p.oid) DESC
 LIMIT 100`
 
 func (b *binding) bindCall(statement *Statement, c *sqltext.Cursor, visible *names) {
 	b.probe(statement, c.Text(), visible)
-	if statement.Utility = true; statement.Tree == nil {
-		return
-	}
+	statement.Utility = true
 	c.Take("call")
 	name := c.Names(".")
+	if len(name) == 0 {
+		return
+	}
 	list, _ := c.Group()
 	var operands []operand
 	var texts []string
@@ -49,7 +51,12 @@ func (b *binding) bindCall(statement *Statement, c *sqltext.Cursor, visible *nam
 	}
 	procedure := b.findProcedure(statement.Tree, name, len(operands))
 	if procedure == nil {
-		b.addGap(statement, "it calls one of several procedures of the same name", nil)
+		if statement.Tree != nil {
+			b.addGap(statement, "it calls one of several procedures of the same name", nil)
+		}
+		for i := range operands {
+			statement.effect.mayAssign = append(statement.effect.mayAssign, b.outputTarget(operands, i, visible))
+		}
 		return
 	}
 	made := &call{procedure: procedure}
@@ -73,10 +80,13 @@ func (b *binding) bindCall(statement *Statement, c *sqltext.Cursor, visible *nam
 	b.probe(statement.arguments, "SELECT "+strings.Join(texts, ", "), visible)
 }
 
-// findProcedure takes the procedure from the tree. PostgreSQL 15 prints none, so there it goes by name.
+// findProcedure takes the procedure from the tree. On PostgreSQL 15, which prints none, and
+// for a CALL that was not bound, it goes by name.
 func (b *binding) findProcedure(tree *pgtree.Tree, name []string, operands int) *Definition {
-	candidates := []uint32{uint32(tree.Procedure())}
-	if candidates[0] == 0 {
+	var candidates []uint32
+	if tree != nil && tree.Procedure() != 0 {
+		candidates = append(candidates, uint32(tree.Procedure()))
+	} else {
 		schema := ""
 		if len(name) > 1 {
 			schema = name[len(name)-2]
@@ -108,7 +118,11 @@ func (b *binding) outputTarget(operands []operand, position int, visible *names)
 	if position < 0 || b.definition.Language != PLpgSQL {
 		return Target{}
 	}
-	v, fields := visible.lookup(sqltext.NewCursor(operands[position].text).Names("."), b.hasFields)
+	c := sqltext.NewCursor(operands[position].text)
+	v, fields := visible.lookup(c.Names("."), b.hasFields)
+	if !c.Done() {
+		return Target{}
+	}
 	if len(fields) > 0 {
 		return Target{Variable: v, Field: fields[0]}
 	}

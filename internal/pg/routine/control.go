@@ -232,8 +232,10 @@ func (s *summarizer) assignedIn(loop *Node) map[*Variable]map[string]bool {
 	loop.Walk(func(n *Node) {
 		s.work++
 		add(n.Into...)
-		if statement := s.byFragment[n.SQL]; statement != nil && statement.effect.call != nil {
-			add(statement.effect.call.outputs...)
+		if statement := s.byFragment[n.SQL]; statement != nil {
+			if add(statement.effect.mayAssign...); statement.effect.call != nil {
+				add(statement.effect.call.outputs...)
+			}
 		}
 	})
 	return assigned

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 )
 
@@ -132,4 +133,32 @@ func wordsOf(text string) []string {
 	}
 	words = append(words, strings.Split(text, `"`)...)
 	return sortedSet(slices.DeleteFunc(words, func(word string) bool { return len(word) > sqltext.MaxNameBytes }))
+}
+
+const hiddenSQL = `
+SELECT name::text FROM pg_catalog.pg_namespace n, LATERAL (
+  SELECT relname FROM pg_catalog.pg_class
+  WHERE relnamespace = n.oid AND relname = ANY ($2::text[]::name[]) AND relkind IN ('r', 'p', 'f', 'v', 'm')
+  UNION
+  SELECT proname FROM pg_catalog.pg_proc WHERE pronamespace = n.oid AND proname = ANY ($2::text[]::name[])) named(name)
+WHERE nspname = ANY ($1::text[]::name[]) AND NOT pg_catalog.has_schema_privilege(n.oid, 'USAGE')`
+
+// checkNotHidden refuses a statement that may have been bound to namesakes. The server passes
+// over a schema of the search path that we may not use, and takes a later one's table without a word.
+func (b *binding) checkNotHidden(sql string, tree *pgtree.Tree) error {
+	if b.searchPath == "" || len(tree.Relations())+len(tree.Functions()) == 0 {
+		return nil
+	}
+	hidden, known := b.hidden[b.searchPath]
+	if !known {
+		schemas := sqltext.NewCursor(b.searchPath).Names(",")
+		hidden = query[string](b, hiddenSQL, schemas, sqltext.PossibleNames(b.definition.Source))
+		b.hidden[b.searchPath] = hidden
+	}
+	for c := sqltext.NewCursor(sql); len(hidden) > 0 && !c.Done(); {
+		if previous, token := c.PeekAt(-1), c.Next(); token.IsName() && !previous.Is(".") && slices.Contains(hidden, token.Name()) {
+			return failure(insufficientPrivilege, "permission denied for a schema of the search path that has %s", quote(token.Name()))
+		}
+	}
+	return nil
 }

@@ -16,10 +16,10 @@ const maxSummaries = 10_000
 // A Library summarizes routines when they are first called, and keeps a summary for each
 // version of a routine's text. It is not for concurrent use.
 type Library struct {
-	binder      *Binder
-	definitions map[pgtree.OID]*Definition
-	summaries   map[summaryKey]*summary
-	names       map[nameKey]string
+	binder    *Binder
+	summaries map[summaryKey]*summary
+	// answers hold the rows of other queries of the catalog.
+	answers map[question]any
 }
 
 type summaryKey struct {
@@ -38,14 +38,13 @@ func NewLibrary(server Server) *Library {
 
 // Forget drops all summaries. Call it when tables or routines have changed, since names may now mean others.
 func (l *Library) Forget() {
-	l.definitions, l.summaries = map[pgtree.OID]*Definition{}, map[summaryKey]*summary{}
-	l.names = map[nameKey]string{}
+	l.summaries = map[summaryKey]*summary{}
+	l.answers = map[question]any{}
 }
 
 // ForgetIf is Forget for only the summaries whose names may now mean something else.
 func (l *Library) ForgetIf(touched func(names []string) bool) {
-	clear(l.definitions)
-	clear(l.names)
+	clear(l.answers)
 	maps.DeleteFunc(l.summaries, func(_ summaryKey, s *summary) bool { return touched(s.names) })
 }
 
@@ -163,19 +162,29 @@ func (c *Catalog) definition(oid pgtree.OID) *Definition {
 			return d
 		}
 	}
-	l := c.library
-	d, known := l.definitions[oid]
-	if known || c.err != nil || l.binder.server == nil {
+	for _, d := range remembered[*Definition](c, DefinitionsSQL, []uint32{uint32(oid)}) {
 		return d
 	}
-	loaded, err := LoadDefinitions(c.ctx, l.binder.server, []pgtree.OID{oid})
-	if c.err = err; len(loaded) > 0 {
-		d = loaded[0]
+	return nil
+}
+
+// A question is a query of the catalog.
+type question struct{ sql, arguments string }
+
+// remembered asks the server once, until the library forgets.
+func remembered[T any](c *Catalog, sql string, arguments ...any) []T {
+	l, asked := c.library, question{sql, fmt.Sprintln(arguments...)}
+	rows, known := l.answers[asked].([]T)
+	if known || c.err != nil || l.binder.server == nil {
+		return rows
 	}
-	if err == nil {
-		l.definitions[oid] = d
+	if len(l.answers) >= maxSummaries {
+		clear(l.answers)
 	}
-	return d
+	if rows, c.err = load[T](c.ctx, l.binder.server, sql, arguments...); c.err == nil {
+		l.answers[asked] = rows
+	}
+	return rows
 }
 
 func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Routine {
@@ -199,7 +208,7 @@ func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Rout
 		if c.err = err; err != nil {
 			return nil
 		}
-		if len(l.summaries)+len(l.definitions) >= maxSummaries {
+		if len(l.summaries) >= maxSummaries {
 			l.Forget()
 		}
 		made = bound.summarize(trigger, table)

@@ -5,21 +5,15 @@ import (
 	"headwater/internal/pg/pgtree"
 )
 
-// namesSQL selects the name of the object $1, or of its field $2, without its schema.
+// namesSQL selects the name of the object $1, or of its field $2.
 var namesSQL = map[pgtree.NameKind]string{
-	pgtree.OperatorName: `SELECT oprname::text FROM pg_catalog.pg_operator WHERE oid = $1::oid AND $2::int = 0`,
+	pgtree.OperatorName: `SELECT oprname::text FROM pg_catalog.pg_operator WHERE oid = $1::oid`,
 	pgtree.CollationName: `
-SELECT pg_catalog.quote_ident(collname) FROM pg_catalog.pg_collation WHERE oid = $1::oid AND $2::int = 0`,
-	pgtree.TypeName: `SELECT pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid = $1::oid AND $2::int = 0`,
+SELECT pg_catalog.quote_ident(collname) FROM pg_catalog.pg_collation WHERE oid = $1::oid`,
+	pgtree.TypeName: `SELECT pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid = $1::oid`,
 	pgtree.FieldName: `
 SELECT pg_catalog.quote_ident(attname) FROM pg_catalog.pg_type t JOIN pg_catalog.pg_attribute ON attrelid = typrelid
 WHERE t.oid = $1::oid AND attnum = $2::int`,
-}
-
-type nameKey struct {
-	kind   pgtree.NameKind
-	oid    pgtree.OID
-	number int
 }
 
 // NameOf implements pgtree.Namer.
@@ -27,19 +21,14 @@ func (c *Catalog) NameOf(kind pgtree.NameKind, oid pgtree.OID, number int) strin
 	if kind == pgtree.FunctionName {
 		return callName(c.definition(oid))
 	}
-	l, key := c.library, nameKey{kind, oid, number}
-	name, known := l.names[key]
-	if known || c.err != nil || l.binder.server == nil {
+	arguments := []any{uint32(oid)}
+	if kind == pgtree.FieldName {
+		arguments = append(arguments, number)
+	}
+	for _, name := range remembered[string](c, namesSQL[kind], arguments...) {
 		return name
 	}
-	found, err := load[string](c.ctx, l.binder.server, namesSQL[kind], uint32(oid), number)
-	if c.err = err; len(found) > 0 {
-		name = found[0]
-	}
-	if err == nil {
-		l.names[key] = name
-	}
-	return name
+	return ""
 }
 
 // callName returns a function's name as a call under the usual search path spells it.

@@ -34,6 +34,10 @@ func (b *binding) probe(statement *Statement, sql string, visible *names) {
 		types := withGuess(rendered.types, typeGuesses[guess])
 		tree, described, err := b.describe(rendered.sql, types...)
 		if err == nil {
+			if err := b.checkNotHidden(rendered.sql, tree); err != nil {
+				b.giveUp(statement, references, err)
+				return
+			}
 			if b.doubtGuesses(references, tree) {
 				continue
 			}

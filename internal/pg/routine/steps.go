@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 )
 
 // A product is what an expression or a statement gives.
@@ -47,6 +48,12 @@ func (s *summarizer) deliver(n *Node, p product, st *state) {
 		for _, target := range n.Into {
 			s.assign(st, target, p.value, p.fields)
 		}
+	case len(n.Into) == 1 && n.Into[0].Field == "" && s.unresolved[n.Into[0].Variable]:
+		// It may be a row, whose fields are named otherwise than the query's columns.
+		if n.SQL == nil || !sqltext.NewCursor(n.SQL.Text).At("select", "*") {
+			p.value = either(p.value, unknown("the type of a variable of "+s.Name+" is unknown"), nil)
+		}
+		s.set(st, n.Into[0].Variable, p.value)
 	case len(n.Into) == 1 && n.Into[0].Field == "" && s.takesWholeRow(n.Into[0].Variable, p):
 		if v := n.Into[0].Variable; s.declared[v].fields == nil && p.fields != nil && n.Kind != Fetch && v != s.body.new {
 			p.value = converted(p.value, p.fields, p.fields)
@@ -62,11 +69,11 @@ func (s *summarizer) deliver(n *Node, p product, st *state) {
 	}
 }
 
-// takesWholeRow reports whether the only target of INTO is a row. One whose type is unknown goes by what it is given.
+// takesWholeRow reports whether the only target of INTO is a row. One that may be of any type goes by what it is given.
 func (s *summarizer) takesWholeRow(v *Variable, p product) bool {
 	declared := s.declared[v]
 	if declared.typeOID == 0 && v.typeOID != recordType {
-		return len(p.fields) > 1 || v.declaredAsRow()
+		return len(p.fields) > 1
 	}
 	return declared.isRow()
 }
@@ -145,6 +152,11 @@ func (s *summarizer) statement(f *Fragment, st *state) product {
 	p := product{value: &value{Kind: pgtree.Results, Step: step}, fields: statement.resultFields()}
 	if call := statement.effect.call; call != nil {
 		p.value = s.call(call, statement, step, st)
+	}
+	for _, target := range statement.effect.mayAssign {
+		if v := target.Variable; v != nil {
+			s.set(st, v, either(st.values[v], unknown(s.Name+" passes a variable to a procedure that is unknown"), nil))
+		}
 	}
 	p.presence = &value{Kind: pgtree.Presence, Step: step}
 	s.changeStandIns(statement, step, p, st)

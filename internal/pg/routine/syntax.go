@@ -1,7 +1,5 @@
 package routine
 
-import "headwater/internal/pg/sqltext"
-
 // A Body is a parsed routine.
 type Body struct {
 	// Root holds all its statements.
@@ -104,11 +102,6 @@ type Variable struct {
 	// query and parameters are those of a cursor that was declared with them.
 	query      *Fragment
 	parameters []*Variable
-}
-
-// declaredAsRow goes by the spelling, for a type that the server could not resolve.
-func (v *Variable) declaredAsRow() bool {
-	return sqltext.NewCursor(v.typeText).Has("%", "rowtype")
 }
 
 // A Target is a variable, or one field of it, that is given a value.

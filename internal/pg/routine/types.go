@@ -130,6 +130,7 @@ func (b *binding) declaredShape(v *Variable) shape {
 	if v.typeText != "" {
 		statement := &Statement{Line: v.line, Text: v.Name + " " + v.typeText}
 		declared, statement.Err = b.resolveType(v)
+		b.unresolved[v] = statement.Err != nil && declared.typeOID == 0
 		b.declarations = append(b.declarations, statement)
 		if hasCode(statement.Err, insufficientPrivilege) {
 			b.addGap(statement, cannotBind(statement), b.tablesNamedIn(v.typeText))
@@ -173,7 +174,7 @@ func (b *binding) namedType(text string) (shape, error) {
 		}
 		_, described, err := b.describe("SELECT $1::" + text)
 		if err != nil {
-			return shape{}, err
+			return b.listedType(text), err
 		}
 		if oid = described.ParamOIDs[0]; oid < uint32(pgtree.FirstUserOID) {
 			b.builtInNames[text] = oid
@@ -186,6 +187,29 @@ func (b *binding) namedType(text string) (shape, error) {
 	return named, nil
 }
 
+const listedTypeSQL = `
+SELECT t.oid FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
+WHERE typname = $1::text::name AND nspname = ANY ($2::text[]::name[])
+ORDER BY pg_catalog.array_position($2::text[], nspname::text) LIMIT 1`
+
+// listedType finds a type in the catalog, which shows it even where the server will not let us name it.
+func (b *binding) listedType(text string) shape {
+	c := sqltext.NewCursor(text)
+	name, schemas := c.Names("."), sqltext.NewCursor(b.searchPath).Names(",")
+	if len(name) == 0 {
+		return shape{}
+	}
+	if len(name) > 1 {
+		schemas = name[len(name)-2 : len(name)-1]
+	}
+	for _, oid := range query[uint32](b, listedTypeSQL, name[len(name)-1], schemas) {
+		if c.Done() {
+			return b.shapeOfType(oid)
+		}
+	}
+	return shape{}
+}
+
 // rowType looks for a relation first, since a built-in type such as line or date would hide it.
 func (b *binding) rowType(relation string) (shape, error) {
 	if row, ok := b.standInRow(relation); ok {
@@ -196,7 +220,7 @@ func (b *binding) rowType(relation string) (shape, error) {
 		return b.namedType(relation)
 	}
 	if err != nil {
-		return shape{}, err
+		return b.listedType(relation), err
 	}
 	row := b.shapeOfType(described.Fields[0].DataTypeOID)
 	if len(row.fields) > 0 {
@@ -222,10 +246,10 @@ func (b *binding) copiedType(name *sqltext.Cursor, visible *names) (shape, error
 	}
 	relation, column := quote(parts[:len(parts)-1]...), parts[len(parts)-1]
 	row, err := b.rowType(relation)
-	if err != nil {
-		return shape{}, err
-	}
 	field, ok := row.field(column)
+	if err != nil {
+		return b.shapeOfType(field.Type), err
+	}
 	if !ok {
 		return shape{}, failure(undefinedColumn, "column %s of relation %s does not exist", quote(column), relation)
 	}

@@ -36,6 +36,8 @@ func TestCapture(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, world){
 		"cases":                                cases,
 		"random sessions":                      randomSessions,
+		"values through routines":              valuesThroughRoutines,
+		"markers through routines":             markersThroughRoutines,
 		"random routines":                      randomRoutines,
 		"markers through tables":               markersThroughTables,
 		"backfill":                             backfill,

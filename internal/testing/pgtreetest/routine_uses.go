@@ -51,8 +51,10 @@ func RunRoutineUses(t *testing.T, version int) {
 			bound.AddUses(set)
 			got := append(strings.Fields(usestest.Describe(set.Uses())), set.Gaps()...)
 			got = append(got, describeTrouble(t, bound)...)
-			for _, oid := range bound.Calls {
-				got = append(got, known.Function(oid).Name+"()")
+			called, err := routine.LoadDefinitions(t.Context(), server, append([]pgtree.OID{}, bound.Calls...))
+			must(t, err)
+			for _, d := range called {
+				got = append(got, d.Schema+"."+d.Name+"()")
 			}
 			compare(t, "uses", got, want)
 		})

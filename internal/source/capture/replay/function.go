@@ -80,9 +80,6 @@ func (c lookup) findFunction(oid pgtree.OID) *Function {
 	return f
 }
 
-// Function implements pgtree.Catalog. All lowering here goes by Definition instead.
-func (c lookup) Function(pgtree.OID) *pgtree.Function { return nil }
-
 // Definition implements routine.Definitions.
 func (c lookup) Definition(oid pgtree.OID) *routine.Definition {
 	f := c.findFunction(oid)

@@ -13,6 +13,7 @@ GRANT USAGE ON SCHEMA other TO PUBLIC;
 CREATE TABLE other.t (z int);
 CREATE SCHEMA closed;
 CREATE TABLE closed.hidden (h int);
+CREATE TABLE closed.u (h int);
 SET check_function_bodies = off;
 
 -- # arguments, variables and labels
@@ -121,6 +122,13 @@ END $$;
 -- # its own search path
 CREATE FUNCTION f() RETURNS int LANGUAGE sql SET search_path = other AS 'SELECT z FROM t';
 -- t.z
+
+-- # a schema that may not be used hides no namesake
+CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql SET search_path = closed, public AS $$ BEGIN
+  PERFORM FROM u;
+  PERFORM b FROM t;
+END $$;
+-- fails:2:42501 gap:u t.b
 
 -- # a search path that it sets
 CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
