@@ -80,8 +80,8 @@ func NewBinder(ctx context.Context, server *binder.Binder, project *Project) (*B
 		return nil, err
 	}
 	b := &Binder{
-		Catalog: c, server: server, library: routine.NewLibrary(server), project: project,
-		path:   catalog.JoinPath(reach.Schemas()),
+		Catalog: c, server: server, library: routine.NewLibrary(binder.Unrecorded{Binder: server}),
+		project: project, path: catalog.JoinPath(reach.Schemas()),
 		byName: map[Name]pgtree.OID{}, bound: map[*Node]*Bound{}, assumed: map[pgtree.OID]*pgtree.Table{},
 		types: map[pgtree.ResultType]string{}, owners: map[pgtree.OID]*Bound{}, digests: map[*Node]Digests{},
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/dependents"
 	"headwater/internal/pg/pgtree"
 	"headwater/lineage"
@@ -24,7 +25,7 @@ const (
 // also reconciles where a table or a routine has changed.
 func (f *follower) trackCatalog(ctx context.Context, mend bool) error {
 	if f.tracker == nil {
-		f.tracker = dependents.NewTracker(f.binder, f.source.identity, dependents.Options{
+		f.tracker = dependents.NewTracker(binder.Unrecorded{Binder: f.binder}, f.source.identity, dependents.Options{
 			QueryText: f.QueryText,
 			ID:        func(oid pgtree.OID) lineage.ID { return f.replayer.IDs.Relation(f.replayer.Identity, oid) },
 		})

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
@@ -34,7 +35,7 @@ func (f *follower) resume(ctx context.Context, saved *state, now *status) error 
 		return err
 	}
 	f.replayer = replay.New(f.state.Replay, replay.Options{
-		Server: f.source, Binder: f.binder, Namespace: f.state.Namespace, Extract: f.Extract,
+		Server: f.source, Binder: binder.Unrecorded{Binder: f.binder}, Namespace: f.state.Namespace, Extract: f.Extract,
 		QueryText: f.queryText, Decode: decode, Missed: f.missedInReplay,
 	})
 

@@ -4,15 +4,18 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/pg/pgserver"
 	"headwater/internal/testing/pgtreetest"
 	"headwater/internal/testing/scantest"
+	"headwater/internal/testing/testenv"
 )
 
 func TestValuesAreFollowedThroughRoutines(t *testing.T) {
 	r := newRig(t, scantest.New(t, 0))
 	var want []string
 	for _, script := range pgtreetest.Scripts(t) {
-		if script.Name != "json-of-row" { // The statistics keep no literal, and so no key.
+		// The statistics keep no literal, and so no key. They take a deferred trigger's statements for a client's.
+		if script.Name != "json-of-row" && script.Name != "deferred-trigger" {
 			r.Owner(script.Statements...)
 			want = append(want, script.Pairs...)
 		}
@@ -37,5 +40,21 @@ func TestAChangedRoutineChangesWhatCallsIt(t *testing.T) {
 	r.expect(pairs, "t.a -> u.x", "t.b -> u.x", "t.b -> v.y")
 	if !strings.Contains(strings.Join(r.Published(), ""), `"routine":"public.fill()"`) {
 		t.Error("no event names the routine that wrote")
+	}
+}
+
+func TestBindingRoutinesEvictsNoStatistics(t *testing.T) {
+	settings := scantest.Settings()
+	settings["pg_stat_statements.max"] = "120"
+	r := newRig(t, scantest.On(t, testenv.Postgres(t, pgserver.PostgresOptions{Settings: settings})))
+	var body strings.Builder
+	for length := range 150 { // Each would be an entry of its own.
+		body.WriteString("PERFORM " + strings.Repeat("n, ", length) + "a FROM t WHERE b > 1;")
+	}
+	r.Owner("CREATE TABLE t (a int, b int); CREATE PROCEDURE p(n int) LANGUAGE plpgsql AS 'BEGIN " + body.String() + " END'")
+	r.scan()
+	r.expect(`SELECT column_name FROM lineage.uses WHERE namespace = $1 AND kind = 'routine' AND column_name <> ''`, "a", "b")
+	if evictions := testenv.Rows(t, r.AdminURL(), "SELECT dealloc::text FROM pg_stat_statements_info"); evictions[0] != "0" {
+		t.Errorf("%s evictions", evictions[0])
 	}
 }

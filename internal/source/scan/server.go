@@ -74,7 +74,7 @@ func (s *server) probe(ctx context.Context, searchPath, sql string) (*pgtree.Tre
 func (s *server) Describe(
 	ctx context.Context, searchPath, sql string, parameterTypes []uint32,
 ) (*pgtree.Tree, *pgconn.StatementDescription, error) {
-	tree, description, err := s.Binder.Describe(ctx, searchPath, sql, parameterTypes)
+	tree, description, err := binder.Unrecorded{Binder: s.Binder}.Describe(ctx, searchPath, sql, parameterTypes)
 	return tree, description, s.noteFailure(err)
 }
 

@@ -29,7 +29,6 @@ func RunRoutineUses(t *testing.T, version int) {
 	owner, _ := connect(t, dsn)
 	owner.exec(t, blocks[0])
 	server := connectWithoutGrants(t, owner, dsn)
-	routines := routine.NewBinder(server)
 
 	for _, block := range blocks[1:] {
 		name, block, _ := strings.Cut(block, "\n")
@@ -45,7 +44,8 @@ func RunRoutineUses(t *testing.T, version int) {
 					want = append(want, strings.Fields(line)...)
 				}
 			}
-			bound := bindNamed(t, routines, server, "f")
+			bound := bindNamed(t, server, "f")
+			compareProbes(t, bound, bindNamed(t, binder.Unrecorded{Binder: server}, "f"))
 			known := catalog.NewLive(t.Context(), server, server.Identity)
 			set := pgtree.NewUseSet(known)
 			bound.AddUses(set)
@@ -74,7 +74,7 @@ func connectWithoutGrants(t *testing.T, owner *session, dsn string) *binder.Bind
 }
 
 // bindNamed binds a routine, for its trigger if it has one.
-func bindNamed(t *testing.T, routines *routine.Binder, server routine.Server, name string) *routine.Bound {
+func bindNamed(t *testing.T, server routine.Server, name string) *routine.Bound {
 	t.Helper()
 	definitions, err := routine.LoadDefinitions(t.Context(), server, nil)
 	must(t, err)
@@ -85,9 +85,25 @@ func bindNamed(t *testing.T, routines *routine.Binder, server routine.Server, na
 	if len(triggers) > 0 {
 		options.Trigger = &triggers[0]
 	}
-	bound, err := routines.Bind(t.Context(), definition, options)
+	bound, err := routine.NewBinder(server).Bind(t.Context(), definition, options)
 	must(t, err)
 	return bound
+}
+
+// compareProbes holds the two ways of having a statement bound against each other.
+func compareProbes(t *testing.T, parsed, prepared *routine.Bound) {
+	t.Helper()
+	describe := func(bound *routine.Bound) (lines []string) {
+		for _, s := range bound.Statements {
+			line := fmt.Sprint(s.SQL, s.ParameterTypes, s.Results, s.Err, s.Gap)
+			if s.Tree != nil {
+				line += fmt.Sprint(s.Tree.Names())
+			}
+			lines = append(lines, line)
+		}
+		return lines
+	}
+	compare(t, "prepared", describe(prepared), describe(parsed))
 }
 
 func describeTrouble(t *testing.T, bound *routine.Bound) (words []string) {
