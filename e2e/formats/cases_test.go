@@ -4,7 +4,6 @@ package formats_test
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,13 +90,7 @@ func TestCasesHoldInEitherOrder(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("there are no cases")
 	}
-	read := func(path string) []byte {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return bytes.TrimSpace(text)
-	}
+	read := func(path string) []byte { return bytes.TrimSpace(read(t, filepath.Join("e2e/formats", path))) }
 	for _, path := range paths {
 		name := strings.TrimSuffix(path, ".expect")
 		events := bytes.Split(read(name+".jsonl"), []byte("\n"))

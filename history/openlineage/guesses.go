@@ -1,6 +1,7 @@
 package openlineage
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -173,6 +174,9 @@ func (f *finding) doubtPairs(reason string) {
 	}
 }
 
+// unnamedColumn matches what the parser calls an expression that has no alias.
+var unnamedColumn = regexp.MustCompile(`^_\d+$`)
+
 // checkBySchemas keeps the output's links, but for the doubtful ones that inputs and schemas deny.
 func (f *finding) checkBySchemas(isDoubtful func(link) bool) {
 	denied := map[string]bool{}
@@ -185,6 +189,8 @@ func (f *finding) checkBySchemas(isDoubtful func(link) bool) {
 			if !slices.ContainsFunc(f.outputs, func(other int) bool { return f.has(other, l.To) }) {
 				denied[""] = true
 			}
+		case unnamedColumn.MatchString(l.To) && !f.has(f.output, l.To):
+			denied[""] = true
 		case l.Dataset == noDataset:
 			f.links = append(f.links, l)
 		default:

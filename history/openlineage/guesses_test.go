@@ -47,6 +47,7 @@ func TestGuessesAreHeldAgainstSchemas(t *testing.T) {
 	wantShort(t, guess("cte.x", "b.y"), "a.x -> t.v", "b.y -> t.v", "gap t.v")
 	wantShort(t, guess(".id"), "a -> t", "b -> t", "gap t.v")
 	wantShort(t, guess("a.neither"), "a -> t", "b -> t", "gap t.v")
+	wantShort(t, complete(onlyA, list(dataset("t", columnLineage("_0", from("a.x")))), sentBy("DBT")), "a -> t", "gap t")
 }
 
 func TestGuessesAreHeldAgainstTheText(t *testing.T) {

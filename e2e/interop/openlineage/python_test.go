@@ -54,7 +54,7 @@ func TestPythonClient(t *testing.T) {
 				"shop.public.orders.paid ~> revenue FILTER")
 			wantRows(t, s.Rows(`SELECT column_name FROM lineage.columns WHERE object = 'rates'`), "code", "rate")
 			wantRows(t, s.Rows(`SELECT concat_ws(': ', process ->> 'application', process ->> 'query_text') FROM lineage.edges WHERE target = 'revenue'`),
-				"etl/revenue: select 'é'")
+				"etl/revenue: select é, ?")
 		})
 	}
 }

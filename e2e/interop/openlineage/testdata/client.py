@@ -46,7 +46,7 @@ revenue = OutputDataset(LAKE, "revenue", facets={"columnLineage": columns.Column
     },
     dataset=[order("paid", "INDIRECT", "FILTER")],
 )})
-run("revenue", (RunState.START, [orders], []), (RunState.COMPLETE, [], [revenue]), facets={"sql": sql_job.SQLJobFacet("select 'é'")})
+run("revenue", (RunState.START, [orders], []), (RunState.COMPLETE, [], [revenue]), facets={"sql": sql_job.SQLJobFacet("select é, 'secret'")})
 run("broken", (RunState.START, [orders], [OutputDataset(LAKE, "broken")]), (RunState.FAIL, [], []))
 run("pending", (RunState.START, [orders], [OutputDataset(LAKE, "pending")]))
 run("sessions", (RunState.RUNNING, [InputDataset(KAFKA, "clicks")], [OutputDataset(KAFKA, "sessions")]),

@@ -13,8 +13,9 @@ driver = {"driver": "org.postgresql.Driver"}
 for table in ("orders", "customers"):
     spark.read.jdbc(url, "public." + table, properties=driver).createTempView(table)
 
-# The second write replaces the first, and so must its lineage.
-spark.sql("SELECT id AS total FROM customers").write.parquet(folder + "/revenue")
+# The second write replaces the first, and so must its lineage. Both aggregate, since the
+# listener names a job after the top of its plan, and a job retires only its own edges.
+spark.sql("SELECT max(id) AS total FROM customers").write.parquet(folder + "/revenue")
 spark.sql("""
     SELECT c.name, sum(CASE WHEN o.refunded THEN 0 ELSE o.dollars END) AS total
     FROM orders o JOIN customers c ON c.id = o.customer
