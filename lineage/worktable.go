@@ -1,9 +1,10 @@
 package lineage
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"slices"
 )
 
@@ -30,16 +31,31 @@ func FillsOf(r *Relation, work []WorkTable) []string {
 // next, even where the load creates its tables anew. Events hold these keys, so what
 // goes into one never changes.
 func (t *Target) Fill(work []WorkTable) string {
-	sources := make([]string, len(t.Sources))
+	sources := make([][]byte, len(t.Sources))
 	for i := range t.Sources {
 		source := &t.Sources[i]
-		var fills []string
-		if !source.Relation.SameObject(&t.Relation) {
-			fills = FillsOf(&source.Relation, work)
+		text := appendTexts(make([]byte, 0, 512), source.Relation.QualifiedName())
+		for _, pair := range source.Columns {
+			text = appendTexts(text, pair.Source, pair.Target, string(pair.Flow))
 		}
-		sources[i] = fmt.Sprintf("%q %q %q %q", source.Relation.QualifiedName(), source.Columns, source.Indirect, fills)
+		for _, use := range source.Indirect {
+			text = appendTexts(text, use.Source, string(use.Flow))
+		}
+		if !source.Relation.SameObject(&t.Relation) {
+			text = appendTexts(text, FillsOf(&source.Relation, work)...)
+		}
+		sources[i] = appendTexts(text)
 	}
-	slices.Sort(sources)
-	sum := sha256.Sum256(fmt.Append(nil, sources))
+	slices.SortFunc(sources, bytes.Compare)
+	sum := sha256.Sum256(bytes.Join(sources, nil))
 	return hex.EncodeToString(sum[:8])
+}
+
+// appendTexts writes a list in a form that no other list shares.
+func appendTexts(to []byte, texts ...string) []byte {
+	to = binary.AppendUvarint(to, uint64(len(texts)))
+	for _, text := range texts {
+		to = append(binary.AppendUvarint(to, uint64(len(text))), text...)
+	}
+	return to
 }

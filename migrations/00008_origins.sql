@@ -22,6 +22,7 @@ ALTER TABLE lineage._job
   ADD COLUMN bridge      smallint;                        -- 1 for a bridge, 2 for a remnant
 
 ALTER TABLE lineage._edge
+  ADD COLUMN dormant    boolean NOT NULL DEFAULT false,   -- it counts again only if a dropped table comes back
   ADD COLUMN fills      text[],                           -- what its source held, if that was a work table
   ADD COLUMN reused     boolean NOT NULL DEFAULT false,   -- that table has since been filled from elsewhere
   ADD COLUMN carrier    uuid,                             -- it counts as having read this object too,
@@ -30,6 +31,13 @@ ALTER TABLE lineage._edge
 -- True of the pieces that are stored now, and of no later one.
 ALTER TABLE lineage._run_piece ADD COLUMN outdated boolean NOT NULL DEFAULT true;
 ALTER TABLE lineage._run_piece ALTER COLUMN outdated SET DEFAULT false;
+
+-- So that a walk passes over the edges of every earlier build without reading them.
+ALTER TABLE lineage._edge DROP CONSTRAINT _edge_by_target,
+  ADD CONSTRAINT _edge_by_target PRIMARY KEY (target, shape, ordinal, dormant);
+DROP INDEX lineage._edge_by_source, lineage._edge_by_heir;
+CREATE INDEX _edge_by_source ON lineage._edge (source, dormant);
+CREATE INDEX _edge_by_heir ON lineage._edge (heir, dormant) WHERE heir IS NOT NULL;
 
 CREATE INDEX _job_following ON lineage._job (target) WHERE runs IS NOT NULL;
 CREATE INDEX _edge_by_carrier ON lineage._edge (carrier) WHERE carrier IS NOT NULL;

@@ -113,13 +113,15 @@ type ends struct {
 	to     lineage.Column
 	// flow is 0 for an edge without pairs, and 1 for every direct flow.
 	flow int16
+	// reused says that walks do not pass through the source this way.
+	reused bool
 }
 
-func endsOf(source key, from string, p pairing) ends {
+func endsOf(source key, from string, p pairing, reused bool) ends {
 	if p.isDirect() {
 		p.flow = 1
 	}
-	return ends{source, from, identity(p.to), p.flow}
+	return ends{source, from, identity(p.to), p.flow, reused}
 }
 
 // A crossing is one way by which something reached a target through a table.
@@ -268,7 +270,9 @@ func (r *region) addLivePaths(read readEdge, shown map[ends]bool) {
 	}
 	for _, c := range r.liveContents(read.holder).cross(read, surviving) {
 		if !r.cameRound(c.input, read) {
-			shown[c.ends], shown[endsOf(c.source, "", readsRows)] = true, true
+			for _, reused := range []bool{c.ends.reused, true} {
+				shown[endsOf(c.source, c.ends.from, c.pairing, reused)], shown[endsOf(c.source, "", readsRows, reused)] = true, true
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"cmp"
 	"slices"
 
 	"headwater/lineage"
@@ -94,7 +95,7 @@ func (r *region) contentsOf(
 			break
 		}
 		if name, exists := table.holder.presentName(a.from, table.inherited); exists {
-			a.edge, a.source, a.fromName, a.isOwn = table.edge, table.holder.key, name, true
+			a.edge, a.source, a.fromName, a.isOwn = cmp.Or(table.edge, a.edge), table.holder.key, name, true
 			c.add(a)
 		}
 	}
@@ -160,7 +161,7 @@ func (c *contents) cross(read readEdge, taken []pairing) []crossing {
 	add := func(a *arrival, fromName string, p pairing) {
 		crossed[a.edge] = true
 		crossings = append(crossings, crossing{
-			ends: endsOf(a.source, fromName, p), pairing: p, first: a.edge, reader: read.job, input: a.job,
+			ends: endsOf(a.source, fromName, p, a.edge.reused), pairing: p, first: a.edge, reader: read.job, input: a.job,
 			when: a.when, isOwn: a.isOwn,
 		})
 	}

@@ -91,7 +91,8 @@ func (r *region) remnantCrossings(remnant readEdge, all []readEdge) []crossing {
 			}
 		}
 		crossings = append(crossings, crossing{
-			ends: endsOf(source, from, p), pairing: p, first: remnant.edge, reader: j, through: j.through, left: left, when: j.runs,
+			ends: endsOf(source, from, p, remnant.edge.reused), pairing: p, first: remnant.edge, reader: j,
+			through: j.through, left: left, when: j.runs,
 		})
 	}
 	return crossings
@@ -105,7 +106,9 @@ func (r *region) isHeld(c *crossing) bool {
 // A crossingKey tells apart the crossings that one row cannot stand for.
 type crossingKey struct {
 	ends
-	fill, scope        string
+	fill, scope string
+	// fills is a hash of those of its first edge.
+	fills              key
 	isView, held, left bool
 }
 
@@ -117,7 +120,10 @@ func (r *region) jobsOf(crossings []crossing, role bridgeRole) []*seenJob {
 		if target, _ := r.resolve(c.reader.target, key{}); target != nil && target.key == c.source && !c.isWithin() {
 			continue
 		}
-		k := crossingKey{c.ends, c.reader.fill, c.reader.by.scope, c.reader.kind == lineage.CreateView, r.isHeld(c), c.left}
+		k := crossingKey{
+			ends: c.ends, fill: c.reader.fill, scope: c.reader.by.scope, fills: keyOf(c.first.fills...),
+			isView: c.reader.kind == lineage.CreateView, held: r.isHeld(c), left: c.left,
+		}
 		merged[k] = mergeCrossings(c, merged[k])
 	}
 

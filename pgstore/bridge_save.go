@@ -17,9 +17,13 @@ type stir struct {
 	refilled map[key]bool
 	// reshaped have other names or columns, or are gone. Bridges that start there may change.
 	reshaped map[key]bool
+	// arrived are new. No earlier edge has their IDs, but some may pass to their names.
+	arrived map[key]bool
 }
 
-func newStir() *stir { return &stir{map[key]bool{}, map[key]bool{}, map[key]bool{}} }
+func newStir() *stir {
+	return &stir{written: map[key]bool{}, refilled: map[key]bool{}, reshaped: map[key]bool{}, arrived: map[key]bool{}}
+}
 
 // addJob takes a job with what its row held, which is nil if it has none.
 func (s *stir) addJob(j *seenJob, was *storedJob) {
@@ -35,7 +39,12 @@ func (s *stir) addJob(j *seenJob, was *storedJob) {
 
 func (s *stir) addObjects(w *objectWrites) {
 	for _, row := range w.rewritten {
-		s.addReshaped(row.object)
+		if row.stored != nil {
+			s.addReshaped(row.object)
+		} else {
+			s.arrived[row.key] = true
+			delete(s.refilled, row.key)
+		}
 	}
 	for _, row := range w.advanced {
 		was := row.stored
@@ -61,12 +70,22 @@ const selectReadersSQL = `
 	WITH addresses AS (
 	  SELECT unnest($1::uuid[]) AS address UNION SELECT name_key FROM lineage._object WHERE key = ANY ($1) AND holds_name)
 	SELECT DISTINCT e.target FROM addresses,
-	LATERAL (SELECT target, shape FROM lineage._edge WHERE source = address
+	LATERAL (SELECT target, shape FROM lineage._edge WHERE source = address AND NOT dormant
 	         UNION ALL
-	         SELECT target, shape FROM lineage._edge WHERE heir = address
+	         SELECT target, shape FROM lineage._edge WHERE heir = address AND NOT dormant
 	         UNION ALL
 	         SELECT target, shape FROM lineage._edge WHERE carrier = address) e
 	WHERE (SELECT j.runs IS NOT NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
+
+// The targets of the edges that have passed to the names of some new objects, and the names that have jobs.
+const selectInheritingSQL = `
+	SELECT DISTINCT e.target FROM lineage._object o,
+	LATERAL (SELECT target, shape FROM lineage._edge WHERE source = o.name_key AND NOT dormant
+	         UNION ALL
+	         SELECT target, shape FROM lineage._edge WHERE heir = o.name_key AND NOT dormant AND source <> o.key
+	         UNION ALL
+	         SELECT target, shape FROM lineage._job WHERE target = o.name_key) e
+	WHERE o.key = ANY ($1) AND (SELECT j.runs IS NOT NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 // Those of some targets that have bridges, or that read a table which has lost anything.
 // Most have neither, and need no more thought.
@@ -114,6 +133,11 @@ func (s *stir) spread(ctx context.Context, tx pgx.Tx) error {
 	if err != nil {
 		return err
 	}
+	inheriting, err := selectKeys(ctx, tx, selectInheritingSQL, s.arrived)
+	if err != nil {
+		return err
+	}
+	maps.Copy(nextToReshaped, inheriting)
 	pending, refilled, rewrites := s.written, s.refilled, map[key]int{}
 	maps.Copy(pending, nextToReshaped)
 	maps.Copy(refilled, nextToReshaped)

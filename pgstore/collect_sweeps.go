@@ -13,6 +13,7 @@ var sweeps = []sweep{
 			{"expired_edges", `SELECT lineage._remove_jobs(ARRAY(
 				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND kind = 1 AND last_seen < @dml))`},
 			{"superseded_edges", removeSupersededSQL},
+			{"", lullDroppedSQL},
 			{"", removeEmptyJobsSQL},
 			{"", removeSettledSQL},
 		},
@@ -58,13 +59,15 @@ var sweeps = []sweep{
 // the newer edge ends the older too, unless it can be withdrawn or taken back.
 //
 // A source is gone for good once it is purged and has given its bridges. A table that
-// PostgreSQL has dropped need not wait for its purge, since it cannot come back.
+// PostgreSQL has dropped need not wait for its purge, since it cannot come back. Any
+// other that is only dropped may, so the edges that it would supersede just become dormant.
 const removeSupersededSQL = `
 	WITH shared AS (
 	  SELECT target FROM lineage._job WHERE target = ANY (@keys) GROUP BY target HAVING count(*) > 1),
 	ranked AS (
 	  SELECT e.target, e.shape, e.ordinal, row_number() OVER alike AS age,
-	         count(*) OVER alike AS copies, min(least(j.first_seen, e.first_seen)) OVER alike AS first_seen
+	         count(*) OVER alike AS copies, min(least(j.first_seen, e.first_seen)) OVER alike AS first_seen,
+	         e.dormant, row_number() OVER alike_by_name > 1 AND j.runs IS NULL AS is_repeated
 	  FROM shared
 	  JOIN lineage._job j
 	    ON j.target = shared.target AND j.handle IS NULL AND NOT j.from_runs AND j.bridge IS NULL AND NOT j.retired
@@ -75,26 +78,38 @@ const removeSupersededSQL = `
 	                    AND (o.purged_before >= o.dropped_as_of OR o.ended_at <= @dropped
 	                         OR j.fill IS NOT NULL AND j.origin IN ('capture', 'scan'))
 	             FROM lineage._object o WHERE o.key = e.source), true)
-	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i WHERE i.target = e.source AND i.runs IS NOT NULL))
-	    OFFSET 0) source(gone)
+	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i WHERE i.target = e.source AND i.runs IS NOT NULL)),
+	           e.heir IS NOT NULL AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false)
+	    OFFSET 0) source(gone, dropped)
 	  WINDOW alike AS (
 	    PARTITION BY e.target, j.kind, j.scope, j.fill, e.heir, e.follows_rebuilds, e.object_only, e.source_namespace,
 	                 CASE WHEN NOT source.gone THEN e.source END, CASE WHEN source.gone THEN e.source_name END,
 	                 CASE WHEN NOT source.gone THEN e.source_ids END, e.source_columns,
 	                 e.target_ids, e.target_columns, e.flows,
 	                 CASE WHEN NOT source.gone THEN e.indirect_ids END, e.indirect_columns, e.indirect_flows
-	    ORDER BY j.stamp DESC, e.shape, e.ordinal ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
+	    ORDER BY j.stamp DESC, e.shape, e.ordinal ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING),
+	  alike_by_name AS (
+	    PARTITION BY e.target, j.kind, j.scope, j.fill, e.heir, e.object_only, CASE WHEN NOT source.dropped THEN e.ctid END,
+	                 e.source_columns, e.target_ids, e.target_columns, e.flows, e.indirect_columns, e.indirect_flows
+	    ORDER BY j.stamp DESC, e.shape, e.ordinal)),
 	kept AS (
-	  UPDATE lineage._edge e SET first_seen = r.first_seen FROM ranked r
-	  WHERE r.age = 1 AND r.copies > 1 AND (e.target, e.shape, e.ordinal) = (r.target, r.shape, r.ordinal)),
+	  UPDATE lineage._edge e SET first_seen = r.first_seen, dormant = r.dormant OR r.is_repeated FROM ranked r
+	  WHERE r.age = 1 AND (r.copies > 1 OR r.is_repeated AND NOT r.dormant)
+	    AND (e.target, e.shape, e.ordinal) = (r.target, r.shape, r.ordinal)),
 	gone AS (
 	  DELETE FROM lineage._edge e USING ranked r
 	  WHERE r.age > 1 AND (e.target, e.shape, e.ordinal) = (r.target, r.shape, r.ordinal)
 	  RETURNING e.target, e.shape),
 	thinned AS (
-	  UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM gone) gone
-	  WHERE (j.target, j.shape) = (gone.target, gone.shape))
+	  UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT target, shape FROM ranked WHERE age > 1 OR is_repeated) r
+	  WHERE (j.target, j.shape) = (r.target, r.shape) AND j.whole)
 	SELECT count(*) FROM gone`
+
+// Each build leaves a dropped table with all its edges, which walks need not read.
+const lullDroppedSQL = `
+	UPDATE lineage._edge e SET dormant = true FROM lineage._object o
+	WHERE o.key = ANY (@keys) AND NOT o.live AND o.id IS NOT NULL AND e.target = o.key AND NOT e.dormant
+	  AND (SELECT j.runs IS NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 const removeEmptyJobsSQL = `
 	DELETE FROM lineage._job j WHERE j.target = ANY (@keys) AND NOT j.whole AND j.gap_reasons IS NULL

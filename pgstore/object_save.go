@@ -69,9 +69,9 @@ func (w *objectWrites) flush(ctx context.Context, tx pgx.Tx) error {
 // writes works out what has changed, and queues what that means for stored jobs.
 func (objects objectSet) writes(now time.Time, last *pgx.Batch) *objectWrites {
 	var (
-		w               objectWrites
-		retired, purged []key
-		scratch         fields
+		w                        objectWrites
+		retired, purged, revived []key
+		scratch                  fields
 	)
 	for _, address := range sortedKeys(objects) {
 		o := objects[address]
@@ -94,10 +94,14 @@ func (objects objectSet) writes(now time.Time, last *pgx.Batch) *objectWrites {
 		if o.purgedBefore != was.purgedBefore {
 			purged = append(purged, address)
 		}
+		if o.live() && was.endedAt != nil {
+			revived = append(revived, address)
+		}
 		for _, c := range o.handovers(row.columns) {
 			last.Queue(`SELECT lineage._hand_over_column($1, $2, $3)`, address, string(c.from), string(c.to))
 		}
 	}
+	queueFor(last, `SELECT lineage._wake($1)`, revived)
 	queueFor(last, retireSQL, retired)
 	queueFor(last, `SELECT lineage._purge($1)`, purged)
 	return &w

@@ -19,7 +19,8 @@ CREATE AGGREGATE lineage._latest(lineage._stamped) (sfunc = lineage._later, styp
 
 -- The stored edges at one object, each turned so that the object is its near end.
 -- An inherited edge loses its source's column IDs, which are another object's.
-CREATE FUNCTION lineage._arcs(own uuid, held uuid, downstream boolean)
+-- A walk leaves out the dormant ones, which could add nothing to it.
+CREATE FUNCTION lineage._arcs(own uuid, held uuid, downstream boolean, dormant_too boolean DEFAULT false)
 RETURNS TABLE (source uuid, target uuid, shape uuid, far uuid, far_heir uuid,
                inherited boolean, reused boolean, object_only boolean,
                flow smallint, flows smallint[], near_ids text[], near_columns text[], far_ids text[], far_columns text[],
@@ -27,17 +28,17 @@ RETURNS TABLE (source uuid, target uuid, shape uuid, far uuid, far_heir uuid,
 LANGUAGE sql STABLE AS $$
   SELECT e.source, e.target, e.shape, e.target, NULL::uuid, false, e.reused, e.object_only, e.flow, e.flows,
          e.source_ids, e.source_columns, e.target_ids, e.target_columns, e.indirect_ids, e.indirect_columns, e.indirect_flows
-  FROM lineage._edge e WHERE downstream AND e.source IN (own, held)
+  FROM lineage._edge e WHERE downstream AND e.source IN (own, held) AND e.dormant <= dormant_too
   UNION ALL
   SELECT e.source, e.target, e.shape, e.target, NULL, true, e.reused, e.object_only, e.flow, e.flows,
          NULL, e.source_columns, e.target_ids, e.target_columns, NULL, e.indirect_columns, e.indirect_flows
   FROM lineage._edge e
-  WHERE downstream AND e.heir = held
+  WHERE downstream AND e.heir = held AND e.dormant <= dormant_too
     AND e.source <> own AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false)
   UNION ALL
   SELECT e.source, e.target, e.shape, e.source, e.heir, false, e.reused, e.object_only, e.flow, e.flows,
          e.target_ids, e.target_columns, e.source_ids, e.source_columns, e.indirect_ids, e.indirect_columns, e.indirect_flows
-  FROM lineage._edge e WHERE NOT downstream AND e.target IN (own, held)
+  FROM lineage._edge e WHERE NOT downstream AND e.target IN (own, held) AND e.dormant <= dormant_too
 $$;
 
 -- An arc's far object and its job: no row unless the edge holds.
@@ -149,8 +150,8 @@ CREATE FUNCTION lineage._steps(near tid, near_column integer, by_column boolean,
 RETURNS SETOF lineage._step LANGUAGE sql STABLE AS $$
   SELECT near, near_column, h.far, h.far_column, lineage._flow_of(max(lineage._ranked((h.newest).rank, h.flow))),
          max(h.kind), bool_and(h.replaced),
-         -- It is reused if every edge of the highest rank is.
-         max((h.newest).rank * 2 + (NOT h.reused)::integer) % 2 = 0, (lineage._latest(h.newest)).job
+         -- It is reused if every edge and bridge of its best origin is.
+         max((h.newest).rank % 8 * 2 + (NOT h.reused)::integer) % 2 = 0, (lineage._latest(h.newest)).job
   FROM lineage._object o,
   LATERAL (SELECT far, 0 AS far_column, flow, kind, replaced, reused, newest
            FROM lineage._object_hop(near, o, downstream, since) WHERE NOT by_column

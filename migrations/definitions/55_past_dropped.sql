@@ -29,7 +29,7 @@ BEGIN
     SELECT a.far, NULL, CASE WHEN f.inherited IS NOT true THEN next.id END, next.name,
            coalesce(r.first_passed, CASE WHEN f.object IS NULL THEN j.far_name END), r.bridged AND j.follows, f.object
     FROM reached r
-    CROSS JOIN lineage._arcs(r.address, r.held, downstream) a
+    CROSS JOIN lineage._arcs(r.address, r.held, downstream, dormant_too => true) a
     CROSS JOIN LATERAL (
       SELECT j.fill IS NOT NULL AS follows,
              coalesce((SELECT o.qualified FROM lineage._object o WHERE o.key = a.far), j.target_name) AS far_name

@@ -45,6 +45,14 @@ BEGIN
       AND (SELECT j.stamp FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape)) < o.purged_before));
 END $$;
 
+-- Wakes the edges into objects that have come back, and all that their own had stood for.
+CREATE FUNCTION lineage._wake(objects uuid[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE lineage._edge SET dormant = false
+  WHERE dormant AND target = ANY (objects || ARRAY(SELECT DISTINCT target FROM lineage._edge WHERE source = ANY (objects)));
+END $$;
+
 -- Collection pages by key. These put a row's number in a key, and take it out again.
 CREATE FUNCTION lineage._key_of(number bigint) RETURNS uuid
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
