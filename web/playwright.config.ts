@@ -3,6 +3,7 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "tests",
+  projects: [{ name: "tests" }, { name: "bench", testMatch: "*.bench.ts" }],
   workers: 1,
   reporter: "list",
   forbidOnly: true,

@@ -1,4 +1,4 @@
-// The server's answers, as internal/server/openapi.yaml describes them.
+// The server's answers, as internal/present/api/openapi.yaml describes them.
 
 export type Flow = "IDENTITY" | "TRANSFORMATION" | "AGGREGATION" | "FILTER" | "JOIN" | "GROUP_BY" | "SORT" | "REFERENCE" | "";
 export type Kind = "CTAS" | "CREATE_VIEW" | "DML";
@@ -15,17 +15,33 @@ export interface Match extends Named {
   column_name: string;
   domain: Domain;
   status: string;
+  description?: string;
 }
 
 export interface Column {
   name: string;
   masked: boolean;
+  data_type?: string;
+  description?: string;
 }
 
 export interface Gap {
   target: string;
   target_column: string;
   reason: string;
+}
+
+export interface Note {
+  code: string;
+  text: string;
+}
+
+export interface Tag extends Named {
+  column_name: string;
+  tag: string;
+  inherited_from: string;
+  inherited_from_namespace: string;
+  flow: Flow;
 }
 
 export interface GraphNode extends Named, Record<Direction, { hidden: number; open: boolean }> {
@@ -35,6 +51,9 @@ export interface GraphNode extends Named, Record<Direction, { hidden: number; op
   column_count: number;
   reason: "hops" | "expansion" | "path";
   gaps: Gap[];
+  description?: string;
+  owner?: string;
+  tags?: Tag[];
 }
 
 export interface Link {
@@ -48,6 +67,8 @@ export interface GraphEdge extends Link {
   indirect_flows: Flow[];
   kind: Kind;
   replaced: boolean;
+  /** Only on a bridge: what the values passed. */
+  through?: string[];
 }
 
 export interface Pair {
@@ -59,6 +80,8 @@ export interface Pair {
 export interface PathEdge extends Link, Pair {
   distance: number;
   replaced: boolean;
+  through?: string[];
+  expression?: string;
 }
 
 export interface HalfPath {
@@ -66,6 +89,7 @@ export interface HalfPath {
   object_edges: Link[];
   gaps: Gap[];
   past_dropped: Match[];
+  notes: Note[];
   truncated: boolean;
 }
 
@@ -94,6 +118,11 @@ export interface Process {
   scan_rows?: number;
   evidence?: "committed" | "unverified" | "unexecuted";
   lineage_kind?: Kind;
+  origin?: string;
+  routine?: string;
+  expression?: string;
+  through?: string[];
+  bridge?: "work_table" | "rebuild";
 }
 
 export interface Landmark extends Named {
@@ -101,9 +130,63 @@ export interface Landmark extends Named {
   last_seen: string;
 }
 
+export interface Use extends Named {
+  column_name: string;
+  how: "READ" | "WRITE" | "STAR";
+  via: string;
+  dependent_id: string;
+  kind: string;
+  used_by: string;
+  user_name: string;
+  application: string;
+  calls: number | null;
+  last_seen: string;
+  or_earlier: boolean;
+  query_text: string;
+  distance: number;
+  counts: boolean;
+}
+
+export interface Dependent extends Named {
+  column_name: string;
+  flows: Flow[];
+  via: string[];
+  through?: string[];
+  possible: boolean;
+  counts: boolean;
+  process: Process;
+}
+
+export interface Idle extends Named {
+  column_name: string;
+  written: boolean;
+  uncertain: boolean;
+}
+
+export interface Doubt {
+  id: string;
+  kind: string;
+  reason: string;
+  namespace: string;
+  database: string;
+  tables: string[];
+  everywhere: boolean;
+}
+
+export interface Place extends Tag {
+  roles: string[];
+  publications: string[];
+}
+
 export interface Answers {
+  impact: { start: Match; dependents: Dependent[]; uses: Use[]; older_uses: Use[]; objections: unknown[]; notes: Note[] };
+  unused: { unused: Idle[]; candidates: Idle[]; notes: Note[] };
+  gaps: { gaps: Doubt[]; notes: Note[] };
+  tagged: { places: Place[]; notes: Note[] };
+  tags: { tags: string[] };
+  renamed: { matches: Match[] };
   search: { matches: Match[]; next_offset: number | null };
-  object: { columns: Column[] };
+  object: { match: Match; columns: Column[] };
   trace: { edges: (Link & { source_namespace: string; target_namespace: string })[] };
   edge: { process: Process; pairs: (Pair & { query_id: string })[]; truncated: boolean };
   graph: Graph;

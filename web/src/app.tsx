@@ -5,17 +5,22 @@ import { Explorer } from "./explorer";
 import { Help } from "./help";
 import { Home } from "./home";
 import { fullName, visible } from "./names";
-import { home, useRoute } from "./route";
+import { GapsPage } from "./pages/gaps";
+import { TaggedPage, TagsPage } from "./pages/tagged";
+import { UnusedPage } from "./pages/unused";
+import { home, useRoute, type Route } from "./route";
 import { Search } from "./search";
+import { pageWords } from "./words";
 
 export function App() {
   const route = useRoute();
   const help = useRef<HTMLDialogElement>(null);
   const showHelp = () => help.current?.showModal();
   useShortcuts({ "?": showHelp });
+  const subject = pageWords.get(route.page) ?? fullName(route.name, route.of || !route.name ? "" : route.column);
   useEffect(() => {
-    document.title = route.name ? `${visible(fullName(route.name, route.of ? "" : route.column))} · Headwater` : "Headwater";
-  }, [route]);
+    document.title = subject ? `${visible(subject)} · Headwater` : "Headwater";
+  }, [subject]);
 
   return (
     <>
@@ -24,16 +29,23 @@ export function App() {
           <img src="icon.svg" alt="" width="26" height="26" />
           <span>Headwater</span>
         </RouteLink>
-        {route.name && <Search />}
+        {subject && <Search />}
         <div class="top-actions">
           <ThemeButton />
           <IconButton icon="help" label="Help and shortcuts" onClick={showHelp} />
         </div>
       </header>
-      {route.name ? <Explorer route={route} /> : <Home />}
+      <Page route={route} />
       <Help dialog={help} />
     </>
   );
+}
+
+function Page({ route }: { route: Route }) {
+  if (route.page === "unused") return <UnusedPage />;
+  if (route.page === "gaps") return <GapsPage />;
+  if (route.page === "tagged") return route.tag ? <TaggedPage key={route.tag} tag={route.tag} /> : <TagsPage />;
+  return route.name ? <Explorer route={route} /> : <Home />;
 }
 
 const themeKey = "headwater-theme";

@@ -1,16 +1,16 @@
 import { useMemo } from "preact/hooks";
 import { actionsFor } from "./actions";
-import type { Graph } from "./api";
+import type { Graph, Match } from "./api";
 import { RouteLink } from "./common/controls";
 import { useShortcuts } from "./common/shortcuts";
 import { Canvas } from "./graph/canvas";
 import { usePicture } from "./graph/layout";
 import { buildScene } from "./graph/scene";
-import { Failure, Message, Suggestions } from "./messages";
-import { visible } from "./names";
+import { Failure, Message, Names, Suggestions } from "./messages";
+import { fullName, namedBy, visible } from "./names";
 import { SidePanel } from "./panels/side-panel";
 import { useRequest, type Problem } from "./request";
-import { graphQuery, home, navigate, noColumn, noPanel, type Route } from "./route";
+import { defaultHops, graphQuery, home, navigate, noColumn, noPanel, type Route } from "./route";
 import { Toolbar } from "./toolbar";
 
 export function Explorer({ route: given }: { route: Route }) {
@@ -25,8 +25,8 @@ export function Explorer({ route: given }: { route: Route }) {
   useShortcuts({ Escape: actions.close, i: actions.toggleIndirect, c: actions.toggleColumns });
 
   if (problem) return <Failed problem={problem} route={given} retry={retry} />;
-  if (failure) return <Failed problem={{ status: 0, error: failure, hint: "Ask for fewer hops." }} route={given} retry={() => location.reload()} />;
-  if (graph?.nodes.length === 0) return <Dropped name={graph.start.object} />;
+  if (failure) return <Failed problem={{ status: 0, code: "too_many_rows", error: failure }} route={given} retry={() => location.reload()} />;
+  if (graph?.nodes.length === 0) return <Dropped start={graph.start} />;
   const busy = loading || picture?.scene !== scene;
   return (
     <main class="explorer" aria-busy={busy}>
@@ -51,25 +51,50 @@ function spelledOut(route: Route, { start }: Graph): Route {
   return { ...route, name: start.object, namespace: start.namespace, column: route.column || start.column_name };
 }
 
+/** Offers only the steps that can help: to ask for less where that was too much, or for what still exists. */
 function Failed({ problem, route, retry }: { problem: Problem; route: Route; retry: () => void }) {
+  const tooMuch = problem.code === "too_many_rows" || problem.code === "timeout";
+  const hops = Math.max(...[route.up, route.down].map((given) => (given === "" ? defaultHops : Number(given))));
+  const { name, namespace, column, of } = route;
+  const unknown = problem.code === "not_found";
+  // Either the start or the lit column is unknown.
+  const start = useRequest("object", unknown && column ? { name, namespace } : null);
+  if (start.loading) return <main class="page" />;
+  const owner = of && start.data ? namedBy(of) : { object: name, namespace };
+  const step = (label: string, changes: Partial<Route>) => (
+    <button type="button" class="text-button" onClick={() => navigate({ ...route, ...noPanel, ...changes })}>
+      {label}
+    </button>
+  );
   return (
     <main class="page">
-      <Failure problem={problem} retry={retry} name={route.name} />
-      {route.column && problem.status !== 401 && (
-        <button type="button" class="text-button" onClick={() => navigate({ ...route, ...noColumn, ...noPanel })}>
-          Open it without the column
-        </button>
-      )}
+      <Failure problem={problem} retry={retry} name={fullName(owner.object, start.data || !of ? column : "")} namespace={owner.namespace}>
+        {tooMuch && hops > 1 && step("Show one hop each way", { up: "1", down: "1", expand: [], unfold: [] })}
+        {column && (tooMuch || start.data) && step("Open it without the column", noColumn)}
+      </Failure>
     </main>
   );
 }
 
-function Dropped({ name }: { name: string }) {
+function Dropped({ start }: { start: Match }) {
+  const { object, namespace, column_name: column } = start;
+  const owner = useRequest("object", column ? { name: object, namespace, domain: "TABLE" } : null);
+  // Another object may have had the name too, and live on under a new one.
+  const renamed = useRequest("renamed", { name: fullName(object, column), namespace });
+  if (owner.loading) return <main class="page" />;
+  const table = owner.data?.match.status === "DROPPED" ? undefined : owner.data?.match;
   return (
     <main class="page">
-      <Message icon="TABLE" title="This object was dropped">
-        <p>{visible(name)} no longer exists, so no lineage passes through it.</p>
-        <Suggestions name={name} />
+      <Message icon={table ? "COLUMN" : "TABLE"} title={`This ${table ? "column" : "object"} was dropped`}>
+        <p>{visible(fullName(object, table ? column : ""))} no longer exists, so no walk starts from it.</p>
+        {table && <Names label="Its table" matches={[table]} />}
+        {!!renamed.data?.matches.length && (
+          <>
+            <p class="muted">This once had the name too</p>
+            <Names label="Present names" matches={renamed.data.matches} />
+          </>
+        )}
+        {!table && <Suggestions name={object} />}
         <RouteLink to={home} class="button">
           Start over
         </RouteLink>

@@ -24,7 +24,7 @@ export function Help({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }
           <IconButton icon="close" label="Close help" onClick={close} />
         </header>
         <p>
-          Data flows from left to right. Click a <b>column</b> to light its whole path, a <b>line</b> for the statement behind it, and a{" "}
+          Data flows from left to right. Click a <b>column</b> to light its whole path and see who uses it, a <b>line</b> for the statement behind it, and a{" "}
           <b>+</b> for one more hop. Double-click a table to start from it. Drag to pan, and scroll to zoom.
         </p>
         <dl>

@@ -4,9 +4,9 @@ import { ObjectName } from "./common/object-name";
 import { Failure, Message } from "./messages";
 import { idOf } from "./names";
 import { useRequest } from "./request";
-import { routeTo } from "./route";
+import { home, routeTo } from "./route";
 import { Search } from "./search";
-import { ago, count } from "./words";
+import { ago, count, pageWords } from "./words";
 
 export function Home() {
   const { data, problem, retry } = useRequest("overview", {});
@@ -33,6 +33,13 @@ export function Home() {
         <p class="home-counts">
           {data && [count(data.objects, "object"), count(data.edges, "edge"), data.gaps > 0 && count(data.gaps, "gap")].filter(Boolean).join(" · ")}
         </p>
+        <nav class="home-pages" aria-label="Lists">
+          {[...pageWords].map(([page, title]) => (
+            <RouteLink key={page} to={{ ...home, page }} class="button">
+              {title}
+            </RouteLink>
+          ))}
+        </nav>
         {data && data.edges > 0 && (
           <div class="home-lists">
             <Landmarks title="Recently written" items={data.recent} note={(item) => ago(item.last_seen)} />
@@ -69,8 +76,8 @@ function NothingYet({ retry }: { retry: () => void }) {
       <dl class="commands">
         <dt>Publish a file of events</dt>
         <dd>ingest publish events.jsonl --wait</dd>
-        <dt>Follow a PostgreSQL server</dt>
-        <dd>ingest capture --help</dd>
+        <dt>Read a PostgreSQL database</dt>
+        <dd>ingest scan --source postgres://…</dd>
         <dt>Look around an example warehouse</dt>
         <dd>ingest demo --serve</dd>
       </dl>

@@ -6,5 +6,6 @@ import "./styles/search.css";
 import "./styles/canvas.css";
 import "./styles/cards.css";
 import "./styles/panel.css";
+import "./styles/report.css";
 
 render(<App />, document.body);

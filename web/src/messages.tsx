@@ -1,11 +1,12 @@
 // What the page says when it has no graph to show.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Match } from "./api";
 import { RouteLink } from "./common/controls";
 import { Icon, type IconName } from "./common/icon";
 import { ObjectName } from "./common/object-name";
 import { nameParts, visible } from "./names";
-import { hasToken, setToken, useRequest, type Problem } from "./request";
+import { hasToken, isPassing, setToken, useRequest, type Problem } from "./request";
 import { home, routeTo } from "./route";
 import { capitalized } from "./words";
 
@@ -32,27 +33,50 @@ const titles: Record<string, string> = {
   not_migrated: "The database is not set up",
 };
 
-/** `name` is what was asked for, so that similar names can be offered. */
-export function Failure({ problem, retry, name = "" }: { problem: Problem; retry: () => void; name?: string }) {
-  if (problem.status === 401) return <TokenForm />;
+interface FailureProps {
+  problem: Problem;
+  retry: () => void;
+  /** What was asked for, so that other names can be offered. */
+  name?: string;
+  namespace?: string;
+  /** Further ways out. */
+  children?: ComponentChildren;
+}
+
+export function Failure({ problem, retry, name = "", namespace = "", children }: FailureProps) {
   const ofName = problem.code === "not_found" || problem.code === "ambiguous";
-  const lasting = ofName || problem.code === "bad_request";
+  const renamed = useRequest("renamed", problem.code === "not_found" && name ? { name, namespace } : null);
+  if (problem.status === 401) return <TokenForm />;
+  if (renamed.loading) return null;
+  if (renamed.data?.matches.length) return <Renamed name={name} matches={renamed.data.matches} />;
+  // These hints speak of quotes and parameters. The page has its list and its buttons for that.
+  const hint = problem.code === "ambiguous" || problem.code === "too_many_rows" ? "" : problem.hint;
   return (
     <Message icon={ofName ? "search" : "warning"} title={titles[problem.code ?? ""] ?? "The lineage could not be loaded"}>
       <div role="alert">
         <p>{visible(capitalized(problem.error))}</p>
-        {problem.hint && <p class="muted">{visible(problem.hint)}</p>}
+        {hint && <p class="muted">{visible(hint)}</p>}
       </div>
       {ofName && name && <Suggestions name={name} />}
-      {lasting ? (
-        <RouteLink to={home} class="button">
-          Start over
-        </RouteLink>
-      ) : (
+      {children}
+      {isPassing(problem) ? (
         <button type="button" class="button" onClick={retry}>
           Try again
         </button>
+      ) : (
+        <RouteLink to={home} class="button">
+          Start over
+        </RouteLink>
       )}
+    </Message>
+  );
+}
+
+function Renamed({ name, matches }: { name: string; matches: Match[] }) {
+  return (
+    <Message icon="search" title="That name has changed">
+      <p role="alert">{visible(name)} is now called:</p>
+      <Names label="Present names" matches={matches} />
     </Message>
   );
 }
@@ -62,11 +86,20 @@ export function Suggestions({ name }: { name: string }) {
   const whole = useRequest("search", { q: title, limit: 6 });
   // A misspelt name usually begins right.
   const begun = useRequest("search", whole.data?.matches.length === 0 ? { q: title.slice(0, 3), limit: 6 } : null);
-  const data = begun.data ?? whole.data;
-  if (!data?.matches.length) return null;
+  const matches = (begun.data ?? whole.data)?.matches ?? [];
+  if (matches.length === 0) return null;
   return (
-    <ul class="list boxed" aria-label="Similar names">
-      {data.matches.map((match, i) => (
+    <>
+      <p class="muted">Similar names</p>
+      <Names label="Similar names" matches={matches} />
+    </>
+  );
+}
+
+export function Names({ label, matches }: { label: string; matches: Match[] }) {
+  return (
+    <ul class="list boxed" aria-label={label}>
+      {matches.map((match, i) => (
         <li key={i}>
           <RouteLink to={routeTo(match, match.column_name)} class="item">
             <ObjectName of={match} column={match.column_name} domain={match.domain} />

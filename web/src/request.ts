@@ -35,7 +35,15 @@ export function queryString(query: Query): string {
   return parameters.toString().replaceAll("%3A", ":");
 }
 
-async function ask<R extends keyof Answers>(url: string, signal: AbortSignal): Promise<Pick<Request<Answers[R]>, "data" | "problem">> {
+// Longer than the server's own limit by default, so that its error comes first. Each retry waits longer.
+const patience = 20_000;
+
+/** Whether asking again may help: the server was away or failed, or its answer broke off. */
+export const isPassing = ({ status, code }: Problem) => (status === 0 && code !== "too_many_rows") || status >= 500 || status === 200;
+
+type Outcome<R extends keyof Answers> = Pick<Request<Answers[R]>, "data" | "problem">;
+
+async function ask<R extends keyof Answers>(url: string, signal: AbortSignal): Promise<Outcome<R>> {
   const token = sessionStorage.getItem(tokenKey);
   let status = 0;
   try {
@@ -44,8 +52,8 @@ async function ask<R extends keyof Answers>(url: string, signal: AbortSignal): P
     const body: unknown = await response.json();
     return response.ok ? { data: body as Answers[R] } : { problem: { ...(body as Problem), status } };
   } catch {
-    const error = status === 0 ? "The server did not answer." : `The server's answer (HTTP ${status}) could not be read.`;
-    return { problem: { status, error, hint: "Check that it is still running." } };
+    if (status === 0) return { problem: { status, error: "The server did not answer.", hint: "Check your connection, and that it is running." } };
+    return { problem: { status, error: `The server's answer (HTTP ${status}) could not be read.`, hint: "A proxy may have answered in its place." } };
   }
 }
 
@@ -61,13 +69,20 @@ export function useRequest<R extends keyof Answers>(route: R, query: Query | nul
       return undefined;
     }
     const abort = new AbortController();
+    const wait = patience * Math.min(attempt + 1, 6);
+    const deadline = setTimeout(() => {
+      abort.abort();
+      setLast({ url, attempt, problem: { status: 0, code: "timeout", error: `The server gave no answer within ${wait / 1000} seconds.` } });
+    }, wait);
     const timer = setTimeout(() => {
       void ask<R>(url, abort.signal).then((outcome) => {
+        clearTimeout(deadline);
         if (!abort.signal.aborted) setLast({ url, attempt, ...outcome });
       });
     }, delay);
     return () => {
       clearTimeout(timer);
+      clearTimeout(deadline);
       abort.abort();
     };
   }, [url, attempt, delay]);

@@ -5,6 +5,9 @@ import { namedBy } from "./names";
 import { queryString, type Query } from "./request";
 
 export interface Route {
+  /** A list in place of the graph: "unused", "gaps" or "tagged", the last with its tag. */
+  page: string;
+  tag: string;
   name: string;
   namespace: string;
   /** Hops each way. Empty is the server's default. */
@@ -37,6 +40,8 @@ function parse(search: string): Route {
   const parameters = new URLSearchParams(search);
   const text = (name: string) => parameters.get(name) ?? "";
   return {
+    page: text("page"),
+    tag: text("tag"),
     name: text("name"),
     namespace: text("namespace"),
     up: text("up"),
@@ -66,6 +71,8 @@ export function hrefOf(route: Route): string {
 export function routeTo({ object, namespace }: Named, column = ""): Route {
   return { ...home, name: object, namespace, column, indirect: parse(location.search).indirect };
 }
+
+export const pageRoute = (page: "unused" | "gaps" | "tagged", tag = ""): Route => ({ ...home, page, tag });
 
 export const sideId = (node: string, direction: Direction) => `${direction === "upstream" ? "up" : "down"}:${node}`;
 

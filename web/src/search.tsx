@@ -1,17 +1,18 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Match } from "./api";
 import { classes } from "./common/controls";
 import { Icon } from "./common/icon";
 import { ObjectName } from "./common/object-name";
 import { useShortcuts } from "./common/shortcuts";
 import { visible } from "./names";
-import { useRequest } from "./request";
+import { isPassing, useRequest } from "./request";
 import { navigate, routeTo } from "./route";
 import { capitalized, domainWords } from "./words";
 
 const pageSize = 20;
 const mostMatches = 200;
 const typingPause = 90;
+const retryPause = 2000;
 
 export function Search({ large = false }: { large?: boolean }) {
   const input = useRef<HTMLInputElement>(null);
@@ -22,10 +23,12 @@ export function Search({ large = false }: { large?: boolean }) {
   // Enter may come before the answer does, and must not choose among the matches of older text.
   const [entered, setEntered] = useState(false);
   const q = text.trim();
-  const { data, problem, loading } = useRequest("search", q ? { q, limit } : null, typingPause);
+  const { data, problem, loading, retry } = useRequest("search", q ? { q, limit } : null, typingPause);
+  // A failure stays in view while it is tried again.
+  const [failure, setFailure] = useState<string>();
   const matches = data?.matches ?? [];
   const hasMore = typeof data?.next_offset === "number";
-  const open = focused && q !== "" && (data ?? problem) !== undefined;
+  const open = focused && q !== "" && (data !== undefined || failure !== undefined);
 
   const type = (value: string) => {
     setText(value);
@@ -52,6 +55,12 @@ export function Search({ large = false }: { large?: boolean }) {
     event.preventDefault();
   };
 
+  useEffect(() => {
+    if (!loading) setFailure(problem && capitalized(problem.error) + (isPassing(problem) ? " Trying again…" : ""));
+    if (!problem || !isPassing(problem) || !focused) return undefined;
+    const timer = setTimeout(retry, retryPause);
+    return () => clearTimeout(timer);
+  }, [problem, loading, focused]);
   useShortcuts({ "/": () => input.current?.focus() });
   useLayoutEffect(() => {
     if (large) input.current?.focus();
@@ -88,7 +97,7 @@ export function Search({ large = false }: { large?: boolean }) {
         <div class="search-popup" onMouseDown={(event) => event.preventDefault()}>
           {matches.length > 0 && <Matches {...{ matches, q, active, setActive, choose, loadMore }} />}
           <p role="status">
-            {problem && capitalized(problem.error)}
+            {!data && failure}
             {data && matches.length === 0 && (loading ? "Searching…" : `No table or column is named like “${visible(q)}”.`)}
             {hasMore && limit === mostMatches && "There are more matches. Type more of the name."}
           </p>
@@ -118,7 +127,10 @@ function Matches({ matches, q, active, setActive, choose, loadMore }: MatchesPro
     >
       {matches.map((match, i) => (
         <li key={i} id={`match-${i}`} role="option" aria-selected={i === active} onPointerMove={() => setActive(i)} onClick={() => choose(match)}>
-          <ObjectName of={match} column={match.column_name} domain={match.domain} mark={q} />
+          <span class="stacked">
+            <ObjectName of={match} column={match.column_name} domain={match.domain} mark={q} />
+            {match.description && <span class="search-description">{visible(match.description.replace(/\s+/g, " "))}</span>}
+          </span>
           <span class="search-domain">{domainWords[match.domain]}</span>
         </li>
       ))}

@@ -1,4 +1,5 @@
 import type { Direction, Domain, Flow, Kind } from "./api";
+import { visible } from "./names";
 
 export const flowWords: Record<Flow, string> = {
   IDENTITY: "copied",
@@ -14,6 +15,8 @@ export const flowWords: Record<Flow, string> = {
 
 export const flowMarks: Partial<Record<Flow, string>> = { TRANSFORMATION: "ƒ", AGGREGATION: "Σ" };
 export const replacedMark = "↻";
+export const bridgeMark = "⋯";
+export const pageWords = new Map([["unused", "Unused columns"], ["gaps", "Gaps and blind spots"], ["tagged", "Tags"]]);
 export const kindWords: Record<Kind, string> = { CTAS: "Create table as", CREATE_VIEW: "Create view", DML: "Write" };
 export const domainWords: Record<Domain, string> = { TABLE: "Table", VIEW: "View", STAGE: "Stage", COLUMN: "Column" };
 export const neighborWords: Record<Direction, string> = { upstream: "source", downstream: "target" };
@@ -22,6 +25,9 @@ const numbers = new Intl.NumberFormat("en");
 export const number = (n: number) => numbers.format(n);
 export const count = (n: number, noun: string) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A type as short as a card needs it: "timestamp" for "timestamp with time zone". */
+export const typeWord = (type: string) => visible(type.replace("character varying", "varchar").replace(/[ (<].*?(\[\])?$/s, "$1").slice(0, 12));
 
 export function duration(milliseconds: number): string {
   if (milliseconds < 1000) return `${Number(milliseconds.toPrecision(3))} ms`;

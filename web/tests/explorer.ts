@@ -1,7 +1,15 @@
-// What the tests share. The graphs are those of internal/server/servertest.
+// What the tests share. The graphs are those of internal/testing/graphtest.
+import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 
 export { expect };
+
+/** Each serves a tenant of its own. */
+export const servers = {
+  changes: process.env.CHANGES_URL ?? "",
+  healthy: process.env.HEALTHY_URL ?? "",
+  troubled: process.env.TROUBLED_URL ?? "",
+};
 
 export class Explorer {
   readonly panel: Locator;
@@ -12,8 +20,8 @@ export class Explorer {
     this.cards = page.locator(".card:not(.fold)");
   }
 
-  async open(query: string): Promise<void> {
-    await this.page.goto(`/?${query}`);
+  async open(query: string, server = ""): Promise<void> {
+    await this.page.goto(`${server}/?${query}`);
     await this.settled();
   }
 
@@ -31,6 +39,21 @@ export class Explorer {
 
   button(name: string | RegExp): Locator {
     return this.page.getByRole("button", { name });
+  }
+
+  region(name: string): Locator {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  async tabTo(target: Locator): Promise<void> {
+    await expect(target).toBeVisible();
+    for (let i = 0; i < 40 && !(await target.evaluate((element) => element === document.activeElement)); i++) await this.page.keyboard.press("Tab");
+    await expect(target).toBeFocused();
+  }
+
+  async violations(): Promise<string[]> {
+    const results = await new AxeBuilder({ page: this.page }).setLegacyMode().analyze();
+    return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
   }
 
   /** The lit columns, from left to right. */

@@ -58,7 +58,7 @@ test("hops, expansion and indirect lineage", async ({ page, explorer }) => {
 
   await page.getByRole("switch", { name: "Indirect" }).click();
   await explorer.column("raw.holidays", "day").click();
-  await expect(explorer.panel.getByRole("listitem")).toContainText([/revenue marts.*filter/, "board.month", "board.revenue"]);
+  await expect(explorer.region("Affects").getByRole("listitem")).toContainText([/revenue marts.*filter/, "board.month", "board.revenue"]);
   await expect(explorer.card("marts.revenue").locator(".row.lit"), "a filter affects every column").toHaveText(["day", "country", "total"]);
   await explorer.clickWire("holidays.day → revenue (filter)");
   await expect(explorer.panel.locator("pre")).toContainText("NOT IN");
@@ -105,8 +105,7 @@ test("the keyboard alone gets from a search to a statement", async ({ page, expl
   await press("ArrowRight", "ArrowRight", "ArrowRight");
   await expect(explorer.column("marts.board", "revenue")).toBeFocused();
 
-  const statement = explorer.button("Statement from orders to paid_orders");
-  for (let i = 0; i < 12 && !(await statement.evaluate((button) => button === document.activeElement)); i++) await press("Tab");
+  await explorer.tabTo(explorer.button("Statement from orders to paid_orders"));
   await press("Enter");
   await expect(explorer.panel.locator("pre")).toContainText("CREATE VIEW");
   await press("Escape");

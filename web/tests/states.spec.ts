@@ -1,4 +1,3 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test } from "./explorer";
 
 test("markup, quotes and escapes stay text", async ({ page, explorer }) => {
@@ -99,19 +98,15 @@ test("a token is asked for, and stays out of the link", async ({ page, explorer 
 });
 
 test("both themes pass axe's checks, and the choice is kept", async ({ page, explorer }) => {
-  const violations = async () => {
-    const results = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-  };
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await explorer.open("name=marts.revenue.total&indirect=true");
   const light = await background();
-  expect(await violations()).toEqual([]);
+  expect(await explorer.violations()).toEqual([]);
 
   await explorer.button("Use the dark theme").click();
   await explorer.button("Statement from sales to revenue").click();
   await page.reload();
   await expect(explorer.panel.locator("pre")).toBeVisible();
   expect(await background()).not.toBe(light);
-  expect(await violations()).toEqual([]);
+  expect(await explorer.violations()).toEqual([]);
 });

@@ -21,7 +21,7 @@ export function ObjectName(props: { of: Named; beside?: Named; column?: string; 
     <span class="object-name">
       {props.domain && <Icon name={props.domain} />}
       <span class="object-title">
-        {props.column && <span class="object-owner">{marked(title, props.mark)}.</span>}
+        {props.column && <span class="object-owner">{marked(title, props.mark)}.<wbr /></span>}
         {marked(props.column ? visible(props.column) : title, props.mark)}
       </span>{" "}
       <span class="object-place">{props.beside ? placeBeside(props.of, props.beside) : placeOf(props.of)}</span>

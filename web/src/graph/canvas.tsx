@@ -4,6 +4,7 @@ import { classes, IconButton } from "../common/controls";
 import { useShortcuts } from "../common/shortcuts";
 import type { Route } from "../route";
 import { FoldCardView, ObjectCardView } from "./cards";
+import { bindDoubleClick } from "./double-click";
 import { reframe } from "./framing";
 import { middle } from "./geometry";
 import { bindGestures } from "./gestures";
@@ -28,6 +29,7 @@ export function Canvas({ picture, route, actions }: { picture: Picture; route: R
     if (!frame.current || !world.current) return undefined;
     const [created, unmounted] = [new Viewport(frame.current, world.current), new AbortController()];
     bindGestures(frame.current, created, unmounted.signal);
+    bindDoubleClick(actions.startFrom, unmounted.signal);
     setViewport(created);
     return () => unmounted.abort();
   }, []);

@@ -2,11 +2,10 @@ import type { Actions } from "../actions";
 import { directions, type Direction, type GraphNode } from "../api";
 import { classes } from "../common/controls";
 import { Icon } from "../common/icon";
-import { placeOf } from "../common/object-name";
 import { nameParts, visible } from "../names";
 import { sideId } from "../route";
 import type { ViewProps } from "../toolbar";
-import { count, domainWords, neighborWords, number } from "../words";
+import { count, domainWords, neighborWords, number, typeWord } from "../words";
 import type { Box } from "./geometry";
 import type { FoldCard, ObjectCard, Row } from "./scene";
 
@@ -15,28 +14,27 @@ const position = ({ x, y, width, height }: Box) => ({ left: `${x}px`, top: `${y}
 export function ObjectCardView({ card, scene, route, actions }: ViewProps & { card: ObjectCard & Box }) {
   const { node, rows, unlisted, unlistedLit } = card;
   const isRoot = node === scene.root;
-  const place = [placeOf(node, scene.spansNamespaces), rows.length === 0 && unlisted > 0 && count(unlisted, "column")];
   return (
     <div
       class={classes("card", card.light && `lit ${card.light}`, isRoot && "root", route.details === card.id && "selected")}
       style={position(card)}
       data-card={card.id}
       role="group"
-      aria-label={node.object}
+      aria-label={card.label}
     >
       <button
         type="button"
         class="card-header"
         tabIndex={isRoot ? 0 : -1}
-        title={visible(node.object)}
+        title={[card.label, node.description ?? ""].filter(Boolean).map(visible).join("\n")}
         onClick={() => actions.showObject(card.id)}
-        onDblClick={() => actions.startFrom(card.id)}
       >
         <Icon name={node.domain} label={domainWords[node.domain]} />
         <span class="card-name">
           <Clipped class="card-title" text={nameParts(node.object).title} />
-          <span class="card-place">{place.filter(Boolean).join(" · ")}</span>
+          <Clipped class="card-place" text={card.place} />
         </span>
+        <TagMark node={node} column="" />
         {node.gaps.length > 0 && <Icon name="warning" label="Some sources are unknown" />}
       </button>
       {rows.length > 0 && (
@@ -79,14 +77,21 @@ function ColumnRow({ node, row, actions }: { node: GraphNode; row: Row; actions:
       data-column={row.name}
       aria-pressed={chosen}
       aria-label={visible(row.name)}
-      title={visible(row.name)}
+      title={[row.name, row.data_type ?? "", row.description ?? ""].filter(Boolean).map(visible).join("\n")}
       onClick={() => (chosen ? actions.clearPath() : actions.light(node.id, row.name))}
     >
       <Clipped class="row-name" text={visible(row.name)} />
+      {row.data_type && <span class="row-type">{typeWord(row.data_type)}</span>}
+      <TagMark node={node} column={row.name} />
       {row.masked && <Icon name="lock" label="Masked" />}
       {node.gaps.some((gap) => gap.target_column === row.name) && <Icon name="warning" label="Some sources are unknown" />}
     </button>
   );
+}
+
+function TagMark({ node, column }: { node: GraphNode; column: string }) {
+  const tags = new Set(node.tags?.filter((tag) => tag.column_name === column).map(({ tag }) => visible(tag)));
+  return tags.size > 0 ? <Icon name="tag" label={`Tagged ${[...tags].join(", ")}`} /> : null;
 }
 
 function HopButton({ node, direction, scene, route, actions }: ViewProps & { node: GraphNode; direction: Direction }) {

@@ -1,11 +1,12 @@
 // What is written over the canvas: the key to the wires, and what the picture lacks.
 import { directions } from "../api";
 import type { ViewProps } from "../toolbar";
-import { number, replacedMark } from "../words";
+import { bridgeMark, number, replacedMark } from "../words";
 
 export function Legend({ scene, route }: Omit<ViewProps, "actions">) {
   const { path, edges } = scene.graph;
   if (!path && edges.length === 0) return null;
+  const drawn = path ? [...path.upstream.edges, ...path.downstream.edges] : edges;
   return (
     <ul class="legend floating" aria-label="Key">
       {path ? (
@@ -18,7 +19,8 @@ export function Legend({ scene, route }: Omit<ViewProps, "actions">) {
       ) : (
         <li>{scene.root.column_count > 0 ? "Click a column to light its path, or a line for its statement" : "Click a line for its statement"}</li>
       )}
-      {(path ? [...path.upstream.edges, ...path.downstream.edges] : edges).some((edge) => edge.replaced) && <li><b>{replacedMark}</b>source rebuilt</li>}
+      {drawn.some((edge) => edge.through) && <li><b>{bridgeMark}</b>bridge</li>}
+      {drawn.some((edge) => edge.replaced) && <li><b>{replacedMark}</b>source rebuilt</li>}
       {route.indirect && <li><span class="swatch dashed" />decides rows</li>}
     </ul>
   );
@@ -50,7 +52,10 @@ export function Notice({ scene: { graph, root }, route, actions }: ViewProps) {
         <button type="button" class="text-button" onClick={actions.toggleIndirect}>
           Look for indirect uses
         </button>
-      )}
+      )}{" "}
+      <button type="button" class="text-button" onClick={() => actions.showObject(root.id)}>
+        See who uses it
+      </button>
     </p>
   );
 }

@@ -1,8 +1,9 @@
 // Decides what cards there are, and how large. Where they go is the layout's job.
 import { directions, type Column, type Direction, type Graph, type GraphNode, type Link } from "../api";
+import { placeOf } from "../common/object-name";
 import { nameParts } from "../names";
 import { sideId } from "../route";
-import { count, neighborWords, number } from "../words";
+import { count, neighborWords, number, typeWord } from "../words";
 import { clamp } from "./geometry";
 import { append, farEnd, litColumns, nearEnd, type Light } from "./path";
 import { textWidth } from "./text-width";
@@ -13,7 +14,7 @@ export const rowHeight = 22;
 export const rowsPadding = 4;
 
 const leastWidth = 164;
-const mostWidth = 270;
+const mostWidth = 340;
 const titleFont = "620 13.5px";
 const placeFont = "11px";
 const mostRows = 12;
@@ -33,6 +34,9 @@ interface Sized {
 export interface ObjectCard extends Sized {
   kind: "object";
   node: GraphNode;
+  /** Its full name, with its namespace where another card has the same. */
+  label: string;
+  place: string;
   rows: Row[];
   /** Columns without a row, and how many of them are on the path. */
   unlisted: number;
@@ -56,8 +60,6 @@ export interface Scene {
   cards: Map<string, Card>;
   links: Link[];
   showsColumns: boolean;
-  /** Whether the nodes are of several namespaces, so that cards must say which. */
-  spansNamespaces: boolean;
 }
 
 /** `columns` is the user's choice, if any, and `opened` a node whose columns are listed regardless. */
@@ -69,9 +71,16 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
   // What decides an object's rows affects all its columns, also those that lead nowhere.
   const decided = new Set(graph.path?.downstream.edges.filter((edge) => edge.target_column === "").map((edge) => edge.target));
   const cards = new Map<string, Card>();
+  const spansNamespaces = graph.nodes.some((node) => node.namespace !== root.namespace);
+  const namesakes = new Map<string, GraphNode[]>();
+  for (const node of graph.nodes) append(namesakes, node.object, node);
   for (const node of graph.nodes) {
+    const names = {
+      label: namesakes.get(node.object)?.length === 1 ? node.object : `${node.object} in ${node.namespace}`,
+      place: placeOf(node, spansNamespaces),
+    };
     const roomy = node.id === opened || (node === root && columns !== "hide");
-    cards.set(node.id, objectCard(node, roomy ? mostRows : rowsEach, lit.get(node.id) ?? new Map<string, Light>(), decided.has(node.id)));
+    cards.set(node.id, objectCard(node, names, roomy ? mostRows : rowsEach, lit.get(node.id) ?? new Map<string, Light>(), decided.has(node.id)));
   }
 
   const links: Link[] = graph.edges.map(({ source, target }) => ({ source, target }));
@@ -89,8 +98,7 @@ export function buildScene(graph: Graph, columns: string, opened: string): Scene
       links.push(direction === "upstream" ? { source: id, target: node.id } : { source: node.id, target: id });
     }
   }
-  const spansNamespaces = graph.nodes.some((node) => node.namespace !== root.namespace);
-  return { graph, root, cards, links, showsColumns: rowsEach > 0, spansNamespaces };
+  return { graph, root, cards, links, showsColumns: rowsEach > 0 };
 }
 
 function foldCard(node: GraphNode, direction: Direction, onPath: number): FoldCard {
@@ -101,7 +109,7 @@ function foldCard(node: GraphNode, direction: Direction, onPath: number): FoldCa
 }
 
 /** Lit columns take the places of the last unlit ones, so that a click seldom moves any card. */
-function objectCard(node: GraphNode, room: number, lit: Map<string, Light>, allAffected: boolean): ObjectCard {
+function objectCard(node: GraphNode, names: Pick<ObjectCard, "label" | "place">, room: number, lit: Map<string, Light>, allAffected: boolean): ObjectCard {
   const litNames = [...lit.keys()].filter((name) => name !== "");
   const shownLit = new Set(litNames.slice(0, mostLitRows));
   // "1 more column" would take the room of that column.
@@ -116,15 +124,18 @@ function objectCard(node: GraphNode, room: number, lit: Map<string, Light>, allA
   const lines = rows.length + (rows.length > 0 && unlisted > 0 ? 1 : 0);
   const height = headerHeight + (lines > 0 ? lines * rowHeight + 2 * rowsPadding : 0);
   const unlistedLit = allAffected ? unlisted : litNames.length - rows.filter((row) => row.light).length;
-  return { kind: "object", id: node.id, node, rows, unlisted, unlistedLit, width: Math.max(widthFor(node, rows), unlistedLit > 0 ? 190 : 0), height, light: lit.values().next().value };
+  const place = [names.place, rows.length === 0 && unlisted > 0 && count(unlisted, "column")].filter(Boolean).join(" · ");
+  const width = Math.max(widthFor(node, place, rows), unlistedLit > 0 ? 190 : 0);
+  return { kind: "object", id: node.id, node, label: names.label, place, rows, unlisted, unlistedLit, width, height, light: lit.values().next().value };
 }
 
-/** What does not fit is clipped, and has a tooltip. */
-function widthFor(node: GraphNode, rows: Row[]): number {
-  const { title, scope } = nameParts(node.object);
-  const place = rows.length > 0 ? scope : `${scope} · ${count(node.column_count, "column")}`;
-  const header = Math.max(textWidth(title, titleFont), textWidth(place, placeFont)) + (node.gaps.length > 0 ? 77 : 52);
-  return Math.round(clamp(Math.max(header, ...rows.map((row) => row.name.length * 7.3 + 40)), leastWidth, mostWidth));
+/** A name that does not fit is clipped, and has a tooltip. The place always fits, since it tells namesakes apart. */
+function widthFor(node: GraphNode, place: string, rows: Row[]): number {
+  const tagged = new Set(node.tags?.map((tag) => tag.column_name));
+  const margins = 52 + (node.gaps.length > 0 ? 25 : 0) + (tagged.has("") ? 25 : 0);
+  const rowWidth = ({ name, data_type: type }: Row) => name.length * 7.3 + 40 + (type ? typeWord(type).length * 6.4 + 10 : 0) + (tagged.has(name) ? 17 : 0);
+  const names = Math.max(textWidth(nameParts(node.object).title, titleFont) + margins, ...rows.map(rowWidth));
+  return Math.round(Math.max(clamp(names, leastWidth, mostWidth), Math.min(textWidth(place, placeFont) + margins, 2 * mostWidth)));
 }
 
 /**

@@ -25,7 +25,7 @@ export function WireLayer({ picture, route, actions }: { picture: Picture; route
   const draw = (wire: Wire) => (
     <g
       key={wire.key}
-      class={classes("wire", wire.style, wire.light && `lit ${wire.light}`, selected(wire) && (wire.light ?? !litSelection) && "selected", ofSelectedCard(wire) && "near")}
+      class={classes("wire", wire.style, wire.bridge && "bridge", wire.light && `lit ${wire.light}`, selected(wire) && (wire.light ?? !litSelection) && "selected", ofSelectedCard(wire) && "near")}
       onClick={() => open(wire)}
     >
       <title>{wire.label}</title>

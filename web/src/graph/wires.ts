@@ -2,7 +2,7 @@
 import { directions, type Direction, type GraphEdge, type Link, type Pair, type PathEdge } from "../api";
 import { titleOf, visible } from "../names";
 import { sideId } from "../route";
-import { flowMarks, flowWords, replacedMark } from "../words";
+import { bridgeMark, flowMarks, flowWords, replacedMark } from "../words";
 import type { Point } from "./geometry";
 import { linkKey, type Picture, type Placed } from "./layout";
 import { farEnd, nearEnd } from "./path";
@@ -17,8 +17,9 @@ export interface Wire {
   line: string;
   arrow: string;
   style: "direct" | "indirect" | "unmapped";
+  bridge: boolean;
   light?: Direction;
-  /** The sign of its flow or of a rebuilt source, and the places where that may stand, best first. */
+  /** The sign of its flow, a bridge or a rebuilt source, and the places where that may stand, best first. */
   mark?: { text: string; places: Point[] };
 }
 
@@ -36,7 +37,7 @@ export function objectWires(picture: Picture): Wire[] {
   const edges = new Map(picture.scene.graph.edges.map((edge) => [linkKey(edge), edge]));
   return picture.scene.links.flatMap((link) => {
     const edge = edges.get(linkKey(link));
-    return wire(picture, link, edge?.direct === false ? "indirect" : "direct", edge ? describe(edge) : "", edge?.replaced) ?? [];
+    return wire(picture, link, edge?.direct === false ? "indirect" : "direct", edge ? describe(edge) : "", edge) ?? [];
   });
 }
 
@@ -52,7 +53,7 @@ export function pathWires(picture: Picture): Wire[] {
       const folded = light === "upstream" ? { source: fold, source_column: "" } : { target: fold, target_column: "" };
       const edge = picture.cards.has(farEnd(step, light)) ? step : { ...step, ...folded };
       const style = step.flow === undefined ? "unmapped" : step.target_column ? "direct" : "indirect";
-      const drawn = wire(picture, edge, style, flowWords[step.flow ?? ""], step.replaced);
+      const drawn = wire(picture, edge, style, flowWords[step.flow ?? ""], step);
       if (drawn && !wires.has(drawn.key)) wires.set(drawn.key, { ...drawn, light });
     }
   }
@@ -80,7 +81,10 @@ function describe(edge: GraphEdge): string {
   return flows.map((flow) => flowWords[flow]).join(", ");
 }
 
-function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: string, replaced = false): Wire | undefined {
+/** What has happened on an edge's way since its statement ran. */
+type Past = Partial<Pick<GraphEdge, "replaced" | "through">>;
+
+function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: string, past: Past = {}): Wire | undefined {
   const [source, target] = [picture.cards.get(edge.source), picture.cards.get(edge.target)];
   if (!source || !target) return undefined;
   const way = source.x < target.x ? 1 : -1;
@@ -103,12 +107,15 @@ function wire(picture: Picture, edge: Wire["edge"], style: Wire["style"], how: s
 
   const fold = [source, target].find((card) => card.kind === "fold")?.id;
   const name = (id: string, column = "") => titleOf(id) + (column && `.${visible(column)}`);
-  const text = fold ? undefined : replaced ? replacedMark : flowMarks[edge.flow ?? ""];
+  const sign = past.through ? bridgeMark : past.replaced ? replacedMark : flowMarks[edge.flow ?? ""];
+  const text = fold ? undefined : sign;
+  const remarks = [how, past.through && `through ${visible(past.through.join(", "))}`, past.replaced && "the source was rebuilt since"];
   return {
     key: `${linkKey(edge)}\0${from.y - source.y}\0${to.y - target.y}`,
     edge,
     fold,
-    label: fold ? "Folded neighbours" : `${name(edge.source, edge.source_column)} → ${name(edge.target, edge.target_column)} (${how}${replaced ? "; the source was rebuilt since" : ""})`,
+    label: fold ? "Folded neighbours" : `${name(edge.source, edge.source_column)} → ${name(edge.target, edge.target_column)} (${remarks.filter(Boolean).join("; ")})`,
+    bridge: past.through !== undefined,
     line,
     arrow: `M${to.x} ${to.y}l${-7 * way} -3.5v7z`,
     style,

@@ -1,11 +1,16 @@
 import type { Direction, Path, PathEdge } from "../api";
 import { CopyButton, IconButton } from "../common/controls";
+import { Notes } from "../common/notes";
 import { ObjectName, placeOf } from "../common/object-name";
 import { farColumn, farEnd, nearEnd } from "../graph/path";
 import { fullName, namedBy, titleOf, visible } from "../names";
+import { useRequest } from "../request";
 import type { ViewProps } from "../toolbar";
 import { count } from "../words";
-import { FlowTag, List, Panel, Section, Warning } from "./parts";
+import { About } from "./about";
+import { ImpactSection, useImpact } from "./impact";
+import { BridgeTag, FlowTag, List, Panel, Section, Warning } from "./parts";
+import { Statement } from "./statement";
 
 type Props = ViewProps & { path: Path };
 
@@ -27,21 +32,47 @@ export function ColumnPanel(props: Props) {
   );
   return (
     <Panel kind="Column" title={title} subtitle={placeOf(owner)} tools={tools} onClose={actions.clearPath}>
-      {path.status === "DROPPED" ? (
-        <Warning>This column was dropped, so no lineage passes through it.</Warning>
-      ) : (
-        <>
-          <Half direction="upstream" {...props} />
-          <Half direction="downstream" {...props} />
-          {[...scene.cards.values()].some((card) => !card.light) && (
-            <button type="button" class="button" onClick={() => actions.isolate(path.node, path.column)}>
-              Show only this path
-            </button>
-          )}
-          <p class="muted small">Not seen: plain SELECTs, DELETEs, roles that are not captured, and uses within one table.</p>
-        </>
-      )}
+      {path.status === "DROPPED" ? <Warning>This column was dropped, so no walk starts from it.</Warning> : <LiveColumn {...props} />}
     </Panel>
+  );
+}
+
+/** Notes that events are missing from the store. */
+const losses = new Set(["silent_source", "blind_spot", "dead_letters"]);
+
+function LiveColumn(props: Props) {
+  const { path, scene, actions } = props;
+  const owner = namedBy(path.node);
+  const impact = useImpact(owner, "COLUMN", path.column);
+  const node = scene.graph.nodes.find(({ id }) => id === path.node);
+  // The graph has only the first columns of a wide table.
+  const drawn = node?.columns.find(({ name }) => name === path.column);
+  const wide = useRequest("object", drawn ? null : { name: owner.object, namespace: owner.namespace, domain: "TABLE" });
+  const column = drawn ?? wide.data?.columns.find(({ name }) => name === path.column);
+  const computed = path.upstream.edges.filter((edge) => edge.distance === 1 && edge.target_column && edge.flow !== "IDENTITY");
+  const expressions = [...new Set(computed.flatMap((edge) => edge.expression ?? []))];
+  const told = new Set(impact.data?.notes.map(({ text }) => text));
+  const lostUpstream = impact.loading ? [] : path.upstream.notes.filter(({ code, text }) => losses.has(code) && !told.has(text));
+  return (
+    <>
+      <About description={column?.description} type={column?.data_type} tags={node?.tags?.filter((tag) => tag.column_name === path.column) ?? []} />
+      {expressions.length > 0 && (
+        <Section title="Computed as">
+          {expressions.map((expression) => (
+            <Statement key={expression} text={expression} names={[]} />
+          ))}
+        </Section>
+      )}
+      <ImpactSection request={impact} />
+      <Half direction="upstream" {...props} />
+      <Notes notes={lostUpstream} />
+      <Half direction="downstream" {...props} />
+      {[...scene.cards.values()].some((card) => !card.light) && (
+        <button type="button" class="button" onClick={() => actions.isolate(path.node, path.column)}>
+          Show only this path
+        </button>
+      )}
+    </>
   );
 }
 
@@ -69,6 +100,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
                   {edge.distance}
                 </span>
                 <ObjectName beside={namedBy(path.node)} of={namedBy(node)} column={column} />
+                <BridgeTag through={edge.through} />
                 <FlowTag flow={edge.flow} />
               </button>
               <IconButton icon="code" label={`Statement from ${titleOf(edge.source)} to ${titleOf(edge.target)}`} onClick={() => actions.showEdge(edge)} />
@@ -79,7 +111,7 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
       {unmapped.length > 0 && (
         <List items={unmapped} noun="edges without columns" textOf={(link) => `${link.source} ${link.target}`} first={5}>
           {(link) => (
-            <button type="button" class="item" title={`Its edge with ${titleOf(nearEnd(link, direction))} records no columns`} onClick={() => actions.showEdge(link)}>
+            <button type="button" class="item" title={`From ${titleOf(nearEnd(link, direction))} on, its columns are not known`} onClick={() => actions.showEdge(link)}>
               <span class="distance">?</span>
               <ObjectName beside={namedBy(path.node)} of={namedBy(farEnd(link, direction))} />
               <span class="tag">columns unknown</span>
@@ -118,5 +150,5 @@ function Half({ direction, path, route, actions }: Props & { direction: Directio
 
 function emptyWords(direction: Direction, indirect: boolean): string {
   if (direction === "upstream") return "No recorded statement fills it from a live column. It may be original data, a constant or a count of rows, or its source was dropped.";
-  return indirect ? "No recorded statement uses it for a live object." : "No recorded statement carries its values to a live column.";
+  return indirect ? "No recorded statement fills a live object from it." : "No recorded statement carries its values to a live column.";
 }

@@ -6,7 +6,7 @@ import { namedBy, titleOf, visible } from "../names";
 import { useRequest } from "../request";
 import type { ViewProps } from "../toolbar";
 import { ago, count, duration, kindWords, moment, number } from "../words";
-import { FlowTag, List, Panel, Pending, Section, Warning } from "./parts";
+import { Facts, FlowTag, List, Panel, Pending, Section, Warning } from "./parts";
 import { Statement } from "./statement";
 
 const doubts = {
@@ -27,8 +27,8 @@ export function EdgePanel(view: ViewProps) {
     target_column: route.target_column,
   });
   const { data } = request;
-  const text = data?.process.query_text;
-  const doubt = doubts[data?.process.evidence ?? "committed"];
+  // While another pair of the same two objects loads, the list of pairs holds, but the statement does not.
+  const process = request.loading ? undefined : data?.process;
   const replaced = scene.graph.edges.some((edge) => edge.replaced && edge.source === route.source && edge.target === route.target);
   const places = [...new Set([placeBeside(source, target), placeBeside(target, source)])].filter(Boolean);
   const title = (
@@ -38,19 +38,9 @@ export function EdgePanel(view: ViewProps) {
   );
   return (
     <Panel kind="Edge" title={title} subtitle={places.join(" → ")} onClose={actions.close}>
-      {data ? (
-        <>
-          {doubt && <Warning>{doubt}</Warning>}
-          {replaced && <Warning>The source was rebuilt after this statement ran. The edge follows its name.</Warning>}
-          <Section title="Newest statement" note={text && <CopyButton label="Copy the statement" text={() => text} />}>
-            {text ? <Statement text={text} names={[route.source_column, route.target_column]} /> : <p class="muted">Its text was not recorded.</p>}
-            <Facts process={data.process} />
-          </Section>
-          <Pairs answer={data} {...view} />
-        </>
-      ) : (
-        <Pending request={request} />
-      )}
+      {replaced && <Warning>The source was rebuilt after this statement ran. The edge follows its name.</Warning>}
+      {process ? <Newest process={process} columns={[route.source_column, route.target_column]} /> : <Pending request={request} />}
+      {data && <Pairs answer={data} {...view} />}
     </Panel>
   );
 }
@@ -64,29 +54,47 @@ function End({ node, column }: { node: string; column: string }) {
   );
 }
 
-function Facts({ process }: { process: Process }) {
+const bridges = {
+  work_table: "a job’s work table, which has since been dropped or reused",
+  rebuild: "a table that has since been rebuilt from other sources",
+};
+
+function Newest({ process, columns }: { process: Process; columns: string[] }) {
+  const { query_text: text, through, expression } = process;
+  const doubt = doubts[process.evidence ?? "committed"];
   const given = <T,>(value: T | undefined, write: (value: T) => string) => (value === undefined ? "" : write(value));
-  const facts = [
-    ["When", `${ago(process.updated_on)}\n${moment(process.updated_on)}`],
-    ["User", given(process.user_name, visible)],
-    ["Application", given(process.application, visible)],
-    ["Rows written", given(process.written_rows, number)],
-    ["Rows scanned", given(process.scan_rows, number)],
-    ["Duration", given(process.query_duration_ms, duration)],
-    ["Kind", given(process.lineage_kind, (kind) => kindWords[kind])],
-    ["Query ID", visible(process.query_id)],
-  ];
+  const facts = {
+    When: `${ago(process.updated_on)}\n${moment(process.updated_on)}`,
+    User: given(process.user_name, visible),
+    Application: given(process.application, visible),
+    "Rows written": given(process.written_rows, number),
+    "Rows scanned": given(process.scan_rows, number),
+    Duration: given(process.query_duration_ms, duration),
+    Kind: given(process.lineage_kind, (kind) => kindWords[kind]),
+    Routine: given(process.routine, visible),
+    Origin: given(process.origin, visible),
+    "Query ID": visible(process.query_id),
+  };
   return (
-    <dl class="facts">
-      {facts
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
+    <>
+      {doubt && <Warning>{doubt}</Warning>}
+      {through && (
+        <Section title="Bridge">
+          <p class="note">
+            The values passed <b>{visible(through.join(", "))}</b>: {bridges[process.bridge ?? "work_table"]}. The statement is the last on their way.
+          </p>
+        </Section>
+      )}
+      {expression && (
+        <Section title="Computed as">
+          <Statement text={expression} names={columns} />
+        </Section>
+      )}
+      <Section title="Newest statement" note={text && <CopyButton label="Copy the statement" text={() => text} />}>
+        {text ? <Statement text={text} names={columns} /> : <p class="muted">Its text was not recorded.</p>}
+        <Facts facts={facts} />
+      </Section>
+    </>
   );
 }
 

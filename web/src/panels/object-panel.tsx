@@ -8,12 +8,15 @@ import { useRequest } from "../request";
 import { sideId } from "../route";
 import type { ViewProps } from "../toolbar";
 import { capitalized, count, domainWords, neighborWords, number } from "../words";
-import { FlowTag, List, Panel, Pending, Section, Warning } from "./parts";
+import { About } from "./about";
+import { ImpactSection, useImpact } from "./impact";
+import { BridgeTag, FlowTag, List, Panel, Pending, Section, Warning } from "./parts";
 
 type Props = ViewProps & { node: GraphNode };
 
 export function ObjectPanel(props: Props) {
   const { node, scene, actions } = props;
+  const impact = useImpact(node, node.domain);
   const tools = (
     <>
       {node !== scene.root && <IconButton icon="center" label="Start from here" onClick={() => actions.startFrom(node.id)} />}
@@ -27,10 +30,12 @@ export function ObjectPanel(props: Props) {
           Some sources of <b>{gap.target_column ? visible(gap.target_column) : "this object"}</b> are unknown: {visible(gap.reason)}
         </Warning>
       ))}
+      <About description={node.description} owner={node.owner} tags={node.tags?.filter((tag) => !tag.column_name) ?? []} />
       {node.column_count > 0 && <Columns {...props} />}
       {directions.map((direction) => (
         <Neighbors key={direction} direction={direction} {...props} />
       ))}
+      <ImpactSection request={impact} />
     </Panel>
   );
 }
@@ -44,9 +49,11 @@ function Columns({ node, actions }: Props) {
       {columns ? (
         <List items={columns} noun="columns" textOf={(column) => column.name} first={12}>
           {(column) => (
-            <button type="button" class="item" onClick={() => actions.light(node.id, column.name)}>
+            <button type="button" class="item" title={column.description && visible(column.description)} onClick={() => actions.light(node.id, column.name)}>
               <span class="code">{visible(column.name)}</span>
               {column.masked && <Icon name="lock" label="Masked" />}
+              {node.tags?.some((tag) => tag.column_name === column.name) && <Icon name="tag" label="Tagged" />}
+              {column.data_type && <span class="item-type">{visible(column.data_type)}</span>}
             </button>
           )}
         </List>
@@ -69,6 +76,7 @@ function Neighbors({ node, direction, scene, route, actions }: Props & { directi
           <>
             <button type="button" class="item" onClick={() => actions.showObject(farEnd(edge, direction))}>
               <ObjectName beside={node} of={namedBy(farEnd(edge, direction))} />
+              <BridgeTag through={edge.through} />
               <FlowTag flow={edge.direct ? edge.flow : (edge.indirect_flows[0] ?? "")} />
             </button>
             <IconButton icon="code" label={`Statement from ${titleOf(edge.source)} to ${titleOf(edge.target)}`} onClick={() => actions.showEdge(edge)} />

@@ -3,8 +3,8 @@ import { useState } from "preact/hooks";
 import type { Flow } from "../api";
 import { IconButton } from "../common/controls";
 import { Icon } from "../common/icon";
-import { visible } from "../names";
-import type { Request } from "../request";
+import { nameParts, visible } from "../names";
+import { isPassing, type Request } from "../request";
 import { capitalized, flowWords, number } from "../words";
 
 interface PanelProps {
@@ -28,7 +28,7 @@ export function Panel({ kind, title, subtitle, tools, onClose, children }: Panel
         <h2>{title}</h2>
         {subtitle && <p class="muted">{subtitle}</p>}
       </header>
-      <div class="panel-body">{children}</div>
+      <div class="panel-body" tabIndex={0}>{children}</div>
     </aside>
   );
 }
@@ -59,15 +59,38 @@ export function Warning({ children }: { children: ComponentChildren }) {
 
 export const FlowTag = ({ flow }: { flow: Flow }) => <span class={`tag flow-${flow.toLowerCase()}`}>{flowWords[flow]}</span>;
 
+export function BridgeTag({ through }: { through?: string[] }) {
+  return through?.length ? <span class="tag bridge">through {through.map((name) => nameParts(name).title).join(", ")}</span> : null;
+}
+
+/** Lists those facts that have a value. */
+export function Facts({ facts }: { facts: Record<string, string> }) {
+  const given = Object.entries(facts).filter(([, value]) => value);
+  if (given.length === 0) return null;
+  return (
+    <dl class="facts">
+      {given.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 /** Stands in for a request's answer until there is one. */
 export function Pending({ request: { problem, retry } }: { request: Request<unknown> }) {
   if (!problem) return <p class="muted loading">Loading…</p>;
   return (
     <Warning>
       <span role="alert">{visible(capitalized(problem.error))}</span>{" "}
-      <button type="button" class="text-button" onClick={retry}>
-        Try again
-      </button>
+      {problem.code === "too_many_rows" && <>The command line can list more. </>}
+      {isPassing(problem) && (
+        <button type="button" class="text-button" onClick={retry}>
+          Try again
+        </button>
+      )}
     </Warning>
   );
 }
@@ -99,7 +122,7 @@ export function List<T>({ items, noun, textOf, first = 15, children: draw }: Lis
           <li key={textOf(item)}>{draw(item)}</li>
         ))}
       </ul>
-      {wanted && matching.length === 0 && <p class="muted">None of them has “{filter}” in its name.</p>}
+      {wanted && matching.length === 0 && <p class="muted">None of them has “{filter}” in it.</p>}
       {rest > 0 && (
         <button type="button" class="text-button" onClick={() => setLimit(limit + listStep)}>
           {rest > listStep ? `List ${listStep} more of ${number(rest)}` : `List ${rest} more`}
