@@ -21,7 +21,7 @@ CREATE TABLE orders_all PARTITION OF orders DEFAULT;
 CREATE TABLE audit (cents int);
 CREATE FUNCTION log_order() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN INSERT INTO audit VALUES (NEW.cents); RETURN NEW; END $$;
-CREATE TRIGGER log_order AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION log_order();
+CREATE TRIGGER log_order AFTER INSERT OR UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION log_order();
 CREATE VIEW daily AS SELECT day, sum(cents) AS cents FROM orders GROUP BY day;
 CREATE EXTENSION citext`
 
@@ -50,6 +50,7 @@ func TestGateOverCapture(t *testing.T) {
 	run := []string{"capture", "run", "--once", "--source", source.ReaderURL(), "--state-dir", source.StateDir}
 	capture := func(s *stack.Stack) {
 		t.Helper()
+		s.MustIngest("migrate")
 		before := s.Rows("SELECT now()::text")[0]
 		s.MustIngest(run...)
 		testenv.Eventually(t, func() error {

@@ -71,7 +71,10 @@ func ConnectConfig(ctx context.Context, config *pgx.ConnConfig) (*Binder, error)
 			b.trees = append(b.trees, notice.Detail)
 		}
 	}
-	config.RuntimeParams["client_encoding"] = "UTF8"
+	// In a database with no encoding, a name that is not UTF-8 would otherwise fail every query.
+	if config.RuntimeParams["client_encoding"] != "SQL_ASCII" {
+		config.RuntimeParams["client_encoding"] = "UTF8"
+	}
 	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // it names no statement on the server
 	}

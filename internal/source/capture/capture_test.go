@@ -78,6 +78,8 @@ func TestCapture(t *testing.T) {
 		"a captured superuser reads":           capturedSuperuser,
 		"a long query is logged once":          longQuery,
 		"the short way to a note agrees":       plainNotes,
+		"a copy of a captured database":        copiedDatabase,
+		"names that are no text":               sqlASCII,
 		"state folder":                         stateFolder,
 	} {
 		t.Run(name, func(t *testing.T) {

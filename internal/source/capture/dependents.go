@@ -18,6 +18,8 @@ const (
 	catalogEvery = 2 * time.Second
 	// catalogShare makes that pause longer for a large catalog: looking takes one part in so many.
 	catalogShare = 100
+	// catalogLockTimeout is short, since a routine whose table was locked is bound at the next look.
+	catalogLockTimeout = 100 * time.Millisecond
 )
 
 // trackCatalog publishes what names columns in the catalog, such as routines, policies and
@@ -31,7 +33,9 @@ func (f *follower) trackCatalog(ctx context.Context, mend bool) error {
 		})
 	}
 	start := f.serverTime()
+	f.binder.LockTimeout = catalogLockTimeout
 	update, err := f.tracker.Update(ctx)
+	f.binder.LockTimeout = replayLockTimeout
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +96,10 @@ func literals(t *testing.T, w world) {
 		published := strings.Join(source.Published()[before:], "\n")
 		if leak := capturetest.Marker.FindString(published); (leak != "") != (mode == sqltext.Full) {
 			t.Errorf("mode %q: found marker %q in\n%s", mode, leak, published)
+		}
+		saved, err := os.ReadFile(filepath.Join(config.StateDir, "state.json"))
+		if err != nil || mode != sqltext.Full && bytes.Contains(saved, []byte("s3cret")) {
+			t.Errorf("mode %q: the state spells out a literal, or cannot be read: %v", mode, err)
 		}
 		if strings.Contains(published, `"query_text"`) == (mode == sqltext.None) {
 			t.Errorf("mode %q: wrong presence of query text", mode)

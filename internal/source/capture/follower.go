@@ -22,6 +22,8 @@ const (
 	askEvery   = 500 * time.Millisecond
 	checkEvery = 5 * time.Second
 	saveEvery  = time.Second
+	// replayLockTimeout is how long the log waits for a table that a routine names. After it, that routine may be a gap.
+	replayLockTimeout = time.Second
 	// nearEnd is how little unread log counts as having caught up.
 	nearEnd = 256 << 10
 )
@@ -51,7 +53,7 @@ type follower struct {
 	// catalogRead is when the tracker last looked, by the server's clock.
 	catalogRead time.Time
 
-	// followed says that the source was fit to follow.
+	// followed says that the log and the catalog have been read to their end once.
 	followed bool
 	// whole says that the state is between two chunks, and unsaved that it has changed.
 	whole, unsaved                                      bool
@@ -70,10 +72,10 @@ func (f *follower) run(ctx context.Context, connection *pgx.ConnConfig) error {
 	if f.binder, err = binder.ConnectConfig(ctx, f.source.conn.Config()); err != nil {
 		return err
 	}
+	f.binder.LockTimeout = replayLockTimeout
 	defer func() { _ = f.binder.Close(ctx) }() // nothing was written on it
 
 	if err = f.start(ctx, saved); err == nil {
-		f.followed = true
 		f.metrics.sourceUp.Set(1)
 		f.Ready(nil)
 		slog.Info("following", "namespace", f.state.Namespace, "database", f.source.identity.Database)
@@ -103,8 +105,8 @@ func (f *follower) start(ctx context.Context, saved *state) error {
 }
 
 func (f *follower) follow(ctx context.Context) error {
-	for showProgress := true; ; showProgress = false {
-		if err := f.reconcile(ctx, showProgress); err != nil {
+	for {
+		if err := f.reconcile(ctx, !f.followed); err != nil {
 			return err
 		}
 		if err := f.trackCatalog(ctx, false); err != nil {
@@ -113,8 +115,8 @@ func (f *follower) follow(ctx context.Context) error {
 		if f.Once {
 			return f.heartbeat(ctx, 0)
 		}
-		if showProgress {
-			f.nextBeat = time.Time{} // the first that can say how far capture has read
+		if !f.followed {
+			f.followed, f.nextBeat = true, time.Time{} // the first heartbeat that can say how far capture has read
 		}
 		if err := f.followUntil(ctx, time.Now().Add(f.ReconcileEvery)); err != nil {
 			return err

@@ -74,6 +74,12 @@ func dumpRestores(t *testing.T, w world) {
 		t.Errorf("the owner cannot restore the dump: %v\n%s", err, output)
 	}
 	restored.Write("SELECT a FROM s")
+
+	// This is the dump that pg_upgrade restores, and it fails on a privilege without its object.
+	dump, err = source.Tool("pg_dump", "--binary-upgrade", "--schema-only", source.AdminURL()).Output()
+	if err != nil || bytes.Contains(dump, []byte("headwater")) {
+		t.Errorf("the dump for an upgrade failed, or has something of capture's: %v\n%s", err, dump)
+	}
 }
 
 func otherRolesStayOutOfTheLog(t *testing.T, w world) {

@@ -117,3 +117,21 @@ func serializableDDL(t *testing.T, w world) {
 	source.Capture()
 	source.Expect("s.a -> v1.a", "s.b -> v2.b", "v1.a -> v3.a", "v2.b -> v4.b")
 }
+
+func copiedDatabase(t *testing.T, w world) {
+	source := capturetest.NewSource(t, w.server, w.store, "TEMPLATE "+w.source(t).Database)
+	source.Install(capture.InstallOptions{})
+	source.Write("INSERT INTO t SELECT a FROM s")
+	source.Capture()
+	source.Expect("s.a -> t.v")
+	source.ExpectBlindSpots()
+}
+
+func sqlASCII(t *testing.T, w world) {
+	source := capturetest.NewSource(t, w.server, w.store, "ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+	source.Write("CREATE TABLE s (a int); CREATE TABLE t (v int); CREATE TABLE \"ma\xdf\" (a int)")
+	source.Install(capture.InstallOptions{})
+	source.Write("INSERT INTO t SELECT a FROM s")
+	source.Capture()
+	source.Expect("s.a -> t.v")
+}

@@ -53,6 +53,11 @@ BEGIN
     LOOP
         EXECUTE 'ALTER EXTENSION plpgsql ADD ' || member;
     END LOOP;
+    -- pg_upgrade leaves them out too, but would fail on their privileges unless those count as initdb's.
+    UPDATE pg_init_privs SET privtype = 'i'
+    WHERE (classoid, objoid) = ('pg_namespace'::regclass, 'headwater_capture'::regnamespace)
+       OR classoid = 'pg_proc'::regclass
+          AND objoid IN (SELECT oid FROM pg_proc WHERE pronamespace = 'headwater_capture'::regnamespace);
 END $$;
 
 CREATE FUNCTION headwater_capture.activate(captured name[], reader name, nested boolean, budget bigint) RETURNS void
@@ -61,10 +66,16 @@ DECLARE
     earlier jsonb := current_setting('headwater.earlier');
     installation jsonb := earlier -> 'Installation';
     reader_oid bigint := (SELECT oid FROM pg_roles WHERE rolname = reader);
+    database oid := (SELECT oid FROM pg_database WHERE datname = current_database());
     before jsonb;
 BEGIN
     IF budget <= 0 THEN
         RAISE 'the log''s budget must be positive';
+    END IF;
+    -- A database that was made from a template has a copy of the template's installation.
+    IF (installation ->> 'DatabaseOID')::oid <> database THEN
+        installation := NULL;
+        earlier := '{}';
     END IF;
     IF installation IS NULL THEN
         SELECT jsonb_build_object(
@@ -79,7 +90,8 @@ BEGIN
     ELSIF reader <> '' AND NOT installation -> 'Readers' @> to_jsonb(reader_oid) THEN
         installation := jsonb_insert(installation, '{Readers, 0}', to_jsonb(reader_oid));
     END IF;
-    PERFORM headwater_capture.save_installation(installation || jsonb_build_object('Version', {{version}}, 'LogBudget',
+    PERFORM headwater_capture.save_installation(installation || jsonb_build_object(
+        'Version', {{version}}, 'DatabaseOID', database, 'LogBudget',
         coalesce(budget, (installation -> 'LogBudget')::bigint, headwater_capture.log_size() + {{.DefaultLogRoom}})));
     EXECUTE format('COMMENT ON FUNCTION headwater_capture.journal IS %L', earlier ->> 'Journal');
 

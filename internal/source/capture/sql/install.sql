@@ -7,6 +7,8 @@ SET LOCAL lock_timeout = '1s';
 SET LOCAL check_function_bodies = off;
 
 {{template "remove.sql" "install"}}
+-- The cluster's first superuser owns it all, since that role cannot be dropped.
+DO $$ BEGIN PERFORM set_config('role', pg_get_userbyid(10), true); END $$;
 CREATE SCHEMA headwater_capture;
 COMMENT ON SCHEMA headwater_capture IS 'Lineage capture. Remove it with: ingest capture uninstall';
 

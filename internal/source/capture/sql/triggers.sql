@@ -15,7 +15,7 @@ DECLARE
     others oid[];
     filled oid;
     more record;
-    notes text[];
+    notes text[] := '{}';
     note text;
 BEGIN
     IF tg_tag !~ '^(CREATE|ALTER|SELECT INTO|IMPORT)' OR tg_tag = 'CREATE INDEX' OR pg_current_xact_id_if_assigned() IS NULL THEN
