@@ -23,6 +23,7 @@ tenant through the views and functions of the schema lineage, and nothing else.`
 	databaseURL := databaseFlag(cmd)
 	tenant := cmd.Flags().String("tenant", lineage.Default, "tenant that the role may read")
 	revoke := cmd.Flags().Bool("revoke", false, "take the tenant away again")
+	cli.Deletes(cmd.Flags(), "revoke")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *tenant == "" {
 			return cli.Usagef("--tenant is empty")

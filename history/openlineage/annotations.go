@@ -79,7 +79,8 @@ func description(value any) string {
 func describeFields(columns []lineage.ColumnAnnotation, prefix string, fields []schemaField) []lineage.ColumnAnnotation {
 	for _, field := range fields {
 		column := lineage.ColumnAnnotation{
-			Column: prefix + field.Name, DataType: foreign.Label(asText(field.Type)), Description: description(field.Description),
+			Column:   prefix + field.Name,
+			DataType: foreign.Label(asText(field.Type)), Description: description(field.Description),
 		}
 		if field.Name == "" || lineage.CheckName(column.Column) != nil {
 			continue

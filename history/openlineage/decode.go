@@ -92,7 +92,8 @@ func (e *event) unmarshal(payload []byte) error {
 	}
 	names, job := *e, valueOf(e.Job)
 	names.Job, job.Facets.SQL.Query = &job, ""
-	if text, _ := json.Marshal(&names, json.WithMarshalers(withoutFreeText)); text == nil || bytes.ContainsRune(text, utf8.RuneError) {
+	text, _ := json.Marshal(&names, json.WithMarshalers(withoutFreeText))
+	if text == nil || bytes.ContainsRune(text, utf8.RuneError) {
 		return err
 	}
 	return nil

@@ -184,7 +184,9 @@ func (f *finding) checkOmissions(write foreignsql.Write, stored map[link]bool) {
 	for _, column := range write.Columns {
 		omits := column.Unsure
 		for _, source := range column.Sources {
-			pair := link{Dataset: f.datasetOf(source.Table), From: strings.ToLower(source.Column), To: strings.ToLower(column.Name)}
+			pair := link{
+				Dataset: f.datasetOf(source.Table), From: strings.ToLower(source.Column), To: strings.ToLower(column.Name),
+			}
 			if stored[pair] {
 				continue
 			}
