@@ -48,10 +48,10 @@ function Assessment({ impact }: { impact: Impact }) {
   return (
     <>
       <Verdict impact={impact} users={breaking.length} />
-      <Notes notes={impact.notes} />
       <Users title="Here" users={here} open />
       <Users title="Downstream" users={downstream} open />
       <Dependents impact={impact} />
+      <Notes notes={impact.notes} />
       <Users title="Would not break" users={users.filter((user) => !counts(user))} />
       <Users title="Have not run lately" users={older} />
     </>
