@@ -30,7 +30,7 @@ func shrink(event *history.Event) []*history.Event {
 		annotation.Columns, annotation.Relation.Columns, annotation.Description = nil, nil, ""
 		smaller.Annotations = []lineage.Annotation{annotation}
 	case event.Plan != nil && (event.Plan.Input != nil || event.QueryText != ""):
-		smaller.Plan = gapFor(event.Plan)
+		smaller.Plan = GapFor(event.Plan, ReasonTooLarge)
 		smaller.QueryText = ""
 		smaller.Named = withNames(event.Named, event.Plan.Relations)
 	case slices.ContainsFunc(event.Catalog, hasColumns) || event.QueryText != "":
@@ -88,8 +88,8 @@ func withNames(names []string, relations []lineage.Relation) []string {
 	return slices.Compact(names)
 }
 
-// gapFor returns a plan that writes the same tables as p, from sources that are unknown.
-func gapFor(p *plan.Plan) *plan.Plan {
+// GapFor returns the smallest plan that writes the same tables as p, from sources that are unknown for a reason.
+func GapFor(p *plan.Plan, reason string) *plan.Plan {
 	gap := &plan.Plan{Statement: p.Statement, ViewsBindIDs: p.ViewsBindIDs, FollowRebuilds: p.FollowRebuilds}
 	seen := map[int]bool{}
 	for _, write := range p.Writes {
@@ -100,7 +100,7 @@ func gapFor(p *plan.Plan) *plan.Plan {
 		target := p.Relations[write.Relation]
 		target.Columns = nil
 		gap.Writes = append(gap.Writes, plan.Write{
-			Relation: len(gap.Relations), When: new(plan.Opaque(ReasonTooLarge)), Overwrite: write.Overwrite,
+			Relation: len(gap.Relations), When: new(plan.Opaque(reason)), Overwrite: write.Overwrite,
 		})
 		gap.Relations = append(gap.Relations, target)
 	}

@@ -81,3 +81,18 @@ func TestConversions(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWritten(t *testing.T) {
+	for text, want := range map[string][]Table{
+		"WITH u AS (UPDATE ONLY s.a SET v = 1) INSERT INTO b TABLE u ON CONFLICT (v) DO UPDATE SET v = 2": {
+			{Schema: "s", Name: "a"}, {Name: "b"},
+		},
+		"EXPLAIN ANALYZE MERGE INTO t USING s ON true WHEN MATCHED THEN UPDATE SET v = 1": {{Name: "t"}},
+		"SELECT FROM t FOR NO KEY UPDATE OF t":                                            nil,
+		"CREATE RULE r AS ON UPDATE TO t DO INSERT INTO u VALUES (1)":                     nil,
+	} {
+		if got := Written(text); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gave %v", text, got)
+		}
+	}
+}

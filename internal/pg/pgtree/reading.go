@@ -20,3 +20,13 @@ func isUnknown(result *Value) bool {
 	}
 	return result.Kind == Unknown
 }
+
+// HasColumn reports whether an expression about one table, such as a generated column's, names an attnum.
+func (t *Tree) HasColumn(attnum int) bool {
+	for i := range t.spans {
+		if n := (node{t, uint32(i)}); n.kind() == "VAR" && n.int("varattno") == attnum {
+			return true
+		}
+	}
+	return false
+}

@@ -37,3 +37,10 @@ func TestLongNameIsCutBetweenCharacters(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestEmptyLiterals(t *testing.T) {
+	got := sqltext.EmptyLiterals("FOR i IN 1..20 LOOP -- secret\n x := $a$two\nlines$a$ || E'it\\'s' || 1.5e3; /* a\nb */ END")
+	if want := "FOR i IN 0..0 LOOP \nx := ''\n || '' || 0; \nEND"; got != want {
+		t.Errorf("got %q, not %q", got, want)
+	}
+}

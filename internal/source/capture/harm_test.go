@@ -139,7 +139,11 @@ func triggerMeetsLock(t *testing.T, w world) {
 	writer.Run("SET lock_timeout = 50", "CREATE TABLE u AS SELECT a FROM s")
 	admin.Run("COMMIT")
 	source.Capture()
-	source.ExpectBlindSpots("not logged")
+	source.ExpectBlindSpots()
+	source.Expect("gap u")
+	if got := source.Query("SELECT DISTINCT unnest(named_tables) FROM lineage.gaps WHERE target_namespace = $1"); !slices.Equal(got, []string{"s"}) {
+		t.Errorf("the gap holds for %q", got)
+	}
 }
 
 func capturedSuperuser(t *testing.T, w world) {

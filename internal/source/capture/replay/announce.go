@@ -9,6 +9,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -75,7 +76,8 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 	}
 	for _, oid := range stranded {
 		for _, w := range c.unknown(oid, plan.Other, reasonViewColumn) {
-			events = append(events, r.eventsOf([]pgtree.Write{{Plan: GapFor(w.Plan, reasonViewColumn)}}, details)...)
+			details.Named = r.historyOf(oid).Sources
+			events = append(events, r.eventsOf([]pgtree.Write{{Plan: source.GapFor(w.Plan, reasonViewColumn)}}, details)...)
 		}
 	}
 	return events

@@ -15,9 +15,6 @@ const (
 	maxSessions         = 20_000
 )
 
-// maxCounters bounds the queries whose runs are counted. One that makes room starts a new counter when it runs again.
-const maxCounters = 50_000
-
 // statements yields all that may run again in a session without a new tree.
 func (s *session) statements() iter.Seq[*statement] {
 	all := slices.Clone(s.Prepared)

@@ -8,6 +8,7 @@ import (
 
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
+	"headwater/internal/source/capture/refills"
 	"headwater/lineage"
 )
 
@@ -28,7 +29,7 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 
 	next := NewState(identity)
 	next.Clock, next.IDs = r.Clock, r.IDs.Next(identity.ID(0) == r.Identity.ID(0))
-	next.Calls, next.BoundCalls = r.Calls, r.BoundCalls
+	next.Counts = r.Counts
 	present, gone, before := newChanges(), newChanges(), lookup{r: r}
 	for oid := range maps.Keys(r.Tables) {
 		gone.Tables[oid] = nil
@@ -43,21 +44,17 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 	for _, f := range functions {
 		present.Functions[f.OID] = f
 	}
-	for _, event := range r.announce(before, gone, lineage.Details{}, func() {}) {
-		r.publish(event)
-	}
+	r.publish(r.announce(before, gone, lineage.Details{}, func() {})...)
 	*r.State = *next
 	r.buildIndex()
-	for _, event := range r.announce(lookup{r: r}, present, lineage.Details{}, func() { r.commit(present) }) {
-		r.publish(event)
-	}
+	r.publish(r.announce(lookup{r: r}, present, lineage.Details{}, func() { r.commit(present) })...)
 	return r.err
 }
 
 func (r *Replayer) handOver(old, t *Table, next *State) {
 	next.IDs.CarryOver(&r.IDs, r.lowerable(old).Relation.ID, &old.Snapshot, old.Attributes, &t.Snapshot)
 	if u := r.Histories[old.OID]; u != nil {
-		next.Histories[t.OID] = &tableHistory{Fed: u.Fed, feeds: u.feeds}
+		next.Histories[t.OID] = &refills.Table{Fed: u.Fed, Feeds: u.Feeds}
 	}
 }
 

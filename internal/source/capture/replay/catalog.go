@@ -86,8 +86,8 @@ func (r *Replayer) buildIndex() {
 	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
 	r.functionsByName, r.byRowType = map[string][]pgtree.OID{}, map[pgtree.OID]pgtree.OID{}
 	r.indexFunctions(r.Functions)
-	if r.Counters == nil {
-		r.Counters = map[string]*counter{}
+	if r.FilledFrom == nil {
+		r.FilledFrom = map[string][]string{}
 	}
 	for oid, t := range r.Tables {
 		r.byName[t.Name], r.byRowType[t.RowType] = append(r.byName[t.Name], oid), oid

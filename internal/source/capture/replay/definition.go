@@ -3,7 +3,10 @@ package replay
 import (
 	"slices"
 
+	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source"
 	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
 )
@@ -42,7 +45,7 @@ type definition struct {
 	Session string
 	XID     uint32
 	changes
-	Events []savedEvent `json:",omitempty"`
+	Events []source.SavedEvent `json:",omitempty"`
 }
 
 func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session) {
@@ -57,7 +60,10 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	if s != nil {
 		_, text, _ = s.causeOfNote(0)
 	}
-	computations := c.computations(n, text)
+	before := map[pgtree.OID]*Table{}
+	for _, t := range n.Tables {
+		before[t.OID] = c.known(t.OID)
+	}
 	if s != nil && !n.Baseline {
 		details = lineage.Details{User: record.User, Application: record.Application, QueryText: r.options.QueryText(text)}
 		s.defineTemporary(n, text)
@@ -72,12 +78,9 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 			r.commit(d.changes)
 		}
 	})
-	for _, computed := range computations {
-		for _, w := range computed.gaps(c) {
-			if w.Temporary {
-				s.fillTemporary(w, false)
-			}
-			events = append(events, r.eventsOf([]pgtree.Write{w}, details)...)
+	for _, t := range n.Tables {
+		if n.Tag == "ALTER TABLE" && before[t.OID] != nil {
+			events = append(events, r.eventsOf(c.computed(before[t.OID], t, text), details)...)
 		}
 	}
 	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
@@ -85,11 +88,25 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	}
 	for _, event := range events {
 		if pending {
-			d.Events = append(d.Events, savedEvent{event})
+			d.Events = append(d.Events, source.SavedEvent{Event: event})
 		} else {
 			r.publish(event)
 		}
 	}
+}
+
+// computed returns what an ALTER TABLE has written to a lasting table, and applies what it has to a temporary one.
+func (c lookup) computed(old, t *Table, text string) []pgtree.Write {
+	writes := catalog.Change{Old: &old.Snapshot, New: &t.Snapshot}.Computed(catalog.Alteration{
+		Conversions: command.Conversions(text), Attributes: old.Attributes, MayRead: c.readsTables,
+		Functions: func(name string) []pgtree.OID { return c.functionsCalledIn(lineage.QuoteName(name) + "()") },
+	}, c)
+	for _, w := range writes {
+		if w.Temporary && c.s != nil {
+			c.s.fillTemporary(w, false)
+		}
+	}
+	return writes
 }
 
 // lasting returns a note's changes, but for those to temporary tables.

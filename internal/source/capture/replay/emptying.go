@@ -6,6 +6,7 @@ import (
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -70,24 +71,24 @@ func (s *session) empty(t *Table, at *stamp, doubt undoing) {
 		event := s.r.newEvent(at, lineage.Details{})
 		event.Plan = pgtree.Overwrite(s.r.lowerable(t).Relation)
 		s.r.WorkTables.Observe(s.id, event)
-		e := &effect{Event: savedEvent{event}, Target: t.OID, Empties: true, Doubtful: doubt.RollsBack}
+		e := &effect{Event: source.SavedEvent{Event: event}, Target: t.OID, Empties: true, Doubtful: doubt.RollsBack}
 		s.open().add("truncate "+string(s.r.RelationID(t.OID)), e)
 	}
 }
 
 // suspectEmptying records that a table may have lost its rows, and if so was then given
-// the refills. That retires nothing: to retire true edges is worse than to keep old ones beside a gap.
-func (s *session) suspectEmptying(t *Table, refills []write) {
+// the following writes. That retires nothing: to retire true edges is worse than to keep old ones beside a gap.
+func (s *session) suspectEmptying(t *Table, following []write) {
 	if t.Temporary {
-		s.doubtTemporary(t, refills)
+		s.doubtTemporary(t, following)
 		return
 	}
 	event := s.r.newEvent(s.r.now, lineage.Details{})
-	event.Plan = GapFor(pgtree.Overwrite(s.r.lowerable(t).Relation), reasonTruncated)
+	event.Plan = source.GapFor(pgtree.Overwrite(s.r.lowerable(t).Relation), reasonTruncated)
 	event.Plan.Writes[0].Overwrite = false
-	e := &effect{Event: savedEvent{event}, Target: t.OID, Empties: true, Suspected: true}
-	for _, w := range refills {
-		e.feeds, e.Returns = e.and(w.summary.feeds), e.Returns || w.summary.Returns
+	e := &effect{Event: source.SavedEvent{Event: event}, Target: t.OID, Empties: true, Suspected: true}
+	for _, w := range following {
+		e.Summary = e.And(w.summary)
 	}
 	s.open().add(fmt.Sprint("suspect ", t.OID, e.Pairs), e)
 }

@@ -1,13 +1,13 @@
 package replay
 
 import (
-	"errors"
 	"time"
 
 	"headwater/history"
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -22,31 +22,10 @@ const (
 	reasonUnannounced = "a query made this table, and no event trigger said so: it ran under EXPLAIN ANALYZE, or the trigger failed"
 	reasonCopyName    = "a COPY named a table of this name without its schema, and several schemas have one"
 	reasonPasted      = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
-	reasonComputed    = "ALTER TABLE computed this column, and the server does not log from what"
 	reasonViewColumn  = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"
 	reasonTruncated   = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
 	reasonManyWrites  = "the transaction ran more distinct statements than capture holds in memory"
-	// ReasonTooLarge is the reason for the gap that stands in for an event.
-	ReasonTooLarge = "the statement's event is too large to publish"
 )
-
-// A savedEvent is kept in the state in the form in which it is published.
-type savedEvent struct{ *history.Event }
-
-func (e savedEvent) MarshalJSON() ([]byte, error) { return history.Encode(e.Event) }
-
-func (e *savedEvent) UnmarshalJSON(data []byte) error {
-	record, err := history.Decode(data, history.Options{})
-	if err != nil {
-		return err
-	}
-	if record.Event == nil {
-		return errors.New("expected an event")
-	}
-	e.Event = record.Event
-	e.Tenant = "" // Decode filled it in, and the publisher has its own
-	return nil
-}
 
 // unknown returns a gap on every column of a relation.
 func (c lookup) unknown(oid pgtree.OID, statement plan.Statement, reason string) []pgtree.Write {
@@ -63,7 +42,7 @@ func encodePlan(p *plan.Plan) (*plan.Plan, []byte) {
 	encoded, err := encode(p)
 	// The margin leaves room for the rest of the event.
 	if err != nil || len(encoded) > lineage.MaxRecordBytes-8*lineage.MaxQueryTextBytes {
-		p = GapFor(p, ReasonTooLarge)
+		p = source.GapFor(p, source.ReasonTooLarge)
 		encoded, _ = encode(p)
 	}
 	return p, encoded
@@ -81,26 +60,6 @@ func (r *Replayer) eventsOf(writes []pgtree.Write, details lineage.Details) []*h
 		}
 	}
 	return events
-}
-
-// GapFor returns the smallest plan that has p's targets, and says that their
-// sources are unknown.
-func GapFor(p *plan.Plan, reason string) *plan.Plan {
-	gap := &plan.Plan{Statement: p.Statement, ViewsBindIDs: true, FollowRebuilds: true}
-	seen := map[int]bool{}
-	for _, write := range p.Writes {
-		if seen[write.Relation] {
-			continue
-		}
-		seen[write.Relation] = true
-		target := p.Relations[write.Relation]
-		target.Columns = nil
-		gap.Writes = append(gap.Writes, plan.Write{
-			Relation: len(gap.Relations), When: new(plan.Opaque(reason)), Overwrite: write.Overwrite,
-		})
-		gap.Relations = append(gap.Relations, target)
-	}
-	return gap
 }
 
 // anyOrder makes an event valid where only its plan matters.
@@ -132,6 +91,8 @@ func (r *Replayer) newEvent(at *stamp, details lineage.Details) *history.Event {
 // RelationID returns the ID that a relation has in the store.
 func (r *Replayer) RelationID(oid pgtree.OID) lineage.ID { return r.IDs.Relation(r.Identity, oid) }
 
-func (r *Replayer) publish(event *history.Event) {
-	r.events = append(r.events, r.IDs.Translate(event))
+func (r *Replayer) publish(events ...*history.Event) {
+	for _, event := range events {
+		r.events = append(r.events, r.IDs.Translate(event))
+	}
 }

@@ -240,13 +240,13 @@ func (s *session) applyPossible(visits []controlflow.Visit) {
 		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
 		how.possible = true
 		for _, t := range s.emptiedBy(st.command(), st, how) {
-			var refills []write
+			var following []write
 			for _, later := range visit.Followers() {
 				if follower := s.statementAt(innermost(later.Stack)); follower.writes() && follower.tree() != nil {
-					refills = append(refills, s.lowered(follower, s.executionAt(later.Stack))...)
+					following = append(following, s.lowered(follower, s.executionAt(later.Stack))...)
 				}
 			}
-			s.suspectEmptying(t, slices.DeleteFunc(refills, func(w write) bool { return w.Target != t.OID }))
+			s.suspectEmptying(t, slices.DeleteFunc(following, func(w write) bool { return w.Target != t.OID }))
 		}
 	}
 	for _, visit := range visits {

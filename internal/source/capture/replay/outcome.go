@@ -81,15 +81,19 @@ func (r *Replayer) publishEffects(t *transaction) {
 		if uncertain {
 			e.Event.Evidence = lineage.Unverified
 		}
-		if !e.Empties {
-			r.commitWrite(e)
-		} else if !uncertain {
-			r.commitEmptying(e)
+		switch table := r.historyOf(e.Target); {
+		case !e.Empties:
+			r.publish(table.Write(e.Event.Event, e.Write)...)
+		case uncertain:
+		case e.Suspected:
+			table.Suspect(e.Event.Event, e.Summary)
+		default:
+			r.publish(table.Empty(e.Event.Event)...)
 		}
 	}
 	for _, e := range effects {
 		if !e.Empties {
-			r.settleSuspicion(r.historyOf(e.Target), e.Event.Time)
+			r.publish(r.historyOf(e.Target).Settle(e.Event.Time)...)
 		}
 	}
 }

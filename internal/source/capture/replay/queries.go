@@ -3,8 +3,6 @@ package replay
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,13 +11,16 @@ import (
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
+	"headwater/internal/source"
 	"headwater/internal/source/capture/controlflow"
 	"headwater/lineage"
 )
 
-// A query's first run is published at once. Its repeats only move a counter, whose
-// reading is published this often, and whenever capture has caught up with the log.
+// sendCountsEvery is how often the repeats of queries are published, besides whenever capture has caught up.
 const sendCountsEvery = 30 * time.Second
+
+// maxQueries bounds the bindings whose uses are remembered.
+const maxQueries = 10_000
 
 // A query is what a statement names, as it was bound.
 type query struct {
@@ -29,19 +30,6 @@ type query struct {
 	Uses          []lineage.Use `json:",omitempty"`
 	Routines      []string      `json:",omitempty"`
 	Gaps, Named   []string      `json:",omitempty"`
-}
-
-// A counter counts the runs of one query by one role and application.
-type counter struct {
-	// ID is that of the record at which it started, and Last the time of the latest run.
-	ID          string
-	Calls, Last int64
-	// Unsent is the latest reading of each binding, until it is published.
-	Unsent map[string]savedEvent `json:",omitempty"`
-}
-
-func (r *Replayer) routineName(f *Function) string {
-	return dependents.RoutineName(r.Identity.Database, &f.Definition)
 }
 
 // countNested counts a statement that no stored routine spells out. Those that one does
@@ -84,7 +72,7 @@ func (s *session) queryOf(c command.Command, st *statement, text string, how exe
 	options := pgtree.UseOptions{Kept: how.stack != nil || c.File != "" || c.Program}
 	name := sqltext.Fingerprint(st.Text)
 	binding := keyOf(fmt.Sprint(name, st.Relations, functions, options.Kept))
-	if s.r.queriesEpoch != s.r.epoch || len(s.r.queries) > maxCounters {
+	if s.r.queriesEpoch != s.r.epoch || len(s.r.queries) > maxQueries {
 		s.r.queries, s.r.queriesEpoch = map[string]*query{}, s.r.epoch
 	}
 	if s.r.queries[binding] == nil {
@@ -157,7 +145,7 @@ func (s *session) newQuery(name, text string, set *pgtree.UseSet) *query {
 
 func (s *session) addRoutine(q *query, oid pgtree.OID) {
 	if f := s.lookup().findFunction(oid); f != nil && !f.Extension {
-		q.Routines = append(q.Routines, s.r.routineName(f))
+		q.Routines = append(q.Routines, dependents.RoutineName(s.r.Identity.Database, &f.Definition))
 	}
 }
 
@@ -165,65 +153,36 @@ func (s *session) count(q *query) *lineage.Dependent {
 	if q == nil || len(q.Uses)+len(q.Routines)+len(q.Gaps) == 0 {
 		return nil
 	}
-	r := s.r
-	r.Calls++
-	if len(q.Uses) > 0 || len(q.Gaps) == 0 {
-		r.BoundCalls++
-	}
-	key := keyOf(q.Name + "\x00" + s.User + "\x00" + s.Application)
-	runs := r.Counters[key]
-	if runs == nil {
-		runs = &counter{ID: r.now.QueryID}
-		r.Counters[key] = runs
-	}
-	runs.Calls, runs.Last = runs.Calls+1, r.Clock
-	event := r.newEvent(r.now, lineage.Details{})
+	event := s.r.newEvent(s.r.now, lineage.Details{})
 	event.Dependents = []lineage.Dependent{{
-		Database: r.Identity.Database, Kind: lineage.QueryDependent, Name: q.Name, User: s.User, Application: s.Application,
+		Database: s.r.Identity.Database, Kind: lineage.QueryDependent, Name: q.Name,
+		User: s.User, Application: s.Application,
 		Text: q.Text, Uses: q.Uses, Routines: q.Routines, Gaps: q.Gaps, Named: q.Named,
-		Count: &lineage.CallCount{Counter: runs.ID, Calls: runs.Calls},
 	}}
-	if !r.sent[key+q.Binding] {
-		r.sent[key+q.Binding] = true
-		r.publish(event)
-	} else if runs.Unsent == nil {
-		runs.Unsent = map[string]savedEvent{q.Binding: {event}}
-	} else {
-		runs.Unsent[q.Binding] = savedEvent{event}
-	}
+	s.r.publish(s.r.Count(event, q.Binding)...)
 	return &event.Dependents[0]
 }
 
-// noteRebuild says, if the transaction commits, that a query has filled a table anew.
+// noteRebuild says that a query has filled a table anew.
 // The store then ends the query that did so before. Many may fill a work table in turn.
 func (s *session) noteRebuild(t *Table, how execution) {
 	relation := s.r.lowerable(t).Relation
 	if how.query == nil || how.Catches || s.r.WorkTables.HasServed(&relation) {
 		return
 	}
-	relation.Columns = nil
-	event := s.r.newEvent(s.r.now, lineage.Details{})
-	event.Dependents = []lineage.Dependent{*how.query}
-	event.Dependents[0].Rebuilds = &relation
-	s.open().add("rebuild by "+how.query.Name, &effect{Event: savedEvent{event}})
+	query := *how.query
+	relation.Columns, query.Rebuilds = nil, &relation
+	s.restate(query)
 }
 
-// sendCounts publishes the readings that wait, and forgets the counters that have been idle longest.
+// restate says more of a query that has just been counted, if the transaction commits.
+func (s *session) restate(query lineage.Dependent) {
+	event := s.r.newEvent(s.r.now, lineage.Details{})
+	event.Dependents = []lineage.Dependent{query}
+	s.open().add("query "+query.Name, &effect{Event: source.SavedEvent{Event: event}})
+}
+
 func (r *Replayer) sendCounts() {
 	r.countsSent = time.Now()
-	idleFirst := slices.SortedFunc(maps.Keys(r.Counters), func(a, b string) int {
-		return cmp.Or(cmp.Compare(r.Counters[a].Last, r.Counters[b].Last), cmp.Compare(a, b))
-	})
-	for _, key := range idleFirst {
-		runs := r.Counters[key]
-		for _, binding := range slices.Sorted(maps.Keys(runs.Unsent)) {
-			r.publish(runs.Unsent[binding].Event)
-		}
-		if runs.Unsent = nil; len(r.Counters) > maxCounters*3/4 {
-			delete(r.Counters, key)
-		}
-	}
-	if len(r.sent) > maxCounters {
-		clear(r.sent)
-	}
+	r.publish(r.Flush()...)
 }

@@ -89,9 +89,7 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 			delete(r.FilledFrom, t.Name)
 		}
 	}
-	for _, event := range events {
-		r.publish(event)
-	}
+	r.publish(events...)
 	r.pruneHistories(c.excluded)
 	return len(events), r.err
 }

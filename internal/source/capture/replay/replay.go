@@ -76,10 +76,8 @@ type Replayer struct {
 	queries      map[string]*query
 	queriesEpoch int64
 	// library summarizes routines. unbound says that its server has failed during this call.
-	library *routine.Library
-	unbound bool
-	// sent has the bindings that each counter has been published with.
-	sent       map[string]bool
+	library    *routine.Library
+	unbound    bool
 	countsSent time.Time
 	// epoch changes whenever a statement might be lowered differently.
 	epoch          int64
@@ -94,7 +92,7 @@ type Replayer struct {
 
 // New returns a Replayer that goes on from state.
 func New(state *State, options Options) *Replayer {
-	r := &Replayer{State: state, options: options, epoch: 1, sent: map[string]bool{}, countsSent: time.Now()}
+	r := &Replayer{State: state, options: options, epoch: 1, countsSent: time.Now()}
 	r.now, r.library = &stamp{Time: r.Clock, QueryID: "resume"}, routine.NewLibrary(options.Binder)
 	r.buildIndex()
 	return r
@@ -144,7 +142,7 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 		}
 	}
 	r.enforceBounds()
-	if time.Since(r.countsSent) > sendCountsEvery || len(r.Counters) > maxCounters {
+	if time.Since(r.countsSent) > sendCountsEvery {
 		r.sendCounts()
 	}
 	return r.err
@@ -237,6 +235,8 @@ func (r *Replayer) applyNote(record *serverlog.Record, n *note) {
 		s.apply(record, serverlog.Note)
 	}
 	switch {
+	case n.Fault != "" && s != nil && s.isFillingNewTable():
+		slog.Warn("an event trigger of capture failed; the table that the statement made gets a gap", "error", n.Fault)
 	case n.Fault != "":
 		slog.Warn("an event trigger of capture failed; the next reconciliation will make up for it", "error", n.Fault)
 		r.options.Missed("the definitions of one DDL statement were not logged")

@@ -3,6 +3,8 @@ package replay
 import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source/capture/querycount"
+	"headwater/internal/source/capture/refills"
 	"headwater/internal/source/capture/worktables"
 )
 
@@ -16,7 +18,7 @@ type State struct {
 	Tables     map[pgtree.OID]*Table
 	Functions  map[pgtree.OID]*Function
 	IDs        catalog.IDs
-	Histories  map[pgtree.OID]*tableHistory `json:"Usage"`
+	Histories  map[pgtree.OID]*refills.Table `json:"Usage"`
 	WorkTables worktables.Tracker
 	Sessions   map[string]*session
 	// Pending is DDL whose transaction is in progress, in log order.
@@ -28,15 +30,13 @@ type State struct {
 	Unannounced []string            `json:",omitempty"`
 	FilledFrom  map[string][]string `json:",omitempty"`
 
-	Counters map[string]*counter `json:",omitempty"`
-	// Calls counts the runs of queries, and BoundCalls those whose tree was seen.
-	Calls, BoundCalls int64
+	querycount.Counts
 }
 
 // NewState returns the state before any record.
 func NewState(identity catalog.Identity) *State {
 	return &State{
 		Identity: identity, Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{},
-		Histories: map[pgtree.OID]*tableHistory{}, Sessions: map[string]*session{},
+		Histories: map[pgtree.OID]*refills.Table{}, Sessions: map[string]*session{},
 	}
 }

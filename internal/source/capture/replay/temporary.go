@@ -96,9 +96,9 @@ func (s *session) fillTemporary(w pgtree.Write, unverified bool) {
 
 // doubtTemporary applies a TRUNCATE that may not have run. If the writes that would
 // have followed put back what the table holds, it makes no difference.
-func (s *session) doubtTemporary(t *Table, refills []write) {
+func (s *session) doubtTemporary(t *Table, following []write) {
 	refilled := &pgtree.Contents{}
-	for _, w := range refills {
+	for _, w := range following {
 		refilled, _ = w.Fill(refilled, s.r.options.Extract) // After an error it is unknown, and so differs.
 	}
 	if doubted := t.Scratch; !reflect.DeepEqual(refilled, doubted.Contents) {

@@ -6,6 +6,8 @@ import (
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source"
+	"headwater/internal/source/capture/refills"
 )
 
 // A transaction holds the writes that wait for its outcome.
@@ -37,16 +39,13 @@ type level struct {
 
 // An effect is a write to Target, its truncation, or any other event that waits for the commit.
 type effect struct {
-	Event   savedEvent
+	Event   source.SavedEvent
 	Target  pgtree.OID `json:",omitempty"`
 	Empties bool       `json:",omitempty"`
-	// Write identifies a write. Possible and Planned are as in execution.
-	Write             string `json:",omitempty"`
-	Possible, Planned bool   `json:",omitempty"`
 	// Suspected says that the log does not prove the truncation. Event is then a gap,
-	// and the summary is of the writes that followed if it happened.
+	// and Write sums up the writes that followed if it happened.
 	Suspected bool `json:",omitempty"`
-	summary
+	refills.Write
 	// Doubtful says that a procedure may have rolled it back, which logs nothing.
 	Doubtful bool `json:",omitempty"`
 	Size     int  `json:",omitempty"`

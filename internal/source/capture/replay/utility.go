@@ -7,6 +7,7 @@ import (
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -37,20 +38,29 @@ func (s *session) endCreation(c command.Command, text string, filled pgtree.OID,
 	if t := s.lookup().known(filled); t != nil && !t.Temporary {
 		s.noteRebuild(t, how)
 	}
-	name, made := c.Label, c.Creates
-	if made != nil && (c.Query != "" || c.Verb == command.Execute) && !made.View && !made.Temporary && !made.IfNotExists {
-		name = made.Table.Name
+	name := c.Label
+	if fillsNewTable(c) && !c.Creates.Temporary && !c.Creates.IfNotExists {
+		name = c.Creates.Table.Name
 	} else if c.Verb != command.ExplainInto {
 		return
 	}
-	r := s.r
-	if filled != 0 || how.Catches || s.doomed() || len(r.Unannounced) >= maxUnannounced || slices.Contains(r.Unannounced, name) {
+	if filled != 0 || how.Catches || s.doomed() {
 		return
 	}
-	if r.FilledFrom == nil {
-		r.FilledFrom = map[string][]string{}
+	// The table gets its gap when it is found. Until then, and should it be renamed first, the query has one.
+	r, named := s.r, s.lookup().tablesNamedIn(text)
+	if len(r.Unannounced) < maxUnannounced && !slices.Contains(r.Unannounced, name) {
+		r.Unannounced, r.FilledFrom[name] = append(r.Unannounced, name), named
 	}
-	r.Unannounced, r.FilledFrom[name] = append(r.Unannounced, name), s.lookup().tablesNamedIn(text)
+	if how.query != nil {
+		query := *how.query
+		query.Gaps, query.Named = []string{reasonUnannounced}, named
+		s.restate(query)
+	}
+}
+
+func fillsNewTable(c command.Command) bool {
+	return c.Creates != nil && !c.Creates.View && (c.Query != "" || c.Verb == command.Execute)
 }
 
 func (s *session) copyTable(c command.Command, text string, how execution) {
@@ -102,6 +112,7 @@ func (s *session) copyQuery(c command.Command, st *statement, text string, how e
 func unknownFile(path, reason string) []pgtree.Write {
 	file := &plan.Plan{
 		Statement: plan.Copy, Relations: []lineage.Relation{{Name: path, Kind: lineage.Stage}}, Writes: []plan.Write{{}},
+		ViewsBindIDs: true, FollowRebuilds: true,
 	}
-	return []pgtree.Write{{Plan: GapFor(file, reason)}}
+	return []pgtree.Write{{Plan: source.GapFor(file, reason)}}
 }

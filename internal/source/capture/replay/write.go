@@ -10,7 +10,9 @@ import (
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/source"
 	"headwater/internal/source/capture/controlflow"
+	"headwater/internal/source/capture/refills"
 	"headwater/lineage"
 )
 
@@ -76,7 +78,8 @@ type write struct {
 	// key is a hash of the plan, and size its length when encoded.
 	key     string
 	size    int
-	summary summary
+	summary refills.Summary
+	hasGap  bool
 	// named are tables for which its gaps hold, besides those in its text.
 	named []string
 }
@@ -99,7 +102,12 @@ func (c lookup) ready(lowered []pgtree.Write) (writes []write) {
 func (r *Replayer) encoded(w pgtree.Write) write {
 	var encoding []byte
 	w.Plan, encoding = encodePlan(w.Plan)
-	return write{Write: w, key: keyOf(encoding), size: len(encoding), summary: r.summarize(w.Plan)}
+	ready := write{Write: w, key: keyOf(encoding), size: len(encoding)}
+	if found, err := r.options.Extract(w.Plan); err == nil { // The consumer will refuse any other, and say why.
+		ready.summary = refills.Summarize(found, w.Plan.Statement != plan.Update)
+		ready.hasGap = slices.ContainsFunc(found.Targets, func(t lineage.Target) bool { return len(t.Gaps) > 0 })
+	}
+	return ready
 }
 
 // perform applies a statement that has succeeded, at any depth. For an EXECUTE, st is the prepared one.
@@ -156,7 +164,7 @@ func (s *session) record(writes []write, text string, how execution) {
 			}
 			s.r.historyOf(w.Target).Fed = s.r.isFed(w.Target) || w.summary.Fed
 		}
-		event := s.r.newEvent(s.r.now, s.details(text, how, w.summary.hasGap))
+		event := s.r.newEvent(s.r.now, s.details(text, how, w.hasGap))
 		event.Plan, event.Named = w.Plan, union(event.Named, w.named)
 		s.r.WorkTables.Observe(s.id, event)
 		// The same plan is another write if its work tables held something else.
@@ -165,12 +173,13 @@ func (s *session) record(writes []write, text string, how execution) {
 			key = keyOf(fmt.Sprint(key, event.WorkTables))
 		}
 		if t.Bytes > maxTransactionBytes && t.level().Effects[key] == nil {
-			w = s.r.encoded(pgtree.Write{Target: w.Target, Plan: GapFor(w.Plan, reasonManyWrites)})
+			w = s.r.encoded(pgtree.Write{Target: w.Target, Plan: source.GapFor(w.Plan, reasonManyWrites)})
 			key, event.Plan, event.WorkTables = w.key, w.Plan, nil
 		}
 		e := &effect{
-			Event: savedEvent{event}, Target: w.Target, Write: key, summary: w.summary,
-			Possible: how.possible, Planned: how.planned, Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
+			Event: source.SavedEvent{Event: event}, Target: w.Target,
+			Write:    refills.Write{Summary: w.summary, Key: key, Possible: how.possible, Planned: how.planned},
+			Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
 		}
 		if how.possible {
 			key = "possibly " + key
@@ -210,13 +219,18 @@ func (s *session) fill(table pgtree.OID) (events []*history.Event) {
 			s.fillTemporary(w.Write, how.doubtfulInput)
 			continue
 		}
-		*s.r.historyOf(table) = tableHistory{Fed: true, feeds: w.summary.feeds}
-		event := s.r.newEvent(s.r.now, s.details(text, how, w.summary.hasGap))
+		*s.r.historyOf(table) = refills.Table{Fed: true, Feeds: w.summary.Feeds}
+		event := s.r.newEvent(s.r.now, s.details(text, how, w.hasGap))
 		event.Plan = w.Plan
 		s.r.WorkTables.Observe(s.id, event)
 		events = append(events, event)
 	}
 	return events
+}
+
+func (s *session) isFillingNewTable() bool {
+	_, text, _ := s.causeOfNote(0)
+	return fillsNewTable(command.Parse(text))
 }
 
 // causeOfNote returns the statement that has just logged a note, and remembers any table that it filled.

@@ -1,4 +1,4 @@
--- A column that ALTER TABLE computes from other data is a gap. A plain change of type is not
+-- A column that ALTER TABLE computes comes from the other columns that it names. With a function that reads tables it is a gap
 -- since: 15
 CREATE TABLE s (a int, b int);
 CREATE FUNCTION highest() RETURNS int STABLE LANGUAGE sql AS 'SELECT max(a) FROM s';
@@ -15,9 +15,10 @@ CREATE TEMP TABLE work (v int); INSERT INTO work SELECT b FROM s;
 ALTER TABLE work ADD n int GENERATED ALWAYS AS IDENTITY, ADD twice int GENERATED ALWAYS AS (v * 2) STORED;
 INSERT INTO numbered SELECT v + n FROM work;
 -- expect: s.a -> mixed.w
--- expect: gap mixed
+-- reaches: s.a -> mixed.v
 -- expect: s.a -> generated.v
--- expect: gap generated
+-- reaches: s.a -> generated.twice
+-- never: s.a -> cast_only.text
 -- expect: s.a -> cast_only.v
 -- expect: gap looked_up
 -- expect: gap defaulted

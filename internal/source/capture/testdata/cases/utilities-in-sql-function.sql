@@ -13,4 +13,4 @@ SELECT move();
 -- expect: s -> @whole
 -- expect: @whole -> landing
 -- expect: s.a -> mixed.w
--- expect: gap mixed
+-- reaches: s.a -> mixed.v
