@@ -15,18 +15,20 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+// sessionState lists what a client can leave behind in the pool's one session.
+func sessionState(t *testing.T, pooled string) []string {
+	return testenv.Rows(t, pooled+"?default_query_exec_mode=simple_protocol", `
+		SELECT 'lock' FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()
+		UNION ALL SELECT name::text FROM pg_prepared_statements
+		UNION ALL SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
+		UNION ALL SELECT concat(current_user, current_setting('lineage.tenant', true))`)
+}
+
 func TestTheStoreLeavesNothingInAPooledSession(t *testing.T) {
 	t.Parallel()
 	direct := testenv.Database(t)
 	pooled := testenv.Pooler(t, direct)
-	sessionState := func() []string {
-		return testenv.Rows(t, pooled+"?default_query_exec_mode=simple_protocol", `
-			SELECT 'lock' FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()
-			UNION ALL SELECT name::text FROM pg_prepared_statements
-			UNION ALL SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
-			UNION ALL SELECT concat(current_user, current_setting('lineage.tenant', true))`)
-	}
-	before := sessionState()
+	before := sessionState(t, pooled)
 
 	run := func(program string, arguments ...string) string {
 		t.Helper()
@@ -53,7 +55,7 @@ func TestTheStoreLeavesNothingInAPooledSession(t *testing.T) {
 	if got := run("query", "downstream", "raw.amount", "--tenant", "default"); got != want || got == "" {
 		t.Errorf("through the pooler:\n%s\ndirectly:\n%s", got, want)
 	}
-	if after := sessionState(); !slices.Equal(after, before) {
+	if after := sessionState(t, pooled); !slices.Equal(after, before) {
 		t.Errorf("the session had %q, and now has %q", before, after)
 	}
 }

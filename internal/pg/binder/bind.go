@@ -52,6 +52,9 @@ func (b *Binder) Bind(ctx context.Context, sql string) (Bound, error) {
 	}
 	rules, err := b.deleteRules(ctx, tree)
 	writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Temporary })
+	if len(writes) > 0 {
+		writes = append(writes, live.ForeignLinks(writes, b.Namespace)...)
+	}
 	return Bound{Writes: writes, Unseen: strings.Join(append(rules, live.unseen...), "; ")}, err
 }
 

@@ -15,6 +15,7 @@ type Live struct {
 	identity Identity
 	known    pgtree.MapCatalog
 	rowTypes map[pgtree.OID]pgtree.OID
+	foreign  []*Snapshot
 	err      error
 }
 
@@ -40,8 +41,27 @@ func (c *Live) LoadTables(oids []pgtree.OID) {
 	snapshots, err := LoadSnapshots(c.ctx, c.querier, oids)
 	for i := range snapshots {
 		c.known.Tables[snapshots[i].OID] = c.identity.Table(&snapshots[i])
+		if snapshots[i].Foreign != nil {
+			c.foreign = append(c.foreign, &snapshots[i])
+		}
 	}
 	c.err = cmp.Or(c.err, err)
+}
+
+// ForeignLinks returns what links the loaded tables of postgres_fdw, and the writes to them, to
+// the tables that they stand for.
+func (c *Live) ForeignLinks(writes []pgtree.Write, ownNamespace string) (links []pgtree.Write) {
+	for _, table := range c.foreign {
+		if read := Definition(table, c, ownNamespace); read != nil {
+			links = append(links, pgtree.Write{Target: table.OID, Plan: read})
+		}
+		for _, write := range writes {
+			if far := ForeignWrite(table, write.Plan, ownNamespace); write.Target == table.OID && far != nil {
+				links = append(links, pgtree.Write{Plan: far, Routine: write.Routine, Text: write.Text})
+			}
+		}
+	}
+	return links
 }
 
 // Assume adds a relation that the server does not have.

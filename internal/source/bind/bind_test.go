@@ -2,6 +2,8 @@ package bind_test
 
 import (
 	"bytes"
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"headwater/extractor"
 	"headwater/history"
 	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/pgserver"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/source/bind"
 	"headwater/internal/testing/testenv"
@@ -96,6 +99,9 @@ func TestBindRunsNothing(t *testing.T) {
 		t.Error("a statement ran")
 	}
 	first := got.events[0]
+	if first.Origin != lineage.FromBind || !first.FollowValues {
+		t.Errorf("got %s", got.output)
+	}
 	if first.Evidence != lineage.Unexecuted || first.QueryID != "bind:job.sql:2" || first.Tenant != "acme" ||
 		first.Namespace != catalog.Namespace(&conn.Config().Config) || strings.Contains(got.output, "secret") {
 		t.Errorf("got %s", got.output)
@@ -103,6 +109,42 @@ func TestBindRunsNothing(t *testing.T) {
 	target := func(e *history.Event) lineage.Relation { return e.Plan.Relations[e.Plan.Writes[0].Relation] }
 	if made, view := target(got.events[1]), target(got.events[2]); made.ID != "" || made.Columns[0].ID != "" || view.ID == "" {
 		t.Errorf("a new table has no ID, and a replaced view keeps its own: got %+v and %+v", made, view)
+	}
+}
+
+func TestForeignTablesAreLinked(t *testing.T) {
+	dsn, conn := source(t)
+	_, err := conn.Exec(t.Context(), `
+		CREATE EXTENSION postgres_fdw;
+		CREATE SERVER peer FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host 'Warehouse.invalid', dbname 'dw');
+		CREATE FOREIGN TABLE far (n int OPTIONS (column_name 'total')) SERVER peer OPTIONS (schema_name 'mart', table_name 'sums')`)
+	must(t, err)
+	got := run(t, bind.Printer{Source: dsn}, "INSERT INTO far SELECT p FROM a")
+	got.expect(t, 0, "public.a.p -> public.far.n", "mart.sums.total -> public.far.n", "public.a.p -> mart.sums.total")
+	if !strings.Contains(got.output, `"namespace":"postgres://warehouse.invalid:5432"`) {
+		t.Errorf("got %s", got.output)
+	}
+}
+
+func TestProbesLogNoLiteral(t *testing.T) {
+	server := testenv.Postgres(t, pgserver.PostgresOptions{Settings: map[string]string{
+		"logging_collector": "on", "log_filename": "all.log", "log_statement": "all",
+	}})
+	testenv.Rows(t, server.URL(), "CREATE TABLE t (y text)")
+	got := run(t, bind.Printer{Source: server.URL()}, "INSERT INTO t VALUES ('secret'); INSERT INTO nowhere VALUES ('secret')")
+	if len(got.events) != 1 || got.refused != 1 {
+		t.Fatalf("got %s%s", got.output, got.messages)
+	}
+	testenv.Rows(t, server.URL(), "SELECT 'the end'")
+	var log []byte
+	testenv.Eventually(t, func() (err error) {
+		if log, err = os.ReadFile(server.DataDir() + "/log/all.log"); err == nil && !bytes.Contains(log, []byte("the end")) {
+			err = errors.New("the log is not written yet")
+		}
+		return err
+	})
+	if bytes.Contains(log, []byte("secret")) || bytes.Contains(log, []byte("{QUERY")) {
+		t.Errorf("the server logged\n%s", log)
 	}
 }
 

@@ -46,6 +46,7 @@ func (p *Printer) Print(ctx context.Context, name, script string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close(context.WithoutCancel(ctx))) }()
+	session.Namespace = cmp.Or(p.Namespace, session.Namespace)
 	if p.started.IsZero() {
 		p.started = time.Now()
 	}
@@ -100,7 +101,7 @@ func (p *Printer) encode(ctx context.Context, session *binder.Binder, name strin
 				Routine:   write.Routine,
 				QueryText: p.QueryText.Apply(text), QueryHash: hex.EncodeToString(hash[:16]),
 			},
-			Tenant: p.Tenant, Namespace: cmp.Or(p.Namespace, session.Namespace), Plan: write.Plan,
+			Tenant: p.Tenant, Namespace: session.Namespace, Plan: write.Plan,
 		}
 		p.sequence++
 		var err error

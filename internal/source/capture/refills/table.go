@@ -69,7 +69,7 @@ type Write struct {
 func (t *Table) Write(event *history.Event, w Write) (publish []*history.Event) {
 	switch key := hash(w.Key); {
 	case slices.Contains(t.Proven, key):
-	case w.Possible && !w.Planned:
+	case w.Possible && (!w.Planned || t.Suspected != nil):
 		event.Evidence = lineage.Unverified
 	case event.Evidence != lineage.Unverified && len(t.Proven) < maxRemembered:
 		t.Proven = append(t.Proven, key)

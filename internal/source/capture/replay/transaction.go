@@ -25,6 +25,8 @@ type transaction struct {
 	Uncertain bool `json:",omitempty"`
 	// SetsPath says that it has set search_path or the role, and SetsLocalPath that this ends with it.
 	SetsPath, SetsLocalPath bool `json:",omitempty"`
+	// Emptied is the time of its last TRUNCATE, sure or not.
+	Emptied int64 `json:",omitempty"`
 	// Levels are the transaction itself, and then its open savepoints.
 	Levels []*level `json:",omitempty"`
 	Bytes  int      `json:",omitempty"`
@@ -66,7 +68,9 @@ func (t *transaction) add(key string, e *effect) {
 	if old := l.Effects[key]; old != nil {
 		t.Bytes -= old.Size
 	}
-	l.Effects[key] = e
+	if l.Effects[key] = e; e.Empties {
+		t.Emptied = max(t.Emptied, e.Event.Time.UnixMicro())
+	}
 	t.Bytes += e.Size
 }
 

@@ -181,10 +181,12 @@ func (s *session) record(writes []write, text string, how execution) {
 			Write:    refills.Write{Summary: w.summary, Key: key, Possible: how.possible, Planned: how.planned},
 			Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
 		}
-		if how.possible {
-			key = "possibly " + key
+		switch sure := t.level().Effects[key]; {
+		case !how.possible:
+			t.add(key, e)
+		case sure == nil || sure.Event.Time.UnixMicro() <= t.Emptied: // Otherwise it adds nothing.
+			t.add("possibly "+key, e)
 		}
-		t.add(key, e)
 	}
 }
 

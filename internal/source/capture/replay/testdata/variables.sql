@@ -9,6 +9,4 @@ DO $$ DECLARE n int; BEGIN SELECT a INTO n FROM work; INSERT INTO t VALUES (n); 
 -- gives: put t
 -- gives: put audit
 -- gives: t.v -> audit.v
--- The trigger may have fired for more rows.
--- gives: t.v -> audit.v
 -- gives: s.a -> t.v
