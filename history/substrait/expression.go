@@ -59,7 +59,8 @@ func (l *lowering) beside(m *message, at site, except ...string) (values []value
 	l.spend(m, len(m.members))
 	for _, member := range m.members {
 		switch child := member.message; {
-		case child == nil || child.schema.lenient || child.schema.name == "Rel" || slices.Contains(except, member.field.name):
+		case child == nil || child.schema.lenient || child.schema.name == "Rel":
+		case slices.Contains(except, member.field.name):
 		case child.schema.name == "Expression":
 			values = append(values, l.expression(child, at))
 		default:
@@ -93,7 +94,8 @@ func (l *lowering) function(kind plan.ExprKind, m *message, at site, of operands
 		of.arguments, first = l.within(m, at, "value"), "value"
 	}
 	of.partitions = slices.Concat(of.partitions, l.within(m, at, "partitions"))
-	of.sorts, of.sortFields = slices.Concat(of.sorts, l.within(m, at, "sorts")), slices.Concat(of.sortFields, m.list("sorts"))
+	of.sorts = slices.Concat(of.sorts, l.within(m, at, "sorts"))
+	of.sortFields = slices.Concat(of.sortFields, m.list("sorts"))
 	of.others = l.beside(m, at, first, "partitions", "sorts")
 	all := slices.Concat(of.arguments, of.partitions, of.sorts, of.filter, of.others)
 	v := l.deriveAs(l.callText(m, of, kind == plan.WindowExpr), kind, m.via.name, all...)

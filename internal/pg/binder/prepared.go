@@ -46,7 +46,8 @@ BEGIN
   SET LOCAL debug_print_parse = off;
 END $$`
 
-const parameterTypesSQL = `SELECT ` + OwnMark + ` parameter_types::oid[] FROM pg_catalog.pg_prepared_statements WHERE name = $1`
+const parameterTypesSQL = `SELECT ` + OwnMark + `
+parameter_types::oid[] FROM pg_catalog.pg_prepared_statements WHERE name = $1`
 
 // Describe is Binder.Describe.
 func (u Unrecorded) Describe(
@@ -60,7 +61,8 @@ func (u Unrecorded) Describe(
 		const tooLong, lacksPrivilege = "54000", "42501"
 		refusal.Position = max(refusal.InternalPosition-prefixBytes, 0)
 		// Parse takes any type by its OID, even one that our role cannot name.
-		if refusal.Position == 0 && (refusal.InternalPosition > 0 || refusal.Code == tooLong || refusal.Code == lacksPrivilege) {
+		inPrefix := refusal.InternalPosition > 0 || refusal.Code == tooLong || refusal.Code == lacksPrivilege
+		if refusal.Position == 0 && inPrefix {
 			return u.Binder.Describe(ctx, searchPath, sql, parameterTypes)
 		}
 	}

@@ -52,7 +52,9 @@ func (s *scope) jsonValue(call node, function OID, fields path) (value plan.Expr
 		return computed(s.lessKeys(first, builtKeys(second), fields), s.value(second, fields)), true
 	case "json_set":
 		if key, ok := soleKey(second); ok && args.count() == 3 {
-			set := s.pick([]member{{name: key}}, fields, func(_ int, rest path) plan.Expr { return s.value(args.item(2), rest) })
+			set := s.pick([]member{{name: key}}, fields, func(_ int, rest path) plan.Expr {
+				return s.value(args.item(2), rest)
+			})
 			return computed(s.lessKeys(first, []string{key}, fields), set), true
 		}
 	}

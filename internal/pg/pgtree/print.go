@@ -65,9 +65,9 @@ var (
 	extremes     = []string{"greatest", "least"}
 	comparisons  = []string{"", "<", "<=", "=", ">=", ">", "<>"}
 	valueWords   = []string{
-		"current_date", "current_time", "current_time", "current_timestamp", "current_timestamp", "localtime", "localtime",
-		"localtimestamp", "localtimestamp", "current_role", "current_user", "user", "session_user", "current_catalog",
-		"current_schema",
+		"current_date", "current_time", "current_time", "current_timestamp", "current_timestamp",
+		"localtime", "localtime", "localtimestamp", "localtimestamp",
+		"current_role", "current_user", "user", "session_user", "current_catalog", "current_schema",
 	}
 )
 
@@ -180,20 +180,10 @@ func (p *printer) fieldSelection(s *scope, expr node) formula.Formula {
 	}
 	row, number := expr.get("arg"), expr.int("fieldnum")
 	name := "f" + strconv.Itoa(number) // as the server calls the fields of a row with no type
-	if rowType := typeOf(row); rowType >= FirstUserOID {
+	if rowType := row.oid(typeFields[row.kind()]); rowType >= FirstUserOID {
 		name = p.nameOf(FieldName, rowType, number)
 	}
 	return formula.Atom("(", p.expr(s, row), ").", name)
-}
-
-// typeOf returns the type of those expressions that may give a row, or else zero.
-func typeOf(expr node) OID {
-	for _, key := range []string{"vartype", "funcresulttype", "resulttype", "paramtype", "refrestype", "row_typeid", "coalescetype", "casetype"} {
-		if oid := expr.oid(key); oid != 0 {
-			return oid
-		}
-	}
-	return 0
 }
 
 func (p *printer) subscripts(s *scope, expr node) formula.Formula {

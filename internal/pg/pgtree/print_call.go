@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"headwater/history/plan"
 	"headwater/internal/pg/formula"
 )
 
@@ -122,8 +123,7 @@ func (p *printer) operator(s *scope, expr node) formula.Formula {
 func (p *printer) arguments(s *scope, call node, function string) []formula.Formula {
 	var arguments []formula.Formula
 	for argument := range call.get("args").children() {
-		if len(arguments) > 0 && takesKey(function, len(arguments), arguments[0]) ||
-			jsonFamily(function) == "json_build_object" && len(arguments)%2 == 0 && !call.bool("funcvariadic") {
+		if p.takesKey(s, call, function, len(arguments)) {
 			arguments = append(arguments, p.key(s, argument))
 		} else {
 			arguments = append(arguments, p.expr(s, argument))
@@ -132,23 +132,54 @@ func (p *printer) arguments(s *scope, call node, function string) []formula.Form
 	return arguments
 }
 
-// takesKey reports whether an argument of a built-in function, after its first, is a key or a path of keys.
-func takesKey(function string, position int, first formula.Formula) bool {
+// takesKey reports whether an argument of a built-in function, counted from 0, is a key or a path of keys.
+func (p *printer) takesKey(s *scope, call node, function string, position int) bool {
+	if !strings.Contains(function, "json") {
+		return false
+	}
 	switch jsonFamily(function) {
+	case "json_build_object":
+		return position%2 == 0 && !call.bool("funcvariadic")
 	case "json_object_field", "json_extract_path", "json_set", "json_insert", "json_delete_path":
 		return position == 1
 	case "json_delete", "json_exists", "json_exists_any", "json_exists_all":
-		// On an array these take a value, which must not show. Only an object that the statement builds is known to be none.
-		text := strings.TrimLeft(first.String(), "(")
-		return position == 1 && (strings.HasPrefix(text, "jsonb_build_object(") || isRowAsJSON(text))
+		// On an array these take a value, which must not show.
+		return position == 1 && p.isBuiltObject(s, call.get("args").item(0))
 	}
 	return false
 }
 
-func isRowAsJSON(text string) bool {
-	row, ok := strings.CutPrefix(text, "to_jsonb(")
-	first, _, _ := strings.Cut(row, ")")
-	return ok && (strings.HasPrefix(row, "ROW(") || strings.HasSuffix(first, ".*") && !strings.ContainsAny(first, "(["))
+// isBuiltObject reports whether an expression is known to be an object, because the statement builds it.
+func (p *printer) isBuiltObject(s *scope, expr node) bool {
+	for range maxPrintDepth {
+		operand := expr.get("args").item(0)
+		switch builtIn().functions[calledFunction(expr)] {
+		case "jsonb_build_object":
+			return true
+		case "to_jsonb":
+			_, column, _ := operand.variable()
+			return operand.kind() == "ROWEXPR" || operand.kind() == "VAR" && column == 0 ||
+				operand.kind() == "PARAM" && p.isRow(p.leaves[spot{s, operand}])
+		case "jsonb_delete":
+			expr = operand
+			continue
+		}
+		source, column := p.sourceOf(s, expr)
+		if source == nil || column < 1 || column >= len(source.symbols) {
+			return false
+		}
+		as := p.origin(plan.Ref(source.symbols[column])).spelling
+		if as == nil || as.print != nil || as.field != "" {
+			return false
+		}
+		s, expr = as.scope, as.expr
+	}
+	return false
+}
+
+func (p *printer) isRow(value plan.Expr) bool {
+	origin := p.origin(value)
+	return origin.expr != nil && origin.expr.Name == wholeRowName
 }
 
 // key prints a key of JSON, or an array of them.
@@ -167,7 +198,9 @@ func (p *printer) key(s *scope, expr node) formula.Formula {
 	return formula.Array(elements)
 }
 
-var jsonConstructors = []string{"", "json_object", "json_array", "json_objectagg", "json_arrayagg", "json", "json_scalar", "json_serialize"}
+var jsonConstructors = []string{
+	"", "json_object", "json_array", "json_objectagg", "json_arrayagg", "json", "json_scalar", "json_serialize",
+}
 
 func (p *printer) jsonConstructor(s *scope, expr node, arguments []formula.Formula) formula.Formula {
 	if aggregate := expr.get("func"); !aggregate.null() {
@@ -271,14 +304,16 @@ func (p *printer) window(s *scope, call node) formula.Formula {
 			add(frame...)
 		}
 	}
-	return formula.Atom(slices.Concat([]any{p.filtered(s, call, []any{formula.Call(name, arguments...)}), " OVER ("}, clauses, []any{")"})...)
+	called := p.filtered(s, call, []any{formula.Call(name, arguments...)})
+	return formula.Atom(slices.Concat([]any{called, " OVER ("}, clauses, []any{")"})...)
 }
 
 // The words for the bits of a window's frameOptions. Those of its end are one place to the left of those of its start.
 var (
 	frameModes  = map[int]string{0x2: "RANGE", 0x4: "ROWS", 0x8: "GROUPS"}
 	frameBounds = map[int]string{
-		0x20: "UNBOUNDED PRECEDING", 0x80: "UNBOUNDED FOLLOWING", 0x200: "CURRENT ROW", 0x800: " PRECEDING", 0x2000: " FOLLOWING",
+		0x20: "UNBOUNDED PRECEDING", 0x80: "UNBOUNDED FOLLOWING", 0x200: "CURRENT ROW",
+		0x800: " PRECEDING", 0x2000: " FOLLOWING",
 	}
 	frameExclusions = map[int]string{0x8000: " EXCLUDE CURRENT ROW", 0x10000: " EXCLUDE GROUP", 0x20000: " EXCLUDE TIES"}
 )

@@ -79,7 +79,8 @@ type ValueKind uint8
 const (
 	// Argument is the input argument of that Number, from 0. A trigger's are NewRow and OldRow.
 	Argument ValueKind = iota + 1
-	// Results is the row that Step gives, and Presence only whether it gives any. That of a cursor has an operand instead.
+	// Results is the row that Step gives, and Presence only whether it gives any.
+	// That of a cursor has an operand instead.
 	Results
 	Presence
 	// Field is the field of its one operand that has Number, or else Name.

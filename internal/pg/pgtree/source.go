@@ -104,12 +104,13 @@ func (r *source) wholeRow(fields path) plan.Expr {
 		for _, column := range r.table.Relation.Columns {
 			members = append(members, member{attnumOf(column), column.Name})
 		}
-		// In a whole row, an alias's names for the columns may count or not, depending on the version.
-		if r.entry.tree != nil && !r.entry.get("alias").get("colnames").null() {
-			fields = nil
-		}
 	case r.entry.tree != nil:
 		members = numbered(r.entry.get("eref").get("colnames").names())
+	}
+	// A row of a named type keeps that type's names for its fields, whatever an alias calls them.
+	if r.entry.tree != nil && !r.entry.get("alias").get("colnames").null() &&
+		(r.table != nil || r.entry.int("rtekind") == functionEntry) {
+		fields = nil
 	}
 	return r.owner.pick(members, fields, func(i int, rest path) plan.Expr {
 		return plan.Ref(r.column(members[i].number, rest))

@@ -171,18 +171,29 @@ func (p *printer) allLowered(values []plan.Expr) []formula.Formula {
 	return texts
 }
 
-// variable prints a VAR.
-func (p *printer) variable(s *scope, expr node) formula.Formula {
+// sourceOf returns what a VAR reads, or nil for any other expression.
+func (p *printer) sourceOf(s *scope, expr node) (r *source, column int) {
+	if expr.kind() != "VAR" {
+		return nil, 0
+	}
 	index, column, levelsUp := expr.variable()
 	for ; s != nil && levelsUp > 0; levelsUp-- {
 		s = s.parent
 	}
 	if s == nil || index < 1 || index > len(s.sources) {
-		return formula.Unknown
+		return nil, 0
 	}
-	r := &s.sources[index-1]
-	if row := s.returnedRow(expr); row != nil && index == s.target {
-		r = row
+	if index == s.target && s.returnedRow(expr) != nil {
+		return s.returnedRow(expr), column
+	}
+	return &s.sources[index-1], column
+}
+
+// variable prints a VAR.
+func (p *printer) variable(s *scope, expr node) formula.Formula {
+	r, column := p.sourceOf(s, expr)
+	if r == nil {
+		return formula.Unknown
 	}
 	switch lasting := r.table != nil && !r.table.Relation.Temporary; {
 	case column == 0 && lasting && r.entry.tree != nil:
@@ -201,24 +212,30 @@ func (p *printer) variable(s *scope, expr node) formula.Formula {
 	return formula.Call("ROW", parts...)
 }
 
-// isCopy reports whether a value is that of a symbol which is printed in full, and no mere part of one.
-func (p *printer) isCopy(value plan.Expr) bool {
+// origin follows a value back through plain copies.
+func (p *printer) origin(value plan.Expr) meaning {
 	for range maxPrintDepth {
 		if value.Kind != plan.SymbolExpr && value.Kind != plan.SubqueryExpr || value.Symbol <= 0 {
-			return isLiteral(value)
+			break
 		}
-		switch m := &p.meanings[value.Symbol]; {
-		case m.spelling != nil || m.node != nil && len(m.node.Rows) != 1 && m.node.Op != plan.CTERef:
-			return true
+		switch m := p.meanings[value.Symbol]; {
+		case m.spelling != nil:
+			return m
 		case m.expr != nil:
 			value = *m.expr
-		case m.node == nil:
-			return false
-		case m.node.Op == plan.CTERef:
+		case m.node != nil && m.node.Op == plan.CTERef:
 			value = plan.Ref(m.node.Columns[m.index].From)
-		default:
+		case m.node != nil && len(m.node.Rows) == 1:
 			value = m.node.Rows[0][m.index]
+		default:
+			return m
 		}
 	}
-	return false
+	return meaning{expr: &value}
+}
+
+// isCopy reports whether a value can be printed in full, and is no mere part of one.
+func (p *printer) isCopy(value plan.Expr) bool {
+	origin := p.origin(value)
+	return origin.spelling != nil || origin.node != nil || origin.expr != nil && isLiteral(*origin.expr)
 }

@@ -80,7 +80,8 @@ func (l *lowering) firings(d *destination, command Command, assigned row) (fired
 			_, generated := d.table.Generated[attnum]
 			return assigned[attnum] != 0 || generated
 		}
-		if command == Update && assigned != nil && len(trigger.Columns) > 0 && !slices.ContainsFunc(trigger.Columns, isAssigned) {
+		onlySome := command == Update && assigned != nil && len(trigger.Columns) > 0
+		if onlySome && !slices.ContainsFunc(trigger.Columns, isAssigned) {
 			continue
 		}
 		fired = append(fired, firing{trigger, l.routines.Triggered(trigger), covers && trigger.When == ""})

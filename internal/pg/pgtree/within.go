@@ -171,7 +171,8 @@ func (w *callWalk) enterUnexplained(function OID) {
 		for _, command := range []Command{Insert, Update, Delete} {
 			for _, trigger := range deferred {
 				if trigger, fires := trigger.on(command); fires {
-					w.enterTrigger(&invocation{routine: w.routines.Triggered(trigger), trigger: &trigger, table: trigger.Table})
+					routine := w.routines.Triggered(trigger)
+					w.enterTrigger(&invocation{routine: routine, trigger: &trigger, table: trigger.Table})
 				}
 			}
 		}
@@ -179,7 +180,8 @@ func (w *callWalk) enterUnexplained(function OID) {
 	}
 	if routine := w.routines.Routine(function); routine != nil {
 		unknown := &Value{Kind: Unknown, Name: unknownVariable}
-		call := &Value{Kind: Called, Function: function, Operands: slices.Repeat([]*Value{unknown}, max(routine.Inputs, 2))}
+		operands := slices.Repeat([]*Value{unknown}, max(routine.Inputs, OldRow+1))
+		call := &Value{Kind: Called, Function: function, Operands: operands}
 		w.enterRoutine(&invocation{routine: routine, outer: &invocation{routine: &Routine{}}, step: &Step{Call: call}})
 	}
 }

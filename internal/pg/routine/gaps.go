@@ -156,8 +156,10 @@ func (b *binding) checkNotHidden(sql string, tree *pgtree.Tree) error {
 		b.hidden[b.searchPath] = hidden
 	}
 	for c := sqltext.NewCursor(sql); len(hidden) > 0 && !c.Done(); {
-		if previous, token := c.PeekAt(-1), c.Next(); token.IsName() && !previous.Is(".") && slices.Contains(hidden, token.Name()) {
-			return failure(insufficientPrivilege, "permission denied for a schema of the search path that has %s", quote(token.Name()))
+		previous, token := c.PeekAt(-1), c.Next()
+		if token.IsName() && !previous.Is(".") && slices.Contains(hidden, token.Name()) {
+			return failure(insufficientPrivilege,
+				"permission denied for a schema of the search path that has %s", quote(token.Name()))
 		}
 	}
 	return nil

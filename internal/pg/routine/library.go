@@ -48,7 +48,8 @@ func (l *Library) ForgetIf(touched func(names []string) bool) {
 	maps.DeleteFunc(l.summaries, func(_ summaryKey, s *summary) bool { return touched(s.names) })
 }
 
-// Definitions is what a pgtree.Catalog also implements if it knows routines as they were, and not as the server has them now.
+// Definitions is what a pgtree.Catalog also implements if it knows routines as they were,
+// and not as the server has them now.
 type Definitions interface {
 	// Definition returns nil for a routine that it does not know.
 	Definition(pgtree.OID) *Definition
@@ -72,7 +73,8 @@ type Catalog struct {
 	forms     map[*pgtree.Routine]map[*pgtree.Step][]*pgtree.Step
 }
 
-// Over returns catalog with the library's routines. searchPath is the caller's, or empty for that of the server's session.
+// Over returns catalog with the library's routines. searchPath is the caller's,
+// or empty for that of the server's session.
 func (l *Library) Over(ctx context.Context, catalog pgtree.Catalog, searchPath string) *Catalog {
 	return &Catalog{Catalog: catalog, ctx: ctx, library: l, searchPath: searchPath}
 }
@@ -192,7 +194,8 @@ func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Rout
 		return nil
 	}
 	key := summaryKey{
-		oid: d.OID, label: d.Label(), version: d.Version(), defaults: d.Defaults, searchPath: cmp.Or(d.SearchPath, c.searchPath),
+		oid: d.OID, label: d.Label(), version: d.Version(), defaults: d.Defaults,
+		searchPath: cmp.Or(d.SearchPath, c.searchPath),
 	}
 	var table *pgtree.Table
 	if trigger != nil {

@@ -104,7 +104,8 @@ func referenceAt(references []*reference, sql string, err error) *reference {
 		if characters++; characters < refusal.Position {
 			continue
 		}
-		if i := slices.IndexFunc(references, func(r *reference) bool { return r.from <= offset && offset < r.until }); i >= 0 {
+		covers := func(r *reference) bool { return r.from <= offset && offset < r.until }
+		if i := slices.IndexFunc(references, covers); i >= 0 {
 			return references[i]
 		}
 		break

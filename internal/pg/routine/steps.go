@@ -236,7 +236,8 @@ func (s *summarizer) changeStandIns(statement *Statement, step *pgtree.Step, p p
 	}
 }
 
-// withRowsDecidedBy puts conditions on one column of a table. That is enough, since a statement that reads the table takes all.
+// withRowsDecidedBy puts conditions on one column of a table. That is enough, since
+// a statement that reads the table takes all.
 func withRowsDecidedBy(table *value, conditions ...*value) *value {
 	if !isRow(table) || len(table.Members) == 0 {
 		return filtered(table, conditions...)

@@ -85,7 +85,8 @@ func triggerRow(argument int, table *pgtree.Table) *value {
 	row := &value{Kind: pgtree.Row}
 	for _, column := range table.Relation.Columns {
 		attnum := pgtree.Attnum(column)
-		row.Members = append(row.Members, pgtree.Member{Number: attnum, Name: column.Name, Value: fieldOf(whole, attnum, "")})
+		member := pgtree.Member{Number: attnum, Name: column.Name, Value: fieldOf(whole, attnum, "")}
+		row.Members = append(row.Members, member)
 	}
 	return row
 }
@@ -182,8 +183,8 @@ func (s *summarizer) returned(n *Node, st *state) *value {
 	row := &value{Kind: pgtree.Row}
 	for i, argument := range s.definition.Arguments {
 		if argument.isOutput() {
-			member := pgtree.Member{Number: len(row.Members) + 1, Name: argument.Name, Value: st.values[s.body.arguments[i]]}
-			row.Members = append(row.Members, member)
+			held := st.values[s.body.arguments[i]]
+			row.Members = append(row.Members, pgtree.Member{Number: len(row.Members) + 1, Name: argument.Name, Value: held})
 		}
 	}
 	if len(row.Members) == 1 && s.definition.Kind != "p" {
@@ -238,7 +239,8 @@ func (s *summarizer) summarizeCompiled(inputs []*value, trigger *pgtree.Trigger,
 	}
 }
 
-// compiledTriggerSets knows the triggers that come with PostgreSQL. By custom, the first argument names the column to set.
+// compiledTriggerSets knows the triggers that come with PostgreSQL. By custom,
+// the first argument names the column to set.
 func compiledTriggerSets(d *Definition, arguments []string, row *value) []pgtree.Member {
 	if len(arguments) == 0 || fieldOf(row, 0, arguments[0]) == nil {
 		return nil

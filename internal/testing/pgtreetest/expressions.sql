@@ -42,11 +42,13 @@ INSERT INTO w SELECT CASE p WHEN 1 THEN 2 END, CASE WHEN q IN (1, 2, 3) OR word 
 -- # keys of JSON show, and what may be a value does not
 CREATE VIEW v AS SELECT doc -> 'a' ->> 'it''s' AS x, doc #> '{b,c}' AS y, jsonb_build_object('d', word, 'e', 'secret') AS z,
   to_jsonb(c) - 'u' AS less, doc - 'secret' AS element, doc ? 'secret' AS has, doc @> '{"f": "secret"}' AS holds,
-  doc['g'] AS sub, jsonb_path_query_first(doc, '$.secret') AS path FROM rich, c;
+  (to_jsonb(rich) -> 'doc') - 'secret' AS inner_element, to_jsonb(c) - 'k' - 'u' AS twice, doc['g'] AS sub, jsonb_path_query_first(doc, '$.secret') AS path FROM rich, c;
 -- v.x: rich.doc -> 'a' ->> 'it''s'
 -- v.y: rich.doc #> ARRAY['b', 'c']
 -- v.z: jsonb_build_object('d', rich.word, 'e', ?)
 -- v.less: to_jsonb(c.*) - 'u'
+-- v.twice: to_jsonb(c.*) - 'k' - 'u'
+-- v.inner_element: (to_jsonb(rich.*) -> 'doc') - ?
 -- v.element: rich.doc - ?
 -- v.has: rich.doc ? ?
 -- v.holds: rich.doc @> ?

@@ -21,7 +21,8 @@ const ArrivedSQL = `
 SELECT format('src.c%s -> %s', bit, place) FROM generate_series(0, 5) bit, (
   SELECT 'sink.' || key, bit_or(value::int) FROM sink, jsonb_each_text(to_jsonb(sink)) GROUP BY key
   UNION ALL
-  SELECT 'audit.' || key, bit_or(value::int) FROM audit, jsonb_each_text(to_jsonb(audit)) GROUP BY key) arrived(place, bits)
+  SELECT 'audit.' || key, bit_or(value::int) FROM audit, jsonb_each_text(to_jsonb(audit)) GROUP BY key
+) arrived(place, bits)
 WHERE bits & (1 << bit) <> 0`
 
 // A MarkedProgram is some random routines and a trigger, and one statement that sets them off.
@@ -41,9 +42,11 @@ type routineForm struct {
 
 var routineForms = []routineForm{
 	{"FUNCTION %s(a int, b int) RETURNS int", "RETURN %s;%.0s", "v0 := %s(%s, %s);"},
-	{"FUNCTION %s(a int, b int, OUT x int, OUT y int)", "x := %s; y := %s; RETURN;", "SELECT f.y, f.x INTO v1, v2 FROM %s(b => %s, a => %s) f;"},
+	{"FUNCTION %s(a int, b int, OUT x int, OUT y int)", "x := %s; y := %s; RETURN;",
+		"SELECT f.y, f.x INTO v1, v2 FROM %s(b => %s, a => %s) f;"},
 	{"FUNCTION %s(a int, b int) RETURNS duo", "RETURN ROW(%s, %s);", "d := %s(%s, %s);"},
-	{"FUNCTION %s(a int, b int) RETURNS TABLE (x int, y int)", "RETURN QUERY SELECT %s, %s; RETURN;", "SELECT bit_or(f.y) INTO v0 FROM %s(%s, %s) f;"},
+	{"FUNCTION %s(a int, b int) RETURNS TABLE (x int, y int)", "RETURN QUERY SELECT %s, %s; RETURN;",
+		"SELECT bit_or(f.y) INTO v0 FROM %s(%s, %s) f;"},
 	{"PROCEDURE %s(INOUT a int, b int)", "a := a | %s | %s; RETURN;", "v1 := %[2]s; CALL %[1]s(v1, %[3]s);"},
 }
 
@@ -64,7 +67,8 @@ func NewMarkedProgram(seed uint64) MarkedProgram {
 	if m.IntN(2) == 0 {
 		m.inTrigger = true
 		m.define("FUNCTION changed() RETURNS trigger", "RETURN NEW;%.0s%.0s", "NEW.s0", "NEW.s1", "NEW.s2")
-		m.Definitions = append(m.Definitions, "CREATE TRIGGER changed BEFORE INSERT ON sink FOR EACH ROW EXECUTE FUNCTION changed()")
+		m.Definitions = append(m.Definitions,
+			"CREATE TRIGGER changed BEFORE INSERT ON sink FOR EACH ROW EXECUTE FUNCTION changed()")
 		m.inTrigger = false
 	}
 	for i := range 1 + m.IntN(2) {
@@ -173,13 +177,16 @@ func (m *programMaker) compound(depth int) string {
 	case 0, 1:
 		return fmt.Sprintf("IF %s THEN %s END IF;", toss, m.block(depth))
 	case 2, 3:
-		return fmt.Sprintf("IF random() < 0.33 THEN %s ELSIF %s THEN %s ELSE %s END IF;", m.block(depth), toss, m.block(depth), m.block(depth))
+		return fmt.Sprintf("IF random() < 0.33 THEN %s ELSIF %s THEN %s ELSE %s END IF;",
+			m.block(depth), toss, m.block(depth), m.block(depth))
 	case 4:
-		return fmt.Sprintf("CASE %s WHEN true THEN %s ELSE %s END CASE;", "(SELECT "+toss+")", m.block(depth), m.block(depth))
+		return fmt.Sprintf("CASE %s WHEN true THEN %s ELSE %s END CASE;",
+			"(SELECT "+toss+")", m.block(depth), m.block(depth))
 	case 5:
 		return loop("WHILE random() < 0.6", "")
 	case 6, 7:
-		rows := fmt.Sprintf("SELECT %s AS p, %s AS q FROM src, generate_series(1, (random() * 3)::int)", m.column(), m.value())
+		rows := fmt.Sprintf("SELECT %s AS p, %s AS q FROM src, generate_series(1, (random() * 3)::int)",
+			m.column(), m.value())
 		return loop("FOR r IN "+rows, m.variable()+" := r."+string("pq"[m.IntN(2)])+";")
 	}
 	m.Exact = false

@@ -29,7 +29,8 @@ func RunMarkedPrograms(t *testing.T, version, programs int) {
 					}
 					for _, source := range target.Sources {
 						for _, edge := range source.Columns {
-							pairs = append(pairs, fmt.Sprintf("%s.%s -> %s.%s", source.Relation.Name, edge.Source, target.Relation.Name, edge.Target))
+							pairs = append(pairs, fmt.Sprintf("%s.%s -> %s.%s",
+								source.Relation.Name, edge.Source, target.Relation.Name, edge.Target))
 						}
 					}
 				}
