@@ -19,7 +19,11 @@ type binding struct {
 
 func (b *Binder) newBinding(ctx context.Context) *binding {
 	live := catalog.NewLive(ctx, b.conn, b.Identity)
-	return &binding{Live: live, routines: b.library.Over(ctx, live, "")}
+	path := ""
+	if b.names.searchPath != nil {
+		path = *b.names.searchPath
+	}
+	return &binding{Live: live, routines: b.library.Over(ctx, live, path)}
 }
 
 // lower returns a statement's own writes, and then those of the routines and triggers that it sets off.

@@ -179,6 +179,8 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 	}
 	if step.Tree == nil {
 		step.Gap, step.Named = statement.Gap, statement.Named
+	} else if statement.Gap != "" { // It was bound, and yet does more than its tree shows.
+		s.Steps = append(s.Steps, &pgtree.Step{Line: step.Line, Gap: statement.Gap, Named: statement.Named})
 	}
 	step.Target, step.New, step.Copy = effect.target, effect.creates, effect.copy
 	step.Columns = effect.columns

@@ -241,6 +241,10 @@ END $$;
 -- log.w: ?
 -- elsewhere: ?
 
+-- # a search path that is computed is a gap
+DO $$ BEGIN PERFORM set_config('search_path', lower('public'), true); END $$;
+-- elsewhere: ?
+
 -- # arguments of any type
 CREATE FUNCTION f(i anyelement, j anyelement) RETURNS anyelement LANGUAGE plpgsql AS $$ BEGIN RETURN greatest(j, j); END $$;
 INSERT INTO t (x) SELECT f(p, q) FROM a;
