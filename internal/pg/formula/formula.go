@@ -65,7 +65,9 @@ func (f Formula) IsLiteral() bool { return f.text == "" }
 func Atom(parts ...any) Formula { return join(atom, parts...) }
 
 func join(at level, parts ...any) Formula {
+	const usualBytes = 64
 	var text strings.Builder
+	text.Grow(usualBytes)
 	for _, part := range parts {
 		piece, _ := part.(string)
 		if f, ok := part.(Formula); ok {
