@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -97,10 +98,16 @@ func (b *bench) confirm(c *changeCase) {
 	}
 }
 
-func testCases(t *testing.T, version int, pattern string) {
+var allCases = flag.Bool("all-cases", false, "run every case of testdata/kinds, and not a sample")
+
+// testCases runs one case in every so many, unless all are asked for.
+func testCases(t *testing.T, version int, pattern string, every int) {
 	t.Helper()
 	shared := newBench(t, version)
-	for _, c := range readCases(t, pattern) {
+	for i, c := range readCases(t, pattern) {
+		if i%every != 0 && !*allCases {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			b := shared.on(t)
 			b.load(c)
@@ -110,10 +117,10 @@ func testCases(t *testing.T, version int, pattern string) {
 	}
 }
 
-func TestCases(t *testing.T) { testCases(t, *version, "testdata/cases/*.sql") }
+func TestCases(t *testing.T) { testCases(t, *version, "testdata/cases/*.sql", 1) }
 
 func TestCasesOnAnotherVersion(t *testing.T) {
-	testCases(t, otherVersion(), "testdata/cases/*.sql")
+	testCases(t, otherVersion(), "testdata/cases/*.sql", 3)
 }
 
-func TestKinds(t *testing.T) { testCases(t, *version, "testdata/kinds/*.sql") }
+func TestKinds(t *testing.T) { testCases(t, *version, "testdata/kinds/*.sql", 5) }

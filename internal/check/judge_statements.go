@@ -19,7 +19,7 @@ func (q *query) dependent() dependent {
 
 func (j *judge) judgeQuery(q *query) {
 	d := q.dependent()
-	if j.isLeftOut(q) {
+	if j.writesIgnoredSchema(q) {
 		return
 	}
 	// One that a store has, and that the copy cannot bind, is judged by its stored uses and gaps.
@@ -46,11 +46,10 @@ func (j *judge) judgeQuery(q *query) {
 	}
 }
 
-// isLeftOut reports whether a query writes to an ignored schema, or is how dbt refreshes one of its models.
-func (j *judge) isLeftOut(q *query) bool {
+func (j *judge) writesIgnoredSchema(q *query) bool {
 	return slices.ContainsFunc(q.subject.Writes, func(oid pgtree.OID) bool {
 		table := j.before.Inventory.Relation(oid)
-		return table != nil && (j.Filter.IgnoresSchema(table.Schema) || j.models[table.Name] && sqltext.NewCursor(q.text).At("refresh"))
+		return table != nil && j.Filter.IgnoresSchema(table.Schema)
 	})
 }
 

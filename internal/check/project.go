@@ -50,7 +50,17 @@ var dbtText = regexp.MustCompile(`(?i)__dbt_|\bdbt_internal_|"app": "dbt"`)
 
 // isProjects reports whether a statement is one of dbt's own, for which the project now stands.
 func (r *rehearsal) isProjects(text string) bool {
-	return r.Project != nil && dbtText.MatchString(text)
+	if r.Project == nil {
+		return false
+	}
+	// The server may not keep the comment. A model's first build, and a seed's rows,
+	// then show only by how they spell their target: with its database.
+	c := sqltext.NewCursor(text)
+	for c.TakeAny("create", "unlogged", "table", "materialized", "view", "refresh", "insert", "merge", "into", "delete",
+		"from", "update", "truncate") || c.Take("if", "not", "exists") {
+	}
+	target := c.Names(".")
+	return len(target) == 3 && r.models[inventory.Name{Schema: target[1], Name: target[2]}] || dbtText.MatchString(text)
 }
 
 // isProjectsDependent is isProjects for whatever a store has.

@@ -74,6 +74,7 @@ func (b *bench) buildShop() {
 	must(b.T, b.play(script))
 	b.forget()
 	must(b.T, b.play(`SELECT total FROM daily WHERE day > '2026-01-01';
+		CREATE TABLE IF NOT EXISTS `+b.Name+`.public.daily AS SELECT day FROM staged;
 		SELECT count(*) AS failures FROM (SELECT * FROM staged WHERE email IS NULL) dbt_internal_test`))
 }
 

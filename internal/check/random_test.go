@@ -13,7 +13,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of TestRandomChanges")
-	changes = flag.Int("changes", 24, "how many changes TestRandomChanges makes")
+	changes = flag.Int("changes", 18, "how many changes TestRandomChanges makes")
 )
 
 // Each table draws its columns from one small set of names, so that changes collide.

@@ -48,8 +48,12 @@ var edits = []edit{
 		changes: [][3]string{{"daily", "0.125", "0.25"}, {"by_region", "as total", "as sum_of_net"}},
 		values:  "daily.day daily.value",
 	},
-	{name: "a dropped column", changes: [][3]string{{"stg_orders", ", placed_at from", " from"}}},
-	{name: "a retyped column", changes: [][3]string{{"stg_orders", "amount - discount", "(amount - discount)::text"}}},
+	{
+		name: "a dropped column and a retyped one, which each break another model",
+		changes: [][3]string{
+			{"stg_orders", ", placed_at from", " from"}, {"stg_orders", "amount - discount", "(amount - discount)::text"},
+		},
+	},
 }
 
 func TestCheckSaysWhatABuildFailsOn(t *testing.T) {
