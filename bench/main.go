@@ -20,6 +20,7 @@ var (
 	scale   = flag.Float64("scale", 1, "multiply every size by this, as for a quick trial")
 	plot    = flag.String("plot", "", "write throughput against freshness to this SVG file")
 	profile = flag.String("cpuprofile", "", "write this process's CPU profile to this file")
+	release = flag.String("release", "986c057", "the commit of the release to measure the consumer against")
 	marquez = flag.String("marquez", "", "a program that starts Marquez on MARQUEZ_PORT, given MARQUEZ_JDBC_URL, MARQUEZ_DB_USER and MARQUEZ_DB_PASSWORD")
 )
 
@@ -35,6 +36,10 @@ var benchmarks = []struct {
 	{"clique", benchClique},
 	{"rebuilds", benchRebuilds},
 	{"scaling", benchScaling},
+	{"questions", benchQuestions},
+	{"log", benchLogToEdges},
+	{"commit", benchCommitToQueryable},
+	{"release", benchRelease},
 	{"memory", benchMemory},
 	{"scan", benchScan},
 	{"dbt", benchDbt},

@@ -7,9 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
-
-	"headwater/internal/platform/local"
 )
 
 // build returns the program's path, and what removes it.
@@ -30,16 +27,8 @@ func benchMemory(r *rig) {
 		return func() float64 {
 			d := r.storeWithKnownJobs()
 			defer d.drop()
-			cmd := exec.Command(program, "run", "--brokers", r.broker.Address(), "--topic", b.topic, "--group", r.newName(), "--log-level", "warn")
-			cmd.Env, cmd.Stderr = []string{"HEADWATER_DATABASE_URL=" + d.url}, os.Stderr
-			process := must(local.StartProcess(cmd, syscall.SIGTERM))
-			for d.number(`SELECT coalesce(max(next_offset), 0) FROM lineage.progress`) < events {
-				select {
-				case <-process.Done():
-					check(fmt.Errorf("the consumer ended: %w", process.Wait()))
-				case <-time.After(100 * time.Millisecond):
-				}
-			}
+			process := d.startConsumer(program, b.topic)
+			d.awaitOffset(process, events)
 			mebibytes := peakResident(process.Pid())
 			check(process.End(syscall.SIGTERM))
 			d.expectStored(b)

@@ -46,6 +46,16 @@ func (r *Reader) Survey(ctx context.Context, limit int) (Survey, error) {
 	return rows[0], nil
 }
 
+// State returns the tenant that is read, and a text that changes whenever anything
+// is committed on the server.
+func (r *Reader) State(ctx context.Context) (tenant, state string, err error) {
+	rows, err := selectAll[struct{ Tenant, State string }](ctx, r, `SELECT lineage.current_tenant(), pg_current_snapshot()::text`)
+	if err != nil {
+		return "", "", err
+	}
+	return rows[0].Tenant, rows[0].State, nil
+}
+
 // Probe fails unless the lineage schema is there and this role may read it.
 func (r *Reader) Probe(ctx context.Context) error {
 	_, err := selectAll[struct{ Object string }](ctx, r, `SELECT object FROM lineage.objects LIMIT 1`)

@@ -116,7 +116,9 @@ const (
 	ByDistance   Case = "distance"
 	ByRows       Case = "rows"
 	LongerRoutes Case = "longer_routes"
-	NextPage     Case = "next_page"
+	// UnsearchedRoutes says that longer routes were not looked for.
+	UnsearchedRoutes Case = "unsearched_routes"
+	NextPage         Case = "next_page"
 )
 
 // Notes are in the order of their importance.

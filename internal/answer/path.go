@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,6 +37,11 @@ func Path(ctx context.Context, r *pgstore.Reader, q PathQuestion) (*Lineage, err
 	if len(l.Notes) > 0 {
 		return l, nil
 	}
+	if found, err := l.findNearRoutes(ctx, r, q); err != nil {
+		return nil, err
+	} else if found {
+		return l, l.noteWhatRoutesLack(ctx, r)
+	}
 	searched, err := follow(ctx, r, q.search(from, to, q.Indirect))
 	if err != nil {
 		return nil, err
@@ -50,11 +56,47 @@ func Path(ctx context.Context, r *pgstore.Reader, q PathQuestion) (*Lineage, err
 		l.Edges = shortest
 		l.Notes.addCount(More, LongerRoutes, len(all)-len(shortest))
 	}
+	return l, l.noteWhatRoutesLack(ctx, r)
+}
+
+func (l *Lineage) noteWhatRoutesLack(ctx context.Context, r *pgstore.Reader) (err error) {
 	if l.Gaps, err = gapsOn(ctx, r, l.nodes()); err != nil {
-		return nil, err
+		return err
 	}
 	l.noteGaps()
-	return l, l.noteLostEvents(ctx, r, l.nodes(), false)
+	return l.noteLostEvents(ctx, r, l.nodes(), false)
+}
+
+// smallSearch is how many edges a search may read merely to count the longer routes.
+const smallSearch = 300
+
+// findNearRoutes looks for the shortest routes with walks of growing length, so that
+// neighbours cost little however much lies behind them. It leaves a small search, and
+// one that finds nothing, to the whole walk, which can say more.
+func (l *Lineage) findNearRoutes(ctx context.Context, r *pgstore.Reader, q PathQuestion) (found bool, err error) {
+	if q.All {
+		return false, nil
+	}
+	whole := q.search(l.Start, *l.End, q.Indirect)
+	small := whole
+	small.MaxRows, small.QueryText = min(smallSearch, cmp.Or(whole.MaxRows, smallSearch)), false
+	if _, fits, err := r.TraceIfFits(ctx, small); fits || err != nil {
+		return false, err
+	}
+	near := whole
+	for near.Distance = 1; near.Distance < whole.Distance; near.Distance *= 2 {
+		edges, fits, err := r.TraceIfFits(ctx, near)
+		if !fits || len(edges) == 0 || edges[len(edges)-1].Distance < near.Distance {
+			return false, err
+		}
+		// A route that is longer than the walk may not be the shortest.
+		if l.Edges, _ = routes(edges, NodeOf(l.Start), NodeOf(*l.End)); len(l.Edges) > 0 && l.PathLength() <= near.Distance {
+			l.Notes.add(Note{Code: More, Case: UnsearchedRoutes})
+			return true, nil
+		}
+		l.Edges = []pgstore.Edge{}
+	}
+	return false, nil
 }
 
 // search is a walk that holds every route. It goes upstream, where graphs are

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"headwater/internal/pg/pgserver"
 )
@@ -43,29 +44,45 @@ func (s *Suite) pairs() (count int) {
 	return count
 }
 
-func (s *Suite) runSqlglot(build Build) (rate float64, differences []string, err error) {
+// callSqlglot has sqlglot go through the copies of the queries to warm up, and then
+// again for at least the given time. It returns its output and its whole CPU time.
+func (s *Suite) callSqlglot(build Build, copies int, atLeast time.Duration) (output []byte, cpu time.Duration, err error) {
 	here := filepath.Join(s.root, "bench", "internal", "lowering")
 	folder := filepath.Join(cmp.Or(pgserver.ToolsDir(), filepath.Join(s.root, ".tools")), build.folder)
 	if out, err := exec.Command("bash", filepath.Join(here, "sqlglot.sh"), folder, build.requirement).CombinedOutput(); err != nil {
-		return 0, nil, fmt.Errorf("install sqlglot: %w\n%s", err, out)
+		return nil, 0, fmt.Errorf("install sqlglot: %w\n%s", err, out)
 	}
 	job := struct {
 		Schema  json.RawMessage
 		Queries []string
 		Seconds float64
-	}{Schema: s.schema, Seconds: roundTime.Seconds()}
-	for _, q := range s.queries {
+	}{Schema: s.schema, Seconds: atLeast.Seconds()}
+	for _, q := range slices.Repeat(s.queries, copies) {
 		job.Queries = append(job.Queries, q.sql)
 	}
 	input, err := json.Marshal(job)
 	if err != nil {
-		return 0, nil, err
+		return nil, 0, err
 	}
 	cmd := exec.Command(filepath.Join(folder, "bin", "python"), filepath.Join(here, "sqlglot_lineage.py"))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
-	output, err := cmd.Output()
+	output, err = cmd.Output()
 	if err != nil {
-		return 0, nil, fmt.Errorf("run sqlglot: %w", err)
+		return nil, 0, fmt.Errorf("run sqlglot: %w", err)
+	}
+	return output, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
+}
+
+// SqlglotProcess has sqlglot take each query an even number of times, and counts its whole process.
+func (s *Suite) SqlglotProcess(copies int) (queriesPerCPUSecond float64, err error) {
+	_, cpu, err := s.callSqlglot(Plain, copies/2, 0)
+	return float64(copies*len(s.queries)) / cpu.Seconds(), err
+}
+
+func (s *Suite) runSqlglot(build Build) (rate float64, differences []string, err error) {
+	output, _, err := s.callSqlglot(build, 1, roundTime)
+	if err != nil {
+		return 0, nil, err
 	}
 	var result struct {
 		Rate  float64

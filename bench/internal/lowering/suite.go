@@ -152,6 +152,19 @@ func (s *Suite) bind(ctx context.Context, conn *pgx.Conn, binder *binder.Binder,
 	return nil
 }
 
+// Loads returns statements that make a table for each copy of each query, statements
+// that fill those tables, and the number of pairs that these give.
+func (s *Suite) Loads(copies int) (tables, loads []string, pairs int) {
+	for n := range copies {
+		for _, q := range s.queries {
+			table := fmt.Sprint(q.name, "_", n)
+			tables = append(tables, "CREATE TABLE "+table+" (LIKE "+q.name+")")
+			loads = append(loads, "INSERT INTO "+table+" "+q.sql)
+		}
+	}
+	return tables, loads, copies * s.pairs()
+}
+
 // edges is the work that is measured.
 func (s *Suite) edges(q *query) (*lineage.Target, error) {
 	tree, err := pgtree.Parse(q.tree)

@@ -202,9 +202,7 @@ func (s *server) graph(p *parameters) question {
 	return asking(answer.Draw, q)
 }
 
-func (*server) overview(*parameters) question {
-	return func(ctx context.Context, r *pgstore.Reader) (any, error) { return r.Survey(ctx, landmarks) }
-}
+func (s *server) overview(*parameters) question { return s.surveys.read }
 
 func (*server) renamed(p *parameters) question {
 	name, namespace := p.required("name"), p.text("namespace")

@@ -48,6 +48,7 @@ type server struct {
 	store   *pgstore.Store
 	timeout time.Duration
 	maxRows int
+	surveys surveys
 }
 
 func newServer(store *pgstore.Store, options Options) *server {

@@ -151,6 +151,8 @@ func (w wording) more() string {
 		return stopped + ", and more edges lie beyond."
 	case answer.LongerRoutes:
 		return "Longer routes add " + terminal.Count(w.Count, "edge") + ". Add --all to see them."
+	case answer.UnsearchedRoutes:
+		return "There may be longer routes too. Add --all to see them."
 	case answer.NextPage:
 		return fmt.Sprintf("There are more. Raise --limit, or add --skip %d.", w.Count)
 	}
