@@ -195,7 +195,8 @@ func (r rig) read(ctx context.Context) error {
 			return nil, nil
 		}),
 	})
-	fmt.Printf("capture run read %.0f MB of log and made %d events in %.1f s, using %.1f s of its own CPU and %.1f s of the server's\n",
+	fmt.Printf("capture run read %.0f MB of log and made %d events in %.1f s, "+
+		"using %.1f s of its own CPU and %.1f s of the server's\n",
 		float64(size)/1e6, events, time.Since(start).Seconds(), ownCPU()-own, r.serverCPU()-server)
 	return err
 }

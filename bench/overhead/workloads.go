@@ -35,7 +35,8 @@ CREATE TABLE small AS SELECT id, id % 7 AS kind, id AS v FROM generate_series(1,
 ANALYZE`
 
 var batchJob = []string{
-	"CREATE TABLE enriched AS SELECT s.*, c.region, upper(c.name) AS name FROM sale s JOIN customer c ON c.id = s.customer",
+	"CREATE TABLE enriched AS SELECT s.*, c.region, upper(c.name) AS name " +
+		"FROM sale s JOIN customer c ON c.id = s.customer",
 	"CREATE TEMP TABLE daily AS SELECT day, region, sum(cents) AS cents, count(*) AS sales FROM enriched GROUP BY 1, 2",
 	"CREATE TABLE trend (day date, region int, cents numeric, running numeric)",
 	"INSERT INTO trend SELECT day, region, cents, sum(cents) OVER (PARTITION BY region ORDER BY day) FROM daily",
@@ -157,7 +158,8 @@ func execute(ctx context.Context, url string, statements ...string) error {
 }
 
 func (r rig) pgbench(ctx context.Context, url string, args ...string) error {
-	output, err := exec.CommandContext(ctx, filepath.Join(r.server.BinDir(), "pgbench"), append(args, url)...).CombinedOutput()
+	program := filepath.Join(r.server.BinDir(), "pgbench")
+	output, err := exec.CommandContext(ctx, program, append(args, url)...).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("pgbench: %w\n%s", err, output)
 	}

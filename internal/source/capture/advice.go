@@ -41,7 +41,8 @@ const schemasAdvice = `The server binds routines for the reader, which needs USA
 It gives no access to rows. Without it, those routines are gaps:
     GRANT USAGE ON SCHEMA %s TO %s;`
 
-const fullAdvice = `The log directory is past its budget of %s already, so the roles log nothing until old files are removed.`
+const fullAdvice = `The log directory is past its budget of %s already.
+The roles log nothing until old files are removed.`
 
 const retentionAdvice = `The server never removes its log, and captured roles add about 3 KB a statement. They stop
 logging at the budget of %s. Unless something else prunes the log, keep the last 24 hours with:
@@ -57,7 +58,8 @@ If nothing reads the other copies:
     SELECT pg_reload_conf();`
 
 // advise says what is left to do after an install.
-func (s *database) advise(ctx context.Context, options InstallOptions, settings logSettings) (advice []string, err error) {
+func (s *database) advise(ctx context.Context, options InstallOptions, settings logSettings) ([]string, error) {
+	var advice []string
 	left, err := value[leftToDo](ctx, s, adviceSQL, options.Reader)
 	if err != nil {
 		return nil, err

@@ -120,7 +120,8 @@ func keepFollowing(
 	ctx context.Context, config Config, connection *pgx.ConnConfig, positions *positions, metrics *metrics,
 ) error {
 	waits := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(0))
+		backoff.WithInitialInterval(200*time.Millisecond), backoff.WithMaxInterval(5*time.Second),
+		backoff.WithMaxElapsedTime(0))
 	for {
 		f := &follower{Config: config, positions: positions, metrics: metrics}
 		err := f.run(ctx, connection)

@@ -80,6 +80,7 @@ func TestCapture(t *testing.T) {
 		"the short way to a note agrees":       plainNotes,
 		"a copy of a captured database":        copiedDatabase,
 		"names that are no text":               sqlASCII,
+		"notes leave nothing to correct":       wholeNotes,
 		"state folder":                         stateFolder,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -160,7 +160,8 @@ func (s *database) get(ctx context.Context, sql string, args []any, into ...any)
 		return nil
 	}
 	if isRefusal(err) {
-		return fmt.Errorf("query the source: %w; 'ingest capture install --reader %s' grants what capture needs", err, s.conn.Config().User)
+		return fmt.Errorf("query the source: %w; 'ingest capture install --reader %s' grants what capture needs",
+			err, s.conn.Config().User)
 	}
 	return fmt.Errorf("query the source: %w", err)
 }
@@ -171,7 +172,8 @@ func (s *database) Files(ctx context.Context) ([]serverlog.File, error) {
 
 func (s *database) Read(ctx context.Context, name string, offset, length int64) (serverlog.Chunk, error) {
 	var c serverlog.Chunk
-	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3, $4)", []any{name, offset, length, s.formerNames},
+	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3, $4)",
+		[]any{name, offset, length, s.formerNames},
 		&c.Lines, &c.Read, &c.End, &c.Last.Offset, &c.Last.Stamp)
 	return c, err
 }
@@ -181,7 +183,8 @@ func (s *database) Stamp(ctx context.Context, name string, offset int64) (string
 }
 
 func (s *database) Outcomes(ctx context.Context, xids []uint32) (map[uint32]replay.Outcome, error) {
-	return value[map[uint32]replay.Outcome](ctx, s, "SELECT jsonb_object_agg(xid, outcome) FROM headwater_capture.outcomes($1)", xids)
+	return value[map[uint32]replay.Outcome](ctx, s,
+		"SELECT jsonb_object_agg(xid, outcome) FROM headwater_capture.outcomes($1)", xids)
 }
 
 func (s *database) relations(ctx context.Context) ([]pgtree.OID, error) {

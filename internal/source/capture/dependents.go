@@ -55,7 +55,8 @@ func (f *follower) trackCatalog(ctx context.Context, mend bool) error {
 	return nil
 }
 
-// publishDependents sends an update. The first of a run has everything, and is left out if an earlier run sent the same.
+// publishDependents sends an update. The first of a run has everything,
+// and is left out if an earlier run sent the same.
 func (f *follower) publishDependents(ctx context.Context, update *dependents.Update) error {
 	events, content := update.Events(), sha256.New()
 	for i, event := range events {

@@ -106,7 +106,7 @@ func otherRolesStayOutOfTheLog(t *testing.T, w world) {
 	source.ExpectBlindSpots()
 
 	// A tree spells a literal as the numbers of its bytes, and may break the line at any.
-	numbers := strings.Trim(fmt.Sprint([]byte(secret)), "[]")
+	numbers := strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]")
 	for line := range strings.Lines(strings.ReplaceAll(readLog(t, w), `\n`, " ")) {
 		if strings.Contains(line, secret) || strings.Contains(line, numbers) {
 			t.Fatalf("the log has another role's secret: %s", line)

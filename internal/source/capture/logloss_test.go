@@ -96,6 +96,20 @@ func jsonlogOff(t *testing.T, w world) {
 	source.Reload("work_mem", "6MB")
 	expectNoMoreBlindness(t, source)
 
+	// A restart switches it with no reload to tell of it.
+	source = w.source(t)
+	source.Capture()
+	for _, destination := range []string{"stderr", "jsonlog"} {
+		source.Admin("ALTER SYSTEM SET log_destination = " + destination)
+		if err := w.server.Restart(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		// The server dates a shutdown to the second.
+		source.Admin("SELECT pg_sleep_until(date_trunc('second', now()) + '1s')")
+	}
+	source.Capture()
+	source.ExpectBlindSpots("no JSON log")
+
 	source = w.source(t)
 	source.Reload("log_destination", "stderr")
 	wantError(t, capture.Run(t.Context(), source.Config()), "ALTER SYSTEM SET log_destination = 'stderr,jsonlog';", "no restart")

@@ -36,7 +36,8 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	gauge := func(name, help string) prometheus.Gauge {
 		return factory.NewGauge(prometheus.GaugeOpts{Name: prefix + name, Help: help})
 	}
-	events := factory.NewCounterVec(prometheus.CounterOpts{Name: prefix + "events_total", Help: "Events published."}, []string{"kind"})
+	events := factory.NewCounterVec(
+		prometheus.CounterOpts{Name: prefix + "events_total", Help: "Events published."}, []string{"kind"})
 	m := &metrics{
 		registered:  registry != nil,
 		statements:  events.WithLabelValues("statement"),
@@ -45,8 +46,8 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		gaps:        counter("gaps_total", "Gaps in the events published."),
 		read:        counter("read_bytes_total", "Bytes of the source's log read, other databases' included."),
 		missed:      counter("missed_log_total", "Stretches of log that were removed, damaged or never written."),
-		corrections: counter("catalog_corrections_total", "Events that reconciliation published for changes that the log lacked."),
-		logBudget:   gauge("log_budget_bytes", "Size of the source's log directory at which the captured roles stop logging."),
+		corrections: counter("catalog_corrections_total", "Events for catalog changes that the log lacked."),
+		logBudget:   gauge("log_budget_bytes", "Size of the log directory at which the captured roles stop logging."),
 		paused:      gauge("paused", "1 while the captured roles log nothing, because the log is past its budget."),
 		logBytes:    gauge("log_bytes", "Size of the JSON log on the source's disk."),
 		open:        gauge("open_transactions", "Transactions whose writes wait for their outcome."),

@@ -65,6 +65,26 @@ func plainNotes(t *testing.T, w world) {
 	}
 }
 
+// The server reports less than these change. A reconciliation would show what a note lacked.
+func wholeNotes(t *testing.T, w world) {
+	source := w.source(t)
+	source.Write(`CREATE TABLE whole (a int, b int) PARTITION BY LIST (a); CREATE TABLE one (LIKE whole); CREATE TABLE two (LIKE whole);
+		CREATE TABLE parent (a int); CREATE TABLE child () INHERITS (parent); CREATE TABLE grandchild () INHERITS (child);
+		CREATE TYPE pair AS (a int); CREATE TABLE typed OF pair; CREATE SCHEMA old; CREATE TABLE old.t (a int)`)
+	source.Capture()
+	for _, statements := range [][]string{
+		{"ALTER TABLE whole ATTACH PARTITION one FOR VALUES IN (1)", "ALTER TABLE whole ATTACH PARTITION two FOR VALUES IN (2)",
+			"ALTER TABLE whole RENAME b TO c", "ALTER TABLE parent ADD b int", "ALTER TYPE pair ADD ATTRIBUTE b int CASCADE",
+			"ALTER SCHEMA old RENAME TO new", "ALTER INDEX t RENAME TO renamed"},
+		{"INSERT INTO whole SELECT 1, a FROM s", "ALTER TABLE whole DETACH PARTITION one", "ALTER TABLE parent DROP a",
+			"ALTER TABLE whole DETACH PARTITION two CONCURRENTLY"},
+	} {
+		source.Write(statements...)
+		captureMetered(t, source, map[string]float64{"catalog_corrections_total": 0, "missed_log_total": 0})
+	}
+	source.Expect("s.a -> whole.c", "whole.a -> one.a", "whole.c -> one.c", "whole.a -> two.a", "whole.c -> two.c")
+}
+
 func longQuery(t *testing.T, w world) {
 	for _, logged := range []string{"none", "all"} {
 		source := w.source(t)

@@ -91,7 +91,9 @@ func (f *follower) catchUp(ctx context.Context, out io.Writer) (string, error) {
 	}
 }
 
-func (f *follower) readCatalog(ctx context.Context, out io.Writer, take func([]*replay.Table, []*replay.Function)) error {
+func (f *follower) readCatalog(
+	ctx context.Context, out io.Writer, take func([]*replay.Table, []*replay.Function),
+) error {
 	oids, err := f.source.relations(ctx)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"strings"
+	"time"
 
 	"headwater/internal/source/capture/serverlog"
 )
@@ -26,8 +27,12 @@ func (f *follower) records(ctx context.Context, lines []byte) ([]*serverlog.Reco
 		case record.Time.Before(f.state.Cursor.NotBefore):
 			continue
 		case record.OfServer():
-			f.checkContinuity(record)
+			since, why := f.state.Continuity.Check(record)
+			f.reportHole(since, record.Time, why)
 			continue
+		case record.Kind() == serverlog.Startup:
+			since, why := f.state.Continuity.CheckStart(record, f.zone)
+			f.reportHole(since, record.Time, why)
 		case record.Kind() == serverlog.Note:
 			if err := f.readNote(ctx, record); err != nil {
 				return nil, err
@@ -42,14 +47,14 @@ func (f *follower) records(ctx context.Context, lines []byte) ([]*serverlog.Reco
 	return records, nil
 }
 
-func (f *follower) checkContinuity(record *serverlog.Record) {
-	since, why := f.state.Continuity.Check(record)
+// reportHole does nothing without a reason.
+func (f *follower) reportHole(since, until time.Time, why string) {
 	if since.IsZero() {
 		since = f.state.LogRead
 	}
 	// A process may log next only days after a loss that was reported at once.
-	if why != "" && f.state.BlindSpots.touching(causeLog, since, record.Time) == nil {
-		f.missedBetween(since, record.Time, why)
+	if why != "" && f.state.BlindSpots.touching(causeLog, since, until) == nil {
+		f.missedBetween(since, until, why)
 	}
 }
 

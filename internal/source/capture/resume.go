@@ -130,7 +130,8 @@ func (f *follower) discontinuity(ctx context.Context, now *status) (string, erro
 	was, is := f.state.Replay.Identity, f.source.identity
 	if was.ID(0) != is.ID(0) {
 		if !f.CarryOver {
-			return "", fatalf("the source is not the database that state folder %s followed (system %s, database OID %d; now %s, %d). "+
+			return "", fatalf("the source is not the database that state folder %s followed "+
+				"(system %s, database OID %d; now %s, %d). "+
 				"If it was restored from a dump or upgraded, run once with --carry-over, which keeps lineage by name. "+
 				"If it is another database, give it its own --state-dir",
 				f.StateDir, was.System, was.DatabaseOID, is.System, is.DatabaseOID)

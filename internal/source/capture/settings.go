@@ -34,8 +34,9 @@ type logSettings struct {
 
 func (s *database) logSettings(ctx context.Context) (logSettings, error) {
 	var l logSettings
-	err := s.get(ctx, `SELECT current_setting('logging_collector')::boolean, current_setting('log_truncate_on_rotation')::boolean,
-		current_setting('log_destination')`, nil, &l.collector, &l.truncates, &l.destination)
+	err := s.get(ctx, `SELECT current_setting('logging_collector')::boolean,
+		current_setting('log_truncate_on_rotation')::boolean, current_setting('log_destination')`,
+		nil, &l.collector, &l.truncates, &l.destination)
 	return l, err
 }
 

@@ -113,7 +113,8 @@ func loadState(folder *source.StateFolder, name string) (*state, error) {
 	}
 	var header struct{ Version int }
 	if err = json.Unmarshal(data, &header); err == nil && header.Version > stateVersion {
-		return nil, fatalf("%s has format %d, but this program reads only up to %d: run a newer Headwater", path, header.Version, stateVersion)
+		return nil, fatalf("%s has format %d, but this program reads only up to %d: run a newer Headwater",
+			path, header.Version, stateVersion)
 	}
 	var s state
 	if err == nil {

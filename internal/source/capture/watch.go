@@ -45,7 +45,8 @@ const (
 
 const (
 	reasonBudget   = "the server's log was past its budget, so capture's logging stopped"
-	reasonSessions = "sessions that began before capture was installed, or while it was off, log nothing until they reconnect"
+	reasonSessions = "sessions that began before capture was installed, or while it was off, " +
+		"log nothing until they reconnect"
 	reasonTriggers = "an event trigger of capture was off for a time"
 )
 

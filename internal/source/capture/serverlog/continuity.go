@@ -16,6 +16,8 @@ func (r *Record) OfServer() bool { return r.Backend == "postmaster" || r.Backend
 type Continuity struct {
 	// Last has the latest record of each process.
 	Last map[string]lineMark `json:",omitempty"`
+	// Stopped is the time of the last postmaster's last record, from when a new one logs until it has started.
+	Stopped time.Time `json:",omitzero"`
 	// Destinations is log_destination, as far as the log has shown it.
 	Destinations string `json:",omitempty"`
 }
@@ -42,6 +44,17 @@ func (c *Continuity) Start(destination string) {
 	}
 }
 
+// CheckStart takes a Startup record. If the server was last shut down later than the log
+// shows it running, it returns since when, and why log must be missing.
+func (c *Continuity) CheckStart(r *Record, zone *Zone) (since time.Time, why string) {
+	since, c.Stopped = c.Stopped, time.Time{}
+	stamp, clean := strings.CutPrefix(r.Message, cleanStart+" ")
+	if stopped, err := zone.Parse(stamp); clean && err == nil && !since.IsZero() && stopped.After(since) {
+		why = "the server ran for a time of which there is no JSON log"
+	}
+	return since, why
+}
+
 // Check takes the next record that is OfServer. It says why some log before it must be
 // missing, if so, and since when. That time is zero if it is unknown.
 func (c *Continuity) Check(r *Record) (since time.Time, why string) {
@@ -50,6 +63,9 @@ func (c *Continuity) Check(r *Record) (since time.Time, why string) {
 		c.Last = map[string]lineMark{}
 	}
 	c.Last[r.Backend] = lineMark{Session: r.Session, Line: r.Line, Time: r.Time}
+	if r.Backend == "postmaster" && last.Session != r.Session {
+		c.Stopped = last.Time
+	}
 	if last.Session == r.Session && r.Line > last.Line+1 {
 		why = fmt.Sprintf("lines %d to %d of the %s are not in the log", last.Line+1, r.Line-1, r.Backend)
 	}

@@ -99,7 +99,9 @@ func (r *Record) Caller() string {
 	return caller
 }
 
+const cleanStart = "database system was shut down at"
+
 // CleanStart reports whether a Startup record rules out a crash.
 func (r *Record) CleanStart() bool {
-	return strings.HasPrefix(r.Message, "database system was shut down at")
+	return strings.HasPrefix(r.Message, cleanStart)
 }

@@ -25,7 +25,8 @@ GRANT EXECUTE ON FUNCTION
     headwater_capture.describe_tables, headwater_capture.describe_functions
     TO PUBLIC;
 
-CREATE EVENT TRIGGER headwater_capture_definitions ON ddl_command_end EXECUTE FUNCTION headwater_capture.note_definitions();
+CREATE EVENT TRIGGER headwater_capture_definitions ON ddl_command_end
+    EXECUTE FUNCTION headwater_capture.note_definitions();
 CREATE EVENT TRIGGER headwater_capture_drops ON sql_drop EXECUTE FUNCTION headwater_capture.note_drops();
 CREATE EVENT TRIGGER headwater_capture_long_queries ON ddl_command_start
     EXECUTE FUNCTION headwater_capture.log_long_query_once();
@@ -47,7 +48,8 @@ DECLARE
 BEGIN
     FOR member IN
         SELECT 'SCHEMA headwater_capture'
-        UNION ALL SELECT 'FUNCTION ' || oid::regprocedure FROM pg_proc WHERE pronamespace = 'headwater_capture'::regnamespace
+        UNION ALL SELECT 'FUNCTION ' || oid::regprocedure FROM pg_proc
+        WHERE pronamespace = 'headwater_capture'::regnamespace
         UNION ALL SELECT 'EVENT TRIGGER ' || evtname FROM pg_event_trigger t JOIN pg_proc p ON p.oid = t.evtfoid
         WHERE pronamespace = 'headwater_capture'::regnamespace
     LOOP
@@ -96,9 +98,10 @@ BEGIN
     EXECUTE format('COMMENT ON FUNCTION headwater_capture.journal IS %L', earlier ->> 'Journal');
 
     before := coalesce(earlier -> 'Setup', headwater_capture.setup() || CASE
-        WHEN (earlier -> 'TriggersOff')::boolean THEN '{"TriggersOff": ["of the earlier install"]}'::jsonb ELSE '{}' END);
+        WHEN (earlier -> 'TriggersOff')::boolean THEN '{"TriggersOff": ["earlier"]}'::jsonb ELSE '{}' END);
     PERFORM headwater_capture.capture_role(role, nested) FROM unnest(captured) role;
-    -- The server binds routines for a reader, and would log their statements as it does. A superuser can prevent that alone.
+    -- The server binds routines for a reader, and would log their statements as it does.
+    -- A superuser can prevent that alone.
     PERFORM headwater_capture.apply_settings(oid, '{"log_min_messages": "fatal"}') FROM pg_roles
     WHERE installation -> 'Readers' @> to_jsonb(oid::bigint) AND NOT rolsuper
       AND oid NOT IN (SELECT role FROM headwater_capture.known_roles() WHERE NOT facts ? 'Released');

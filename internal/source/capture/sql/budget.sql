@@ -83,7 +83,8 @@ BEGIN
     END IF;
     IF headwater_capture.session_is_captured() THEN
         PERFORM set_config('headwater.capture', 'paused', false), set_config('debug_print_parse', 'off', false),
-            set_config('log_min_duration_statement', '-1', false), set_config('auto_explain.log_min_duration', '-1', false);
+            set_config('log_min_duration_statement', '-1', false),
+            set_config('auto_explain.log_min_duration', '-1', false);
         RAISE LOG 'headwater' USING DETAIL = '{"Muted": true}';
     END IF;
     RETURN false;

@@ -83,7 +83,8 @@ END $$;
 CREATE FUNCTION headwater_capture.family(parents oid[], OUT children bigint, OUT oid_sum bigint, OUT heritage text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    SELECT count(*), coalesce(sum(inhrelid::bigint), 0) INTO children, oid_sum FROM pg_inherits WHERE inhparent = ANY (parents);
+    SELECT count(*), coalesce(sum(inhrelid::bigint), 0) INTO children, oid_sum
+    FROM pg_inherits WHERE inhparent = ANY (parents);
     IF children > 0 THEN
         heritage := ARRAY(
             SELECT ctid FROM pg_attribute WHERE attrelid = ANY (parents)
@@ -103,7 +104,8 @@ BEGIN
     IF abs(now.children - children) = 1 AND (now.heritage <> heritage) IS NOT TRUE THEN
         moved := headwater_capture.with_descendants(ARRAY[abs(now.oid_sum - oid_sum)::oid]);
         -- A root's description has its partitions' triggers, and nothing else of theirs.
-        RETURN moved || CASE WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (moved) AND NOT tgisinternal) THEN named END;
+        RETURN moved || CASE
+            WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (moved) AND NOT tgisinternal) THEN named END;
     ELSIF now.heritage <> heritage OR now.oid_sum <> oid_sum THEN
         RETURN headwater_capture.with_descendants(named);
     ELSIF strpos(lower(left(current_query(), 1000)), 'concurrently') > 0 THEN
@@ -168,7 +170,8 @@ BEGIN
     tables := headwater_capture.with_parents(tables);
     header := header || headwater_capture.note_header(headwater_capture.writers_of(tables, functions));
     FOR i IN 1 .. coalesce(cardinality(functions), 0) BY {{.PerNote}} LOOP
-        notes := notes || (header || headwater_capture.describe(NULL, functions[i : i + {{.PerNote}} - 1], whole))::text;
+        notes := notes
+            || (header || headwater_capture.describe(NULL, functions[i : i + {{.PerNote}} - 1], whole))::text;
     END LOOP;
     FOR i IN 1 .. coalesce(cardinality(tables), 0) BY {{.PerNote}} LOOP
         notes := notes || (header || headwater_capture.describe(tables[i : i + {{.PerNote}} - 1], NULL, whole))::text;

@@ -25,3 +25,5 @@ COMMENT ON SCHEMA headwater_capture IS 'Lineage capture. Remove it with: ingest 
 {{template "triggers.sql" .}}
 {{template "activate.sql" .}}
 COMMIT;
+
+SELECT headwater_capture.confirm_roles();

@@ -52,6 +52,7 @@ BEGIN
         SELECT FROM jsonb_array_elements_text(headwater_capture.installation() -> 'Readers') reader
         WHERE pg_has_role(session_user, reader::oid, 'MEMBER'))
     THEN
-        RAISE insufficient_privilege USING MESSAGE = format('permission denied: %I is no reader of capture', session_user);
+        RAISE insufficient_privilege
+            USING MESSAGE = format('permission denied: %I is no reader of capture', session_user);
     END IF;
 END $$;

@@ -27,7 +27,8 @@ BEGIN
     WHERE oid = relation AND (relkind = 'r' AND NOT relhasrules OR relkind = 'v' AND NOT relhastriggers)
       AND NOT (relispartition OR relhassubclass OR relrowsecurity)
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relation)
-      AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'e');
+      AND NOT EXISTS (SELECT FROM pg_depend
+                      WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'e');
     IF NOT FOUND THEN
         RETURN NULL;
     END IF;
@@ -66,7 +67,8 @@ BEGIN
         writers := writers || part.writers;
     END IF;
 
-    RETURN format('{"Database":%s,"XID":%s,"Tag":"%s","Filled":%s,"Tables":[{"OID":%s,"Schema":%s,"Name":%s,"Kind":"%s",'
+    RETURN format('{"Database":%s,"XID":%s,"Tag":"%s","Filled":%s,'
+        '"Tables":[{"OID":%s,"Schema":%s,"Name":%s,"Kind":"%s",'
         '"Temporary":%s,"RowType":%s,"Attributes":%s,"Columns":%s%s}]}',
         c.database, headwater_capture.own_writer(writers), tag, coalesce(filled, 0), relation, to_json(c.schema),
         to_json(c.relname), c.relkind, (c.relpersistence = 't')::text, c.reltype, c.relnatts,

@@ -38,6 +38,19 @@ LANGUAGE sql STABLE AS $$
     SELECT encode(convert_to(to_json(name)::text, getdatabaseencoding()), 'escape')
 $$;
 
+-- Cuts a record of the postmaster or the checkpointer down to its head, and to its message if
+-- that is about log_destination. For a record of any other process it returns null.
+CREATE FUNCTION headwater_capture.server_record(line text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    process text := substring(line FROM ',"backend_type":"(postmaster|checkpointer)"');
+    message text := substring(line FROM ',"message":"[^,]{0,20}(log_destination.{0,80}?)","');
+BEGIN
+    RETURN split_part(line, ',"error_severity":', 1)
+        || coalesce(',"message":"' || translate(message, '"' || chr(92), '') || '"', '')
+        || ',"backend_type":"' || process || '"}';
+END $$;
+
 -- Returns the whole lines of a stretch of log that concern capture:
 --
 --   * in this database, capture's own notes, and the records of sessions that began while their
@@ -93,10 +106,7 @@ BEGIN
                      AND strpos(line, ',"context":"PL/pgSQL function headwater_capture.') > 0 THEN line END
             WHEN logged_database <> '' THEN NULL
             WHEN strpos(line, ',"backend_type":"startup"') > 0 THEN line
-            ELSE split_part(line, ',"error_severity":', 1)
-                || coalesce(',"message":"' || nullif(translate(
-                       substring(line FROM ',"message":"[^,]{0,20}(log_destination.{0,80}?)","'), '\"', ''), '') || '"', '')
-                || substring(line FROM ',"backend_type":"(?:postmaster|checkpointer)"') || '}' END
+            ELSE headwater_capture.server_record(line) END
         FROM unnest(parts) WITH ORDINALITY p(line, number),
              split_part(line, ',"pid":', 1) head, split_part(head, ',"dbname":', 2) logged_database
         WHERE number <= whole AND starts_with(head, '{"timestamp":"')

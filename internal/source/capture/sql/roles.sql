@@ -81,8 +81,25 @@ BEGIN
     PERFORM headwater_capture.withdraw_settings(role);
     wanted := headwater_capture.wanted_settings(role, nested);
     PERFORM headwater_capture.apply_settings(role, wanted);
-    PERFORM headwater_capture.save_role(role, jsonb_build_object('Settings', wanted, 'Since',
-        CASE WHEN NOT earlier ? 'Released' THEN earlier -> 'Since' ELSE to_jsonb(clock_timestamp()) END));
+    PERFORM headwater_capture.save_role(role, jsonb_build_object('Settings', wanted) || CASE
+        WHEN NOT earlier ? 'Released' THEN jsonb_build_object('Since', earlier -> 'Since')
+        ELSE jsonb_build_object('Since', clock_timestamp(), 'New', true) END);
+END $$;
+
+-- A session that begins before an install commits does not get its settings. So the roles that
+-- it added count as captured only from this call, which follows the commit.
+CREATE FUNCTION headwater_capture.confirm_roles() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    before jsonb;
+BEGIN
+    PERFORM headwater_capture.lock_ledger();
+    before := headwater_capture.setup();
+    PERFORM headwater_capture.save_role(role, facts - 'New' || jsonb_build_object('Since', clock_timestamp()))
+    FROM headwater_capture.known_roles() WHERE facts ? 'New';
+    IF FOUND THEN
+        PERFORM headwater_capture.add_to_journal(before);
+    END IF;
 END $$;
 
 -- For superusers to call. Whatever the role has logged until then is still read.
@@ -96,7 +113,8 @@ BEGIN
     before := headwater_capture.setup();
     FOR known IN SELECT * FROM headwater_capture.known_roles() WHERE name = released AND NOT facts ? 'Released' LOOP
         PERFORM headwater_capture.withdraw_settings(known.role);
-        PERFORM headwater_capture.save_role(known.role, known.facts || jsonb_build_object('Released', clock_timestamp()));
+        PERFORM headwater_capture.save_role(known.role,
+            known.facts || jsonb_build_object('Released', clock_timestamp()));
         PERFORM headwater_capture.add_to_journal(before);
     END LOOP;
 END $$;

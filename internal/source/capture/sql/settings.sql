@@ -3,7 +3,8 @@
 CREATE FUNCTION headwater_capture.role_settings(role oid, OUT setting text, OUT value text, OUT place bigint)
 RETURNS SETOF record LANGUAGE sql STABLE AS $$
     SELECT split_part(entry, '=', 1), substr(entry, strpos(entry, '=') + 1), place
-    FROM pg_db_role_setting s JOIN pg_database d ON d.oid = s.setdatabase, unnest(s.setconfig) WITH ORDINALITY e(entry, place)
+    FROM pg_db_role_setting s JOIN pg_database d ON d.oid = s.setdatabase,
+         unnest(s.setconfig) WITH ORDINALITY e(entry, place)
     WHERE s.setrole = role AND d.datname = current_database()
 $$;
 

@@ -27,7 +27,8 @@ LANGUAGE sql STABLE AS $$
                                  WHERE value IS DISTINCT FROM headwater_capture.role_setting(role, key)),
                 'Order', (SELECT left(encode(sha256(textsend(string_agg(setting, ' ' ORDER BY place))), 'hex'), 8)
                           FROM headwater_capture.role_settings(role) WHERE facts -> 'Settings' ? setting),
-                'Others', (SELECT left(encode(sha256(textsend(string_agg(setting || value, ' ' ORDER BY setting))), 'hex'), 8)
+                'Others', (SELECT left(encode(sha256(textsend(string_agg(setting || value, ' ' ORDER BY setting))),
+                                              'hex'), 8)
                            FROM headwater_capture.role_settings(role) WHERE NOT facts -> 'Settings' ? setting)))
             FROM headwater_capture.known_roles()),
         'Sessions', (
@@ -93,7 +94,8 @@ BEGIN
             piece := '\x0a'::bytea || pg_read_binary_file(folder || name, start, step + 64, true);
             IF position(E'\n{"timestamp":"'::bytea IN piece) > 0 THEN
                 stray := coalesce((
-                    SELECT max(stamp[1]) FROM regexp_matches(encode(piece, 'escape'), '\n\{"timestamp":"([^"]+)"', 'g') stamp
+                    SELECT max(stamp[1])
+                    FROM regexp_matches(encode(piece, 'escape'), '\n\{"timestamp":"([^"]+)"', 'g') stamp
                 ), stray);
             END IF;
             start := start + step;

@@ -18,13 +18,16 @@ DECLARE
     notes text[] := '{}';
     note text;
 BEGIN
-    IF tg_tag !~ '^(CREATE|ALTER|SELECT INTO|IMPORT)' OR tg_tag = 'CREATE INDEX' OR pg_current_xact_id_if_assigned() IS NULL THEN
+    IF tg_tag !~ '^(CREATE|ALTER|SELECT INTO|IMPORT)' OR tg_tag = 'CREATE INDEX'
+       OR pg_current_xact_id_if_assigned() IS NULL THEN
         RETURN;
     END IF;
     BEGIN
-        SELECT array_agg(objid) FILTER (WHERE classid = 'pg_class'::regclass AND object_type NOT IN ('index', 'sequence')),
+        SELECT array_agg(objid)
+                   FILTER (WHERE classid = 'pg_class'::regclass AND object_type NOT IN ('index', 'sequence')),
                array_agg(objid) FILTER (WHERE classid = 'pg_proc'::regclass),
-               array_agg(objid) FILTER (WHERE object_type IN ('rule', 'trigger') OR tg_tag IN ('ALTER SCHEMA', 'ALTER TYPE')),
+               array_agg(objid)
+                   FILTER (WHERE object_type IN ('rule', 'trigger') OR tg_tag IN ('ALTER SCHEMA', 'ALTER TYPE')),
                max(objid) FILTER (WHERE command_tag IN ('CREATE TABLE AS', 'SELECT INTO'))
         INTO tables, functions, others, filled
         FROM pg_event_trigger_ddl_commands()
@@ -44,7 +47,8 @@ BEGIN
                 more := headwater_capture.family(tables);
                 tables := headwater_capture.altered(tables, more.children, more.oid_sum, more.heritage);
             END IF;
-            notes := headwater_capture.notes_of(jsonb_build_object('Tag', tg_tag, 'Filled', filled::bigint), tables, functions);
+            notes := headwater_capture.notes_of(
+                jsonb_build_object('Tag', tg_tag, 'Filled', filled::bigint), tables, functions);
         END IF;
         RAISE SQLSTATE '{{.Done}}';
     EXCEPTION
@@ -84,7 +88,8 @@ DECLARE
     note jsonb;
 BEGIN
     BEGIN
-        SELECT array_agg(objid::bigint) FILTER (WHERE object_type IN ('table', 'view', 'materialized view', 'foreign table')),
+        SELECT array_agg(objid::bigint)
+                   FILTER (WHERE object_type IN ('table', 'view', 'materialized view', 'foreign table')),
                array_agg(objid::bigint) FILTER (WHERE classid = 'pg_proc'::regclass),
                array_agg(objid) FILTER (WHERE object_type IN ('rule', 'trigger', 'table constraint') OR objsubid <> 0)
         INTO tables, functions, parts

@@ -9,7 +9,8 @@
                        jsonb_object_agg(s.setting, jsonb_build_object('Value', s.value, 'Previous', s.previous)) AS undo
                 FROM headwater_capture.role_settings s
                 JOIN pg_roles r ON r.rolname = s.role OR s.role = (
-                    SELECT min(m.role::text) FROM headwater_capture.role_settings m, headwater_capture.captured_roles() c
+                    SELECT min(m.role::text)
+                    FROM headwater_capture.role_settings m, headwater_capture.captured_roles() c
                     WHERE c.role = r.rolname AND c.role NOT IN (SELECT role FROM headwater_capture.role_settings)
                       AND (m.setting, m.value) = ('headwater.capture', c.mode)
                       AND m.role NOT IN (SELECT rolname FROM pg_roles))

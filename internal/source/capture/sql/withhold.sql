@@ -34,9 +34,11 @@ END $$;
 CREATE FUNCTION headwater_capture.complete(logged bytea) RETURNS bytea
 LANGUAGE sql STABLE {{.Definer}} AS $$
     SELECT convert_to((note - 'Withheld' || jsonb_build_object(
-        'Functions', headwater_capture.describe_functions(ARRAY(SELECT jsonb_array_elements_text(note -> 'Withheld')::oid)),
+        'Functions', headwater_capture.describe_functions(
+            ARRAY(SELECT jsonb_array_elements_text(note -> 'Withheld')::oid)),
         'Tables', (
-            SELECT jsonb_agg(CASE WHEN headwater_capture.without_literals(live) = bare THEN live ELSE bare END ORDER BY place)
+            SELECT jsonb_agg(CASE WHEN headwater_capture.without_literals(live) = bare THEN live ELSE bare END
+                             ORDER BY place)
             FROM jsonb_array_elements(nullif(note -> 'Tables', 'null')) WITH ORDINALITY t(bare, place),
                  jsonb_extract_path(headwater_capture.describe_tables(ARRAY[(bare ->> 'OID')::oid]), '0') live)
         ))::text, getdatabaseencoding())
