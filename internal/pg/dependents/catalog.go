@@ -43,6 +43,8 @@ type Catalog struct {
 	// schemasOf lists the schemas that have a relation of each name.
 	schemasOf     map[string][]string
 	routinesNamed map[string][]*routine.Definition
+	// triggerTexts is nil until it is needed.
+	triggerTexts routine.Texts
 }
 
 // Definition implements routine.Definitions.
@@ -203,6 +205,19 @@ func (c *Catalog) AddCalls(dependent *lineage.Dependent, calls []pgtree.OID) {
 		}
 	}
 	dependent.Routines, dependent.Gaps = sortedSet(dependent.Routines), sortedSet(dependent.Gaps)
+}
+
+// IsOfTrigger reports whether a text is that of a statement in a trigger function.
+func (c *Catalog) IsOfTrigger(text string) bool {
+	if c.triggerTexts == nil {
+		c.triggerTexts = routine.Texts{}
+		for _, d := range c.Routines {
+			if d.IsTrigger() {
+				c.triggerTexts.Add(d)
+			}
+		}
+	}
+	return c.triggerTexts.Has(text)
 }
 
 // Overloads returns the users' routines that have a bare name, sorted.

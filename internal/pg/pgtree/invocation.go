@@ -95,7 +95,8 @@ type callWalk struct {
 	invocations int
 	// stored holds the triggers that were visited, of those whose callers do not matter.
 	stored map[storedTrigger]bool
-	writes map[OID]bool
+	// writes says of each routine whether it may write, and written holds the tables that are.
+	writes, written map[OID]bool
 }
 
 type storedTrigger struct {
@@ -106,7 +107,7 @@ type storedTrigger struct {
 func newCallWalk(catalog Catalog) *callWalk {
 	return &callWalk{
 		lowering: newLowering(catalog, plan.Other, new(scratch)),
-		stored:   map[storedTrigger]bool{}, writes: map[OID]bool{},
+		stored:   map[storedTrigger]bool{}, writes: map[OID]bool{}, written: map[OID]bool{},
 	}
 }
 
@@ -192,6 +193,7 @@ func (w *callWalk) fire(in *invocation, step *Step, table OID, command Command, 
 	if err != nil {
 		return // Lowering the statement reports it.
 	}
+	w.written[d.oid] = true
 	var assigned row
 	if list != nil {
 		assigned = row{}

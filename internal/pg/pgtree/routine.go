@@ -137,8 +137,8 @@ type Routines interface {
 	Recognize(*Routine, Logged) []*Step
 	// Cascades returns what foreign keys do, at any depth, to tables that have triggers after an UPDATE or a DELETE.
 	Cascades(Change) []Change
-	// Deferred returns those triggers of a function that may wait for the end of the transaction.
-	Deferred(function OID) []Trigger
+	// TriggersOf returns the triggers that run a function.
+	TriggersOf(function OID) []Trigger
 }
 
 // A Change is what a statement or a foreign key does to a table.
@@ -155,7 +155,7 @@ func (noRoutines) Triggered(Trigger) *Routine           { return nil }
 func (noRoutines) Forms(_ *Routine, step *Step) []*Step { return []*Step{step} }
 func (noRoutines) Recognize(*Routine, Logged) []*Step   { return nil }
 func (noRoutines) Cascades(Change) []Change             { return nil }
-func (noRoutines) Deferred(OID) []Trigger               { return nil }
+func (noRoutines) TriggersOf(OID) []Trigger             { return nil }
 
 // callees returns the users' routines that a step calls itself.
 func (step *Step) callees() []OID {

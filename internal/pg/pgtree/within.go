@@ -165,17 +165,7 @@ func (w *callWalk) enterUnexplained(function OID) {
 	if function == 0 {
 		return
 	}
-	// If several tables share the function, nothing says whose row it has.
-	deferred := w.routines.Deferred(function)
-	if len(deferred) > 0 && !slices.ContainsFunc(deferred, func(t Trigger) bool { return t.Table != deferred[0].Table }) {
-		for _, command := range []Command{Insert, Update, Delete} {
-			for _, trigger := range deferred {
-				if trigger, fires := trigger.on(command); fires {
-					routine := w.routines.Triggered(trigger)
-					w.enterTrigger(&invocation{routine: routine, trigger: &trigger, table: trigger.Table})
-				}
-			}
-		}
+	if w.enterTriggersOf(function) {
 		return
 	}
 	if routine := w.routines.Routine(function); routine != nil {
@@ -184,6 +174,31 @@ func (w *callWalk) enterUnexplained(function OID) {
 		call := &Value{Kind: Called, Function: function, Operands: operands}
 		w.enterRoutine(&invocation{routine: routine, outer: &invocation{routine: &Routine{}}, step: &Step{Call: call}})
 	}
+}
+
+// enterTriggersOf is for a trigger that was deferred, or was fired by a row that moved between
+// partitions. It reports whether it is known whose rows the function had.
+func (w *callWalk) enterTriggersOf(function OID) bool {
+	triggers := w.routines.TriggersOf(function)
+	rootOf := func(t Trigger) OID {
+		if table := w.catalog.Table(t.Table); table != nil {
+			return cmp.Or(table.Root, t.Table)
+		}
+		return 0
+	}
+	if slices.ContainsFunc(triggers, func(t Trigger) bool { return rootOf(t) != rootOf(triggers[0]) }) {
+		triggers = slices.DeleteFunc(slices.Clone(triggers), func(t Trigger) bool { return !w.written[rootOf(t)] })
+	}
+	entered := false
+	for _, trigger := range triggers {
+		for _, command := range []Command{Insert, Update, Delete} {
+			if trigger, fires := trigger.on(command); fires && rootOf(trigger) != 0 {
+				w.enterTrigger(&invocation{routine: w.routines.Triggered(trigger), trigger: &trigger, table: rootOf(trigger)})
+				entered = true
+			}
+		}
+	}
+	return entered
 }
 
 // enterSites gives the scope of a statement the variables of the routine that it stands in.

@@ -21,14 +21,14 @@ func (c *Catalog) Cascades(change pgtree.Change) []pgtree.Change {
 	return remembered[pgtree.Change](c, cascadesSQL, uint32(change.Table), change.Command == pgtree.Delete)
 }
 
-const deferredSQL = `
+const triggersOfSQL = `
 SELECT ` + TriggerSQL + ` FROM pg_catalog.pg_trigger t
-WHERE tgfoid = $1::oid AND tgdeferrable AND tgparentid = 0 AND tgenabled IN ('O', 'A') ORDER BY t.oid`
+WHERE tgfoid = $1::oid AND tgparentid = 0 AND tgenabled IN ('O', 'A') ORDER BY t.oid`
 
-// Deferred implements pgtree.Routines.
-func (c *Catalog) Deferred(function pgtree.OID) []pgtree.Trigger {
+// TriggersOf implements pgtree.Routines.
+func (c *Catalog) TriggersOf(function pgtree.OID) []pgtree.Trigger {
 	if d := c.definition(function); d == nil || !d.IsTrigger() {
 		return nil
 	}
-	return remembered[pgtree.Trigger](c, deferredSQL, uint32(function))
+	return remembered[pgtree.Trigger](c, triggersOfSQL, uint32(function))
 }

@@ -111,6 +111,33 @@ func spellingsOf(text string) []string {
 	return spellings
 }
 
+// Texts recognizes the statements of some routines by their texts, whatever their literals.
+type Texts map[string]bool
+
+// Add takes in a routine's statements.
+func (t Texts) Add(d *Definition) {
+	body, err := Parse(d)
+	if err != nil {
+		return
+	}
+	add := func(f *Fragment) {
+		if f != nil {
+			t[sqltext.Fingerprint(f.Text)] = true
+		}
+	}
+	body.Root.Walk(func(n *Node) {
+		add(n.SQL)
+		for _, branch := range n.Branches {
+			add(branch.Condition)
+		}
+	})
+}
+
+// Has reports whether a text is what the server parses for one of those statements.
+func (t Texts) Has(text string) bool {
+	return slices.ContainsFunc(spellingsOf(text), func(spelling string) bool { return t[sqltext.Fingerprint(spelling)] })
+}
+
 // form returns the site's step with a logged tree in place of its own.
 func (at *site) form(logged pgtree.Logged) *pgtree.Step {
 	if at.step.Call != nil {

@@ -18,7 +18,13 @@ func valuesThroughRoutines(t *testing.T, w world) {
 		want = append(want, script.Pairs...)
 	}
 	source.Capture()
-	source.Expect(want...)
+	got := source.Facts()
+	for i := range got { // That marks a cached statement that may have run again.
+		got[i] = strings.TrimSuffix(got[i], " UNVERIFIED")
+	}
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
 }
 
 // Each marker that arrives must have a walk, and nothing may be a gap. Every other program stands

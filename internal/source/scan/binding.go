@@ -98,6 +98,10 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 		return err
 	}
 	c, d := qs.catalog, &b.dependent
+	// The server counts a deferred trigger's statements as a client's. The trigger's own uses cover them.
+	if resolved.Gap != "" && c.IsOfTrigger(q.Text) {
+		return nil
+	}
 	set := pgtree.NewUseSet(c)
 	resolved.AddUses(set)
 	var calls []pgtree.OID

@@ -14,8 +14,7 @@ func TestValuesAreFollowedThroughRoutines(t *testing.T) {
 	r := newRig(t, scantest.New(t, 0))
 	var want []string
 	for _, script := range pgtreetest.Scripts(t) {
-		// The statistics keep no literal, and so no key. They take a deferred trigger's statements for a client's.
-		if script.Name != "json-of-row" && script.Name != "deferred-trigger" {
+		if script.Name != "json-of-row" { // The statistics keep no literal, and so no key.
 			r.Owner(script.Statements...)
 			want = append(want, script.Pairs...)
 		}
