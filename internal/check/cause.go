@@ -91,7 +91,7 @@ func newNameOf(d inventory.Difference) string {
 	case d.NewColumn != nil:
 		return lineage.QuoteName(d.NewColumn.Name)
 	}
-	return d.NewRelation.Name.String()
+	return d.NewRelation.String()
 }
 
 // A reach is what one statement has to do with, before and after the change.

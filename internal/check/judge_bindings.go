@@ -145,9 +145,9 @@ func resolve(inv *inventory.Inventory, r pgtree.Referent) (*inventory.Relation, 
 func spell(inv *inventory.Inventory, r pgtree.Referent) string {
 	switch relation, column := resolve(inv, r); {
 	case column != nil:
-		return relation.Name.String() + "." + lineage.QuoteName(column.Name)
+		return relation.String() + "." + lineage.QuoteName(column.Name)
 	case relation != nil && r.Attnum == 0:
-		return relation.Name.String()
+		return relation.String()
 	case r.Relation != 0:
 		return "a system column, number " + strconv.Itoa(r.Attnum)
 	}

@@ -90,7 +90,7 @@ func (j *judge) findUnknownUses(d inventory.Difference, uses func(survivor) bool
 			found = true
 		}
 	}
-	if !found && !j.knowsStatements() && !(d.Relation != nil && d.Relation.Partition) {
+	if !found && !j.knowsStatements() && (d.Relation == nil || !d.Relation.Partition) {
 		j.findOwn(Unknown, d, "no statements are known, so any may use it")
 		return true
 	}

@@ -40,7 +40,7 @@ func (j *judge) judgePublications() {
 func (j *judge) judgeUnpublished(d dependent, was inventory.Published, table, successor *inventory.Relation) {
 	c := cause{
 		object: j.object(table.Name), words: []string{table.Name.Name},
-		sentence: table.Name.String() + " leaves the publication " + lineage.QuoteName(was.Publication),
+		sentence: table.String() + " leaves the publication " + lineage.QuoteName(was.Publication),
 	}
 	for _, difference := range j.ofRelation[table.OID] {
 		if difference.Removes() && slices.Contains(was.Columns, difference.ColumnName()) {

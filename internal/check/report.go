@@ -155,7 +155,7 @@ func (r *Report) note(code NoteCode, format string, args ...any) {
 // NoteSkipped tells of files that were named, and are no part of the way up.
 func (r *Report) NoteSkipped(files []string) {
 	for _, file := range files {
-		r.note(NotRun, "%s is no migration's way up, and was not run.", file)
+		r.note(NotRun, "The file %s is no migration's way up, and was not run.", file)
 	}
 }
 
@@ -183,7 +183,7 @@ func (r *Report) add(f Finding) {
 			known.AcceptLine = f.AcceptLine
 		}
 		if !slices.Equal(known.Roles, union(known.Roles, f.Roles)) {
-			known.Usage.add(f.Usage)
+			known.add(f.Usage)
 		}
 	}
 }
