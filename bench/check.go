@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -65,4 +66,26 @@ func benchCheck(r *rig) {
 		measure: "`query check` of 10,000 tables and 5,000 statements", beside: "a tenth of each", unit: "s",
 		atMost: 12, under: 60, rounds: 3, ours: large.checking(program), theirs: small.checking(program),
 	}.run()
+
+	d := r.emptyDatabase()
+	d.exec(ordersSQL)
+	comparison{
+		measure: "`query check --dbt` of 2,000 unbuilt models and 2,000 tests", beside: "200 of each", unit: "s",
+		atMost: 12, under: 30, rounds: 3,
+		ours: checkingProject(program, d.url, scaled(2_000)), theirs: checkingProject(program, d.url, scaled(200)),
+	}.run()
+}
+
+// checkingProject returns a run of the program on a project in which nothing breaks.
+func checkingProject(program, url string, models int) func() float64 {
+	return func() float64 {
+		folder := must(os.MkdirTemp("", "headwater-bench"))
+		defer func() { check(os.RemoveAll(folder)) }()
+		check(os.WriteFile(filepath.Join(folder, "manifest.json"), chainedModels(models), 0o600))
+		cmd := exec.Command(program, "check", "--dbt", folder, "--source", url)
+		cmd.Env, cmd.Stderr = []string{}, os.Stderr
+		return seconds(func() {
+			expect("nothing is found", bytes.Contains(must(cmd.Output()), []byte("no findings")), true)
+		})
+	}
 }

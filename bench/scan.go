@@ -135,31 +135,38 @@ func benchScan(r *rig) {
 	}.run()
 }
 
-// benchDbt publishes a project that has not been built: chains of ten models, each with a join, and a test for each.
-func benchDbt(r *rig) {
-	d := r.emptyDatabase()
-	d.exec("CREATE TABLE orders (id int, a int, b int, c numeric, d numeric, e text, f text, g date)")
-	run := func(models int) func() float64 {
-		nodes := map[string]any{}
-		for n := range models {
-			name, parent := fmt.Sprint("m", n), fmt.Sprint("m", n-1)
-			if n%10 == 0 {
-				parent = "orders"
+// chainedModels returns the manifest of a project on one table: chains of ten models, each with a join and a test.
+func chainedModels(models int) []byte {
+	nodes := map[string]any{}
+	for n := range models {
+		name, parent := fmt.Sprint("m", n), fmt.Sprint("m", n-1)
+		if n%10 == 0 {
+			parent = "orders"
+		}
+		node := func(kind, parent, sql string) {
+			nodes[kind+".p."+name] = map[string]any{
+				"resource_type": kind, "name": name, "schema": "public", "compiled_code": sql,
+				"depends_on": map[string]any{"nodes": []string{"model.p." + parent}},
 			}
-			node := func(kind, parent, sql string) {
-				nodes[kind+".p."+name] = map[string]any{
-					"resource_type": kind, "name": name, "schema": "public", "compiled_code": sql,
-					"depends_on": map[string]any{"nodes": []string{"model.p." + parent}},
-				}
-			}
-			node("model", parent, `with parent as (select * from "public"."`+parent+`")
+		}
+		node("model", parent, `with parent as (select * from "public"."`+parent+`")
 				select p.id, p.a + o.a as a, p.b, p.c * 2 as c, p.d, lower(p.e) as e, p.f, p.g
 				from parent p left join public.orders o using (id) where p.b > 0`)
-			node("test", name, `select id from "public"."`+name+`" where id is null`)
-		}
-		manifest := must(json.Marshal(map[string]any{"nodes": nodes, "metadata": map[string]string{
-			"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json", "adapter_type": "postgres",
-		}}))
+		node("test", name, `select id from "public"."`+name+`" where id is null`)
+	}
+	return must(json.Marshal(map[string]any{"nodes": nodes, "metadata": map[string]string{
+		"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json", "adapter_type": "postgres",
+	}}))
+}
+
+const ordersSQL = "CREATE TABLE orders (id int, a int, b int, c numeric, d numeric, e text, f text, g date)"
+
+// benchDbt publishes a project that has not been built.
+func benchDbt(r *rig) {
+	d := r.emptyDatabase()
+	d.exec(ordersSQL)
+	run := func(models int) func() float64 {
+		manifest := chainedModels(models)
 		return func() float64 {
 			folder := must(os.MkdirTemp("", "headwater-bench"))
 			defer func() { check(os.RemoveAll(folder)) }()

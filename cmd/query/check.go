@@ -41,8 +41,10 @@ remembers, if one is named. It exits 1 on any BREAKS or UNKNOWN that is not acce
 	choiceFlag(cmd, &format, "format", "f", "how to write the answer", text.Table, text.JSON, text.Markdown)
 	cmd.Flags().StringVar(&o.request.Before, "before", "", "URL of a scratch database that is migrated up to the change")
 	cmd.Flags().StringVar(&o.request.After, "after", "", "URL of another, which has the change too")
-	cmd.Flags().StringVar(&o.project, "dbt", "", "folder of a compiled dbt project, or of its manifest.json, to check in place of FILE")
-	cmd.Flags().StringVar(&o.deployed, "dbt-state", "", "the same for the project as it is deployed (default: what the store has)")
+	cmd.Flags().StringVar(&o.project, "dbt", "",
+		"folder of a compiled dbt project, or of its manifest.json, to check in place of FILE")
+	cmd.Flags().StringVar(&o.deployed, "dbt-state", "",
+		"the same for the project as it is deployed (default: what the store has)")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if err := o.validate(files); err != nil {
 			return err
@@ -87,12 +89,14 @@ func checkFlags(cmd *cobra.Command, db *databaseOptions) *checkOptions {
 	o := &checkOptions{db: db, rules: gateFlags(cmd), timeout: 15 * time.Minute}
 	flags, r := cmd.Flags(), &o.request
 	flags.StringVar(&r.Source, "source", "", "URL of the database, for a role with pg_read_all_stats; it is only read")
-	flags.StringArrayVar(&o.schema, "schema", nil, "a schema dump or a folder of earlier migrations, in place of the source's schema")
+	flags.StringArrayVar(&o.schema, "schema", nil,
+		"a schema dump or a folder of earlier migrations, in place of the source's schema")
 	flags.StringVar(&r.Scratch, "scratch", "", "a superuser's URL of a disposable server, to use in place of a local one")
 	flags.StringVar(&r.As, "as", "", "role that runs the change (default: the one that owns the most tables)")
 	flags.StringVar(&r.Namespace, "namespace", "", "the database's namespace in the store (default: the source's address)")
 	flags.StringVar(&r.Database, "database", "", "the database's name, where there is no --source")
-	flags.IntVar(&r.Version, "postgres-version", 0, "major version of the local server (default: the source's, or the newest)")
+	flags.IntVar(&r.Version, "postgres-version", 0,
+		"major version of the local server (default: the source's, or the newest)")
 	flags.Var(cli.Period(&o.timeout), "time-limit", "how long a whole rehearsal may take; 0 is without end")
 	return o
 }

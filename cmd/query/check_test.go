@@ -60,7 +60,8 @@ func TestCheckFromTheCommandLine(t *testing.T) {
 
 	_, pasted, _ := strings.Cut(result.Stderr, "--accept names:\n")
 	pasted, _, _ = strings.Cut(pasted, "\n")
-	result = testenv.Run(t, env, program, arguments(drop, "--accept", write("accepted", pasted), "--format", "markdown")...)
+	result = testenv.Run(t, env, program,
+		arguments(drop, "--accept", write("accepted", pasted), "--format", "markdown")...)
 	if result.Code != 0 || !strings.HasPrefix(result.Stdout, "<!-- headwater-check -->\n") ||
 		!strings.Contains(result.Stdout, `**BREAKS (accepted)** public."\<b\>ticket".state is dropped`) ||
 		strings.Contains(result.Stdout, "s3cret") {

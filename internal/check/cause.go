@@ -112,7 +112,8 @@ func reachOf(text string, before, after *trial.Outcome) reach {
 // blame returns the causes of a fault. The server stops at the first name that it does not
 // know, so where a statement names several things that are gone, each of them is a cause.
 func (j *judge) blame(r reach, fault trial.Fault) []cause {
-	r.text += " " + strings.Join(strings.FieldsFunc(fault.Message, isPunctuation), " ") // It may name what a routine reads.
+	r.text += " " + strings.Join(strings.FieldsFunc(fault.Message, isPunctuation),
+		" ") // It may name what a routine reads.
 	candidates := j.differencesWithin(r)
 	var causes []cause
 	for _, d := range candidates {

@@ -85,7 +85,8 @@ func (a *application) addStepsThatAreNoSQL(script migration.Script) {
 			continue
 		}
 		// All of Django's Python steps read alike, so the rest of the script tells them apart.
-		f := a.aboutStep(step, Unknown, step.File[strings.LastIndexAny(step.File, `/\`)+1:], strconv.Itoa(step.Line), whole.String())
+		f := a.aboutStep(step, Unknown, step.File[strings.LastIndexAny(step.File, `/\`)+1:], strconv.Itoa(step.Line),
+			whole.String())
 		f.Change, f.Effect = "a step is not SQL", "it is "+step.NotSQL+", which cannot be rehearsed"
 		f.Advice = "If it changes the schema, check with --before and --after. If it only moves rows, accept it."
 		a.report.add(f)
@@ -94,7 +95,8 @@ func (a *application) addStepsThatAreNoSQL(script migration.Script) {
 
 // aboutStep starts a finding about one step. The identity tells it from others with the same text.
 func (a *application) aboutStep(step migration.Step, verdict Verdict, identity ...string) Finding {
-	id := gate.ID(ChangeKind, append([]string{string(verdict), strings.Join(strings.Fields(step.Text), " ")}, identity...)...)
+	id := gate.ID(ChangeKind, append([]string{string(verdict), strings.Join(strings.Fields(step.Text), " ")},
+		identity...)...)
 	f := Finding{ID: id, AcceptLine: id, Verdict: verdict, Kind: ChangeKind, File: step.File, Line: step.Line}
 	f.Dependent, f.QueryText = fmt.Sprintf("%s:%d", step.File, step.Line), shown(step.Text)
 	f.Accepted = a.Policy.Accepted.Accepts(id, a.now())
@@ -115,7 +117,8 @@ func (a *application) aboutStep(step migration.Step, verdict Verdict, identity .
 
 // relationAt returns a relation that a token may name, or nil.
 func (a *application) relationAt(tokens []sqltext.Token, i int) *inventory.Relation {
-	if i == 0 || !tokens[i].IsName() || !tokens[i-1].IsAny(".", "table", "view", "exists", "only", "on", "into", "update", "from") {
+	if i == 0 || !tokens[i].IsName() ||
+		!tokens[i-1].IsAny(".", "table", "view", "exists", "only", "on", "into", "update", "from") {
 		return nil
 	}
 	schema := "public"

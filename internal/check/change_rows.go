@@ -104,7 +104,9 @@ func (w rowWatch) assumeFilled() {
 func (a *application) precedesProgram(step migration.Step) bool {
 	steps := stepsOf(a.Change)
 	return !sqltext.NewCursor(step.Text).Has("not", "null") &&
-		slices.ContainsFunc(steps[slices.Index(steps, step)+1:], func(later migration.Step) bool { return later.NotSQL != "" })
+		slices.ContainsFunc(steps[slices.Index(steps, step)+1:], func(later migration.Step) bool {
+			return later.NotSQL != ""
+		})
 }
 
 func (a *application) addRefusalOfNulls(step migration.Step, table *inventory.Relation, column string) {

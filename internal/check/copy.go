@@ -179,7 +179,8 @@ func buildsNothing(step migration.Step) bool {
 
 // lackOf names what a statement makes, as far as its first words show.
 func lackOf(step migration.Step, reason string) sandbox.Lack {
-	lack := sandbox.Lack{Kind: "statement", Text: step.Text, Reason: fmt.Sprintf("%s:%d: %s", step.File, step.Line, reason)}
+	lack := sandbox.Lack{Kind: "statement", Text: step.Text,
+		Reason: fmt.Sprintf("%s:%d: %s", step.File, step.Line, reason)}
 	c := sqltext.NewCursor(step.Text)
 	if c.TakeAny("create", "alter") {
 		c.Until("table", "view", "function", "procedure", "type", "domain", "sequence", "extension", "publication",

@@ -97,7 +97,8 @@ func TestSchemaFromFiles(t *testing.T) {
 		expect(t, run(t, request), "SAFE")
 
 		request.Schema = migration.Parse("dump.sql", ticketSchema+"\nCREATE TABLE oops (\n  id int,,\n)")
-		if _, err := check.Run(t.Context(), request); err == nil || !strings.Contains(err.Error(), "dump.sql:3: syntax error") {
+		if _, err := check.Run(t.Context(), request); err == nil ||
+			!strings.Contains(err.Error(), "dump.sql:3: syntax error") {
 			t.Errorf("a schema with a syntax error gave %v", err)
 		}
 	})
@@ -110,7 +111,8 @@ func TestSchemaFromFiles(t *testing.T) {
 			CREATE TABLE visit (place int, spare int);
 			CREATE VIEW visited AS SELECT id FROM place JOIN visit ON place = id;`)
 		expect(t, run(t, request), "SAFE", "The copy lacks table place")
-		for _, change := range []string{"ALTER TABLE visit DROP spare", "ALTER TABLE place ADD x int", "DROP TABLE IF EXISTS place"} {
+		for _, change := range []string{"ALTER TABLE visit DROP spare", "ALTER TABLE place ADD x int",
+			"DROP TABLE IF EXISTS place"} {
 			request.Change = migration.Parse("change.sql", change)
 			expect(t, run(t, request), "UNKNOWN")
 		}
@@ -232,7 +234,8 @@ func TestAScratchServerIsLeftAsItWas(t *testing.T) {
 	request := b.request(c.change)
 	request.Server, request.Scratch = nil, b.Server.URL()
 	expect(t, run(t, request), "BREAKS", "permission denied for view paid", "SELECT to reader")
-	request.Change = migration.Parse("change.sql", c.change+"GRANT SELECT ON paid TO reader; ALTER ROLE reader SET work_mem = '1MB'")
+	request.Change = migration.Parse("change.sql",
+		c.change+"GRANT SELECT ON paid TO reader; ALTER ROLE reader SET work_mem = '1MB'")
 	expect(t, run(t, request), "SAFE")
 	if after := testenv.Rows(t, b.Server.URL(), everything); !slices.Equal(before, after) {
 		t.Errorf("the server had %q, and has %q", before, after)

@@ -9,6 +9,7 @@ import (
 	"headwater/internal/check/inventory"
 	"headwater/internal/check/trial"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/sqltext"
 	"headwater/lineage"
 )
 
@@ -23,6 +24,8 @@ type judge struct {
 	// survivors are the dependents that fail nowhere. They may still mind a new type.
 	survivors []survivor
 	doubts    []gate.Doubt
+	// withinRoutines holds the fingerprints of the statements within routines.
+	withinRoutines map[string]bool
 }
 
 // A dependent is a query, a routine, a trigger or another thing that a change may affect.
@@ -67,6 +70,14 @@ func newJudge(r *rehearsal) *judge {
 	for _, q := range r.queries {
 		j.bySubject[q.subject] = q
 	}
+	j.withinRoutines = map[string]bool{}
+	for _, run := range r.before.Runs {
+		for _, step := range run.Steps {
+			if run.Block == nil {
+				j.withinRoutines[sqltext.Fingerprint(step.Text)] = true
+			}
+		}
+	}
 	return j
 }
 
@@ -85,7 +96,8 @@ func (j *judge) judge(ctx context.Context) error {
 
 // about starts a finding about a part of the change.
 func (r *rehearsal) about(verdict Verdict, c cause, effect string) Finding {
-	f := Finding{Verdict: verdict, Object: c.object, Column: c.column, Change: c.sentence, Effect: clip(effect), Advice: c.advice}
+	f := Finding{Verdict: verdict, Object: c.object, Column: c.column, Change: c.sentence, Effect: clip(effect),
+		Advice: c.advice}
 	if f.File, f.Line = r.script.locate(c.words); c.file != "" {
 		f.File = c.file
 	}

@@ -91,7 +91,8 @@ func (j *judge) findShift(d dependent, r reach, was, now pgtree.Referent, effect
 	} else if _, column := resolve(j.after.Inventory, now); column != nil && j.isNew(now) {
 		fault.Message = column.Name
 	}
-	j.find(Breaks, j.blame(r, fault)[0], d, fmt.Sprintf(effect, spell(j.before.Inventory, was), spell(j.after.Inventory, now)))
+	j.find(Breaks, j.blame(r, fault)[0], d,
+		fmt.Sprintf(effect, spell(j.before.Inventory, was), spell(j.after.Inventory, now)))
 }
 
 // unmatched returns the bindings of each side that the other lacks.

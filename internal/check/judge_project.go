@@ -68,7 +68,8 @@ func (j *projectJudge) isAsBefore(node *dbt.Bound) bool {
 	return known && was.hadGaps && was.version == node.Version()
 }
 
-// judgeFailure leaves out a node below one that fails, which dbt skips, and an ephemeral model, which fails in its readers.
+// judgeFailure leaves out a node below one that fails, which dbt skips, and an ephemeral model,
+// which fails in its readers.
 func (j *projectJudge) judgeFailure(node *dbt.Bound, parents []*dbt.Bound) {
 	if node.Err == nil || node.Blocked != nil || node.Kind == dbt.Model && !node.IsRelation() {
 		return
@@ -142,7 +143,9 @@ func (j *projectJudge) changedColumns(node *dbt.Bound) (causes []cause) {
 }
 
 // failureAbove returns the cause for which a model upstream of a node fails.
-func (j *projectJudge) failureAbove(node *dbt.Bound, parents map[*dbt.Bound][]*dbt.Bound, seen map[*dbt.Bound]bool) (cause, bool) {
+func (j *projectJudge) failureAbove(
+	node *dbt.Bound, parents map[*dbt.Bound][]*dbt.Bound, seen map[*dbt.Bound]bool,
+) (cause, bool) {
 	for _, parent := range parents[node] {
 		if c, fails := j.failures[parent.Node]; fails {
 			return c, true
@@ -204,7 +207,8 @@ func (j *projectJudge) judgeValues(node *dbt.Bound, parents []*dbt.Bound) {
 // judgeRemoved tells of a model that has left the project. dbt leaves its table, so nothing fails.
 func (j *projectJudge) judgeRemoved() {
 	for _, id := range slices.Sorted(maps.Keys(j.deployed)) {
-		if kind, _, _ := strings.Cut(id, "."); j.Project.Node(id) == nil && kind != string(dbt.Test) && kind != string(dbt.Exposure) {
+		if kind, _, _ := strings.Cut(id, "."); j.Project.Node(id) == nil && kind != string(dbt.Test) &&
+			kind != string(dbt.Exposure) {
 			d := dependent{kind: lineage.ModelDependent, name: id, own: true}
 			j.find(Removes, cause{sentence: id + " is removed"}, d, "its relation stays, and is no longer kept up to date")
 		}
@@ -221,7 +225,8 @@ func (j *projectJudge) addProjectNotes(nodes, built, skipped int) {
 			count(len(left), "node"), left[0].ID)
 	}
 	if len(j.deployed) == 0 {
-		j.report.note(NotDeployed, "Which values would change is unknown. Run 'ingest dbt' on the deployed project, or give --dbt-state.")
+		j.report.note(NotDeployed,
+			"Which values would change is unknown. Run 'ingest dbt' on the deployed project, or give --dbt-state.")
 	}
 	if built == 0 {
 		j.report.note(NotDeployed, "The database has none of the project's models, so no reader outside dbt was checked.")

@@ -19,7 +19,8 @@ func (q *query) dependent() dependent {
 
 func (j *judge) judgeQuery(q *query) {
 	d := q.dependent()
-	if j.writesIgnoredSchema(q) {
+	// The statistics take what a deferred trigger runs for a client's own, though it names variables.
+	if j.writesIgnoredSchema(q) || !q.isRehearsed() && j.withinRoutines[q.name] {
 		return
 	}
 	// One that a store has, and that the copy cannot bind, is judged by its stored uses and gaps.
@@ -116,7 +117,8 @@ func (j *judge) judgeLoad(d dependent, r reach, before, after *trial.Outcome) {
 // The null that stands for it on the copy fits any.
 func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome) {
 	for _, difference := range j.differencesWithin(r) {
-		if difference.What == inventory.Retyped && r.before[trial.Column{Relation: difference.Relation.OID, Name: difference.Column.Name}] {
+		if difference.What == inventory.Retyped &&
+			r.before[trial.Column{Relation: difference.Relation.OID, Name: difference.Column.Name}] {
 			return // judgeRetyping says so, and names the column.
 		}
 	}
@@ -126,8 +128,9 @@ func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome
 		if now == 0 || before.SQL != after.SQL || j.retyping(was, now) != inventory.Converted {
 			continue
 		}
-		j.find(Unknown, j.blame(r, trial.Fault{})[0], d, fmt.Sprintf("a value that was %s must now be %s, and is not recorded",
-			j.before.Inventory.Type(was).Name, j.after.Inventory.Type(now).Name))
+		j.find(Unknown, j.blame(r, trial.Fault{})[0], d,
+			fmt.Sprintf("a value that was %s must now be %s, and is not recorded",
+				j.before.Inventory.Type(was).Name, j.after.Inventory.Type(now).Name))
 		return
 	}
 }
@@ -139,7 +142,8 @@ func (j *judge) judgeCompositeLiteral(d dependent, literal pgtree.OID) {
 	}
 	for _, difference := range j.diff.Differences {
 		row := difference.Relation
-		reshaped := difference.ColumnName() != "" && (difference.What == inventory.Added || difference.What == inventory.Dropped)
+		reshaped := difference.ColumnName() != "" &&
+			(difference.What == inventory.Added || difference.What == inventory.Dropped)
 		if reshaped && row != nil && row.Kind == inventory.CompositeType && j.before.Inventory.Holds(literal, row.RowType) {
 			j.find(Unknown, j.causeOf(difference), d, "it passes a value of that type, which is not recorded")
 		}
@@ -186,7 +190,8 @@ func (j *judge) judgeResults(d dependent, r reach, before, after *trial.Outcome)
 		return
 	}
 	c := j.blame(r, trial.Fault{})[0]
-	c.advice = `A driver that prepares statements gets "cached plan must not change result type", once for each connection.`
+	c.advice = `A driver that prepares statements gets "cached plan must not change result type", ` +
+		"once for each connection."
 	j.find(Changes, c, d, "the columns of its result differ")
 }
 
@@ -222,7 +227,8 @@ func (j *judge) judgePossibleUses(d dependent, q *query) {
 			continue
 		}
 		for _, difference := range j.ofRelation[used.Relation] {
-			if difference.Part == nil && difference.ColumnName() == used.Name && (difference.Removes() || j.converts(difference)) {
+			if difference.Part == nil && difference.ColumnName() == used.Name &&
+				(difference.Removes() || j.converts(difference)) {
 				j.find(Unknown, j.causeOf(difference), d,
 					"the statistics may count, under this text, a statement that names it")
 			}

@@ -183,7 +183,8 @@ func (s *storedJudge) findBeyond(c cause, name string, uses []answer.Use, downst
 // isOutside reports whether an edge comes from something that is neither rehearsed nor stored as a use.
 func (s *storedJudge) isOutside(d answer.Dependent) bool {
 	isHere := d.Namespace == s.scope.Namespace && strings.HasPrefix(d.Object, s.inDatabase(""))
-	statesUses := slices.Contains([]lineage.Origin{lineage.FromCapture, lineage.FromScan, lineage.FromDBT}, d.Process.Origin)
+	statesUses := slices.Contains([]lineage.Origin{lineage.FromCapture, lineage.FromScan, lineage.FromDBT},
+		d.Process.Origin)
 	return !isHere || !statesUses && !s.copied[d.Object]
 }
 
@@ -217,7 +218,8 @@ func (s *storedJudge) judgeWriters(ctx context.Context, d inventory.Difference) 
 	for _, use := range uses {
 		id := use.DependentID
 		if use.How == lineage.Write && use.Column != "" && use.Via == "" && s.counting[id] && !s.rehearsed[id] && !gives[id] {
-			s.find(Unknown, s.causeOf(d), storedDependent(use.User), "it writes the table without that column, and cannot be rehearsed")
+			s.find(Unknown, s.causeOf(d), storedDependent(use.User),
+				"it writes the table without that column, and cannot be rehearsed")
 		}
 	}
 	return err

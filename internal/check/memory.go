@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,9 +84,11 @@ func (r *rehearsal) chooseScope(known []gate.Scope) error {
 		return fmt.Errorf("the store knows several databases, so say which is meant with --namespace and --database: %s",
 			strings.Join(names, ", "))
 	case r.scope.Namespace == "" || r.scope.Database == "":
-		return fmt.Errorf("the store knows no such PostgreSQL database: name one with --namespace and --database, or give --source")
+		return errors.New("the store knows no such PostgreSQL database: " +
+			"name one with --namespace and --database, or give --source")
 	default:
-		r.report.note(NoStatements, "No source has told the store of the readers of %s in %s.", r.scope.Database, r.scope.Namespace)
+		r.report.note(NoStatements, "No source has told the store of the readers of %s in %s.", r.scope.Database,
+			r.scope.Namespace)
 	}
 	return nil
 }

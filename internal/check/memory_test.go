@@ -40,7 +40,10 @@ func (r remembering) scan(text sqltext.Disclosure) {
 
 func (r remembering) request(change string) check.Request {
 	request := r.bench.request(change)
-	request.Store = func(ctx context.Context, read func(*pgstore.Reader) error) error { return r.store.Read(ctx, "", read) }
+	request.Store = func(ctx context.Context,
+		read func(*pgstore.Reader) error) error {
+		return r.store.Read(ctx, "", read)
+	}
 	return request
 }
 

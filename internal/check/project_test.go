@@ -114,14 +114,16 @@ func TestEditsOfADbtProject(t *testing.T) {
 			nodes{"model.staged": staged("cents - off", "cents")}, "daily.total, ranked.net, ranked.place, staged.net",
 		},
 		"a filter's literal": {nodes{"model.staged": staged("'paid'", "'sent'")}, everyColumn},
-		"a new join":         {nodes{"model.staged": staged("from raw", "from raw join (select 1 as id) one using (id)")}, everyColumn},
+		"a new join": {nodes{"model.staged": staged("from raw", "from raw join (select 1 as id) one using (id)")},
+			everyColumn},
 		"the other side of a self-join": {
 			nodes{"model.ranked": strings.Replace(shopNodes["model.ranked"], "b.net,", "a.net,", 1)}, "ranked.net",
 		},
 		"a window's order": {
 			nodes{"model.ranked": strings.Replace(shopNodes["model.ranked"], "a.net)", "a.net desc)", 1)}, "ranked.place",
 		},
-		"a column that a test reads": {nodes{"model.staged": staged("lower(email) as email, ", "")}, "BREAKS test.shop.has_email"},
+		"a column that a test reads": {nodes{"model.staged": staged("lower(email) as email, ", "")},
+			"BREAKS test.shop.has_email"},
 		"a column that goes with its test": {
 			edits: nodes{"model.staged": staged("lower(email) as email, ", ""), "test.has_email": ""},
 		},

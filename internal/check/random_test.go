@@ -37,7 +37,9 @@ func (w *world) fill(pattern string) string {
 	order := w.Perm(len(randomTables))
 	t, u := randomTables[order[0]], randomTables[order[1]]
 	own := w.Perm(len(w.columns[t]))
-	lacking := slices.DeleteFunc(slices.Clone(randomColumns), func(c string) bool { return slices.Contains(w.columns[t], c) })
+	lacking := slices.DeleteFunc(slices.Clone(randomColumns), func(c string) bool {
+		return slices.Contains(w.columns[t], c)
+	})
 	return strings.NewReplacer("{t}", t, "{u}", u, "{x}", w.columns[t][own[0]], "{y}", w.columns[t][own[1]],
 		"{z}", pick(w.Rand, w.columns[u]), "{n}", pick(w.Rand, lacking)).Replace(pattern)
 }
@@ -151,7 +153,9 @@ func TestRandomChanges(t *testing.T) {
 		failure := b.playAs(b.AdminURL(), "SET pg_stat_statements.track = none; SET SESSION AUTHORIZATION owner; BEGIN;"+
 			change+w.workload.String())
 		outcomes[fmt.Sprintf("%s, and fails: %t", verdictOf(report), failure != nil)]++
-		falseAlarm := failure == nil && slices.ContainsFunc(report.Findings, func(f check.Finding) bool { return !isForeseen(f) })
+		falseAlarm := failure == nil && slices.ContainsFunc(report.Findings, func(f check.Finding) bool {
+			return !isForeseen(f)
+		})
 		if falseAlarm || failure != nil && !report.Fails() {
 			t.Errorf("change %d: the server says %v of\n%s\nThe check says:\n%s\nThe schema:\n%s\nThe workload:\n%s",
 				i, failure, change, printed(report), &w.schema, &w.workload)

@@ -36,7 +36,8 @@ func newScript(scripts []migration.Script) script {
 	for _, step := range stepsOf(scripts) {
 		words, c := sqltext.PossibleNames(step.Text), sqltext.NewCursor(step.Text)
 		s.steps = append(s.steps, namingStep{step, words, c.Peek().IsAny("alter", "drop", "revoke", "do")})
-		s.cascades = s.cascades || containsAll(words, []string{"cascade", "drop"}) || containsAll(words, []string{"owned", "drop"})
+		s.cascades = s.cascades || containsAll(words, []string{"cascade", "drop"}) ||
+			containsAll(words, []string{"owned", "drop"})
 		s.addDrops(step.Text, maxQuoting)
 	}
 	return s

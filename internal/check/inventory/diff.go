@@ -129,7 +129,9 @@ func (d *Diff) add(difference Difference) { d.Differences = append(d.Differences
 
 // inferRenames pairs a relation that is gone with a new one that has the very same columns.
 func (d *Diff) inferRenames() {
-	fresh := slices.DeleteFunc(slices.Clone(d.After.Relations), func(r *Relation) bool { return d.Before.Named(r.Name) != nil })
+	fresh := slices.DeleteFunc(slices.Clone(d.After.Relations), func(r *Relation) bool {
+		return d.Before.Named(r.Name) != nil
+	})
 	for _, was := range d.Before.Relations {
 		if d.After.Named(was.Name) != nil {
 			continue
@@ -263,7 +265,8 @@ func (d *Diff) compareParts() {
 		}
 		now := cmp.Or(byName[partKey{was.Kind, home, was.Name}], byOID[was.OID])
 		succeeding[now], succeeding[byOID[was.OID]] = true, true
-		difference := Difference{Home: was.Home, Relation: relation, NewRelation: d.Successor(relation), Part: was, NewPart: now}
+		difference := Difference{Home: was.Home, Relation: relation, NewRelation: d.Successor(relation), Part: was,
+			NewPart: now}
 		switch {
 		case now == nil:
 			difference.What = Dropped

@@ -80,7 +80,8 @@ func (d *Diff) Retyping(was, now *Column) Retyping {
 	to, toModifier := d.After.underlying(now.Type, now.Modifier)
 	switch {
 	case from.Element != 0 && to.Element != 0:
-		return d.Retyping(&Column{Type: from.Element, Modifier: fromModifier}, &Column{Type: to.Element, Modifier: toModifier})
+		return d.Retyping(&Column{Type: from.Element, Modifier: fromModifier},
+			&Column{Type: to.Element, Modifier: toModifier})
 	case d.sameType(from, to) && fromModifier == toModifier:
 		if d.sameType(d.Before.Type(was.Type), d.After.Type(now.Type)) {
 			return SameType
@@ -99,7 +100,9 @@ func (d *Diff) sameType(was, now *Type) bool {
 }
 
 func lostLabels(was, now *Type) []string {
-	return slices.DeleteFunc(slices.Clone(was.Labels), func(label string) bool { return slices.Contains(now.Labels, label) })
+	return slices.DeleteFunc(slices.Clone(was.Labels), func(label string) bool {
+		return slices.Contains(now.Labels, label)
+	})
 }
 
 const (

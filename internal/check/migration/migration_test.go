@@ -31,10 +31,12 @@ func outline(scripts []migration.Script) string {
 func TestOnlyTheWayUpIsRead(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"plain", "A;\n\n-- note\nB", "[1:A|4:B]"},
-		{"goose", "-- +goose Up\nA;\n-- +goose StatementBegin\nB\n-- +goose StatementEnd\nC;\n-- +goose Down\nD;", "tx[2:A|4:B|6:C]"},
+		{"goose", "-- +goose Up\nA;\n-- +goose StatementBegin\nB\n-- +goose StatementEnd\nC;\n-- +goose Down\nD;",
+			"tx[2:A|4:B|6:C]"},
 		{"goose without a transaction", "-- +goose Up\nA;\n-- +goose NO TRANSACTION\n-- +goose Down\nD;", "[2:A]"},
 		{"down first", "-- +goose down\nD;\n--+goose up\nA;", "tx[4:A]"},
-		{"dbmate", "-- migrate:up\nA;\n-- migrate:down\nD;\n-- migrate:up transaction:false\nB;\n-- migrate:down\nE;", "tx[2:A] [6:B]"},
+		{"dbmate", "-- migrate:up\nA;\n-- migrate:down\nD;\n-- migrate:up transaction:false\nB;\n-- migrate:down\nE;",
+			"tx[2:A] [6:B]"},
 		{
 			"Liquibase",
 			"--liquibase formatted sql\n--changeset a:1\nA\n--rollback D;\n" +

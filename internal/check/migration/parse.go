@@ -115,7 +115,8 @@ func (p *parser) startScript(mark string, up bool) {
 	p.flush()
 	p.up, p.delimiter = up, ""
 	// People write "-- Up migration" over plain SQL too, so that mark shows no tool.
-	wrapped := !p.neverWrapped && !noTransaction.MatchString(mark) && !strings.HasSuffix(strings.ToLower(mark), "migration")
+	wrapped := !p.neverWrapped && !noTransaction.MatchString(mark) &&
+		!strings.HasSuffix(strings.ToLower(mark), "migration")
 	p.scripts = append(p.scripts, Script{InTransaction: wrapped})
 }
 

@@ -40,7 +40,9 @@ type ApplyOptions struct {
 
 // Apply runs scripts as the confined role, and reports whether it came to their
 // end. A step's error goes to Done, and undoes only that step.
-func (b *Sandbox) Apply(ctx context.Context, scripts []migration.Script, options ApplyOptions) (finished bool, err error) {
+func (b *Sandbox) Apply(
+	ctx context.Context, scripts []migration.Script, options ApplyOptions,
+) (finished bool, err error) {
 	if options.StepLimit == 0 {
 		options.StepLimit = DefaultStepLimit
 	}

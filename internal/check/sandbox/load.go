@@ -157,7 +157,8 @@ func (l *loader) firstAttempt(ctx context.Context, objects []schema.Object) (fai
 	var translated []schema.Object
 	for _, object := range objects {
 		if object.SQL == "" && !object.Detail {
-			l.lacks = append(l.lacks, Lack{Kind: object.Kind, Name: object.Name, Text: object.About, Reason: "none is ever copied"})
+			l.lacks = append(l.lacks, Lack{Kind: object.Kind, Name: object.Name, Text: object.About,
+				Reason: "none is ever copied"})
 			continue
 		}
 		if object.SQL, err = l.translate(ctx, object.SQL); err != nil {

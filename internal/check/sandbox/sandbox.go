@@ -93,7 +93,8 @@ func (b *Sandbox) createDatabase(ctx context.Context, owner string) error {
 	const options = "TEMPLATE template0 ENCODING UTF8 LOCALE_PROVIDER libc LOCALE 'C'"
 	var err error
 	for _, name := range []string{b.original, "headwater_check_" + b.suffix} {
-		err = run(ctx, b.server.admin, fmt.Sprintf("CREATE DATABASE %s OWNER %s %s", quote(name), quote(b.Role(owner)), options))
+		err = run(ctx, b.server.admin, fmt.Sprintf("CREATE DATABASE %s OWNER %s %s", quote(name), quote(b.Role(owner)),
+			options))
 		if err == nil {
 			b.database = name
 		}
@@ -150,7 +151,8 @@ func (b *Sandbox) remove(ctx context.Context) error {
 	}
 	defer func() { _ = admin.Close(ctx) }()
 	// The change may have renamed the database, but it can give it only to one of these roles.
-	const databasesSQL = `SELECT format('DROP DATABASE %I WITH (FORCE)', datname) FROM pg_database WHERE datdba IN (` + ownRolesSQL + `)`
+	const databasesSQL = `SELECT format('DROP DATABASE %I WITH (FORCE)', datname) FROM pg_database
+		WHERE datdba IN (` + ownRolesSQL + `)`
 	const rolesSQL = `SELECT format('DROP ROLE %s', oid::regrole) FROM (` + ownRolesSQL + `) AS own
 		ORDER BY pg_get_userbyid(oid) = $1`
 	for _, query := range []string{databasesSQL, rolesSQL} {

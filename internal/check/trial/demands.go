@@ -101,7 +101,9 @@ func (t *Trial) checkArbiters(ctx context.Context, o *Outcome, table *inventory.
 
 // checkPartitions covers the replica identity of each partition, which a statement's own plan leaves
 // out: with nulls for its values, the planner sees that no partition can match.
-func (t *Trial) checkPartitions(ctx context.Context, o *Outcome, table *inventory.Relation, command pgtree.Command) error {
+func (t *Trial) checkPartitions(
+	ctx context.Context, o *Outcome, table *inventory.Relation, command pgtree.Command,
+) error {
 	q := question{sql: "DELETE FROM " + sqlName(table.Name)}
 	if command == pgtree.Update && len(table.Columns) > 0 {
 		q.sql = fmt.Sprintf("UPDATE %s SET %s = DEFAULT", sqlName(table.Name), quote(table.Columns[0].Name))
@@ -112,7 +114,8 @@ func (t *Trial) checkPartitions(ctx context.Context, o *Outcome, table *inventor
 			return err
 		}
 		t.answers[q] = ""
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code == wrongState || refusal.Code == invalidReference) {
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok &&
+			(refusal.Code == wrongState || refusal.Code == invalidReference) {
 			t.answers[q] = refusal.Message
 		}
 	}
@@ -125,7 +128,8 @@ func (t *Trial) checkPartitions(ctx context.Context, o *Outcome, table *inventor
 // Each gives the object's name if the role may not use it.
 const (
 	closedFunctionSQL = `
-SELECT COALESCE(min(proname::text), '') FROM pg_proc WHERE oid = $1 AND NOT has_function_privilege($2::name, oid, 'EXECUTE')`
+SELECT COALESCE(min(proname::text), '') FROM pg_proc
+WHERE oid = $1 AND NOT has_function_privilege($2::name, oid, 'EXECUTE')`
 	closedSequenceSQL = `
 SELECT COALESCE(min(relname::text), '') FROM pg_class
 WHERE oid = $1 AND CASE relkind WHEN 'S' THEN NOT has_sequence_privilege($2::name, oid, 'USAGE, UPDATE') END`
@@ -148,7 +152,8 @@ func (t *Trial) checkPrivileges(ctx context.Context, o *Outcome, c caller) error
 		}
 		return nil
 	}
-	return errors.Join(check(closedFunctionSQL, "function", o.Functions), check(closedSequenceSQL, "sequence", o.Demands.Sequences))
+	return errors.Join(check(closedFunctionSQL, "function", o.Functions),
+		check(closedSequenceSQL, "sequence", o.Demands.Sequences))
 }
 
 // A question is a query for one text, with its arguments.

@@ -177,7 +177,8 @@ func (t *Trial) tryRecordedQuery(ctx context.Context, c caller, s *Subject) (*Ou
 	}
 	for i, result := range o.Results {
 		isEarlier := func(other Result) bool { return other.Name == result.Name }
-		if s.resolved.Creates != nil && i >= len(s.resolved.Creates.Columns) && slices.ContainsFunc(o.Results[:i], isEarlier) {
+		if s.resolved.Creates != nil && i >= len(s.resolved.Creates.Columns) &&
+			slices.ContainsFunc(o.Results[:i], isEarlier) {
 			o.wouldFail(duplicateColumn, Column{Name: result.Name}, "column %q specified more than once", result.Name)
 		}
 	}

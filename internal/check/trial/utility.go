@@ -96,7 +96,9 @@ func harmless(s *statistics.Statement) string {
 }
 
 // tryCopiedRows tries the query that moves the same columns as a COPY does.
-func (t *Trial) tryCopiedRows(ctx context.Context, c caller, s *statistics.Statement, table *inventory.Relation) (*Outcome, error) {
+func (t *Trial) tryCopiedRows(
+	ctx context.Context, c caller, s *statistics.Statement, table *inventory.Relation,
+) (*Outcome, error) {
 	name, columns := spell(s.Tables[0]), slices.Clone(s.Columns)
 	var loads []pgtree.Referent
 	for _, column := range table.Columns {

@@ -67,7 +67,8 @@ func fetch(ctx context.Context, client string, major int, dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	slog.Warn("fetching PostgreSQL from conda-forge, since none of this version is installed", "version", major, "into", dir)
+	slog.Warn("fetching PostgreSQL from conda-forge, since none of this version is installed", "version", major, "into",
+		dir)
 	output, err := exec.CommandContext(ctx, client, "create", "--yes", "--quiet", "--prefix", dir,
 		"--override-channels", "--channel", "conda-forge", fmt.Sprintf("postgresql=%d", major)).CombinedOutput()
 	if err != nil {

@@ -187,7 +187,8 @@ func (w *digestWalk) window(l *level, number int) string {
 	for window := range l.query.get("windowClause").children() {
 		if window.int("winref") == number {
 			return Hash(Hash(w.keys(l, window.get("partitionClause"))...), Hash(w.keys(l, window.get("orderClause"))...),
-				strconv.Itoa(window.int("frameOptions")), w.spelled(l, window.get("startOffset")), w.spelled(l, window.get("endOffset")))
+				strconv.Itoa(window.int("frameOptions")), w.spelled(l, window.get("startOffset")), w.spelled(l,
+					window.get("endOffset")))
 		}
 	}
 	return ""
@@ -195,7 +196,8 @@ func (w *digestWalk) window(l *level, number int) string {
 
 // spellingOnly are the fields that say how or where something was written.
 var spellingOnly = []string{
-	":location", ":list_start", ":list_end", ":resname", ":resorigtbl", ":resorigcol", ":winref", ":funcformat", ":relabelformat",
+	":location", ":list_start", ":list_end", ":resname", ":resorigtbl", ":resorigcol", ":winref",
+	":funcformat", ":relabelformat",
 }
 
 // spelled hashes a node of any type by its fields and its children.
@@ -228,7 +230,8 @@ func (w *digestWalk) entryRows(l *level, entry node) string {
 		return w.rows(inner)
 	}
 	return w.once(entry, func() string {
-		return Hash(w.spelled(l, entry.get("functions")), w.spelled(l, entry.get("values_lists")), w.spelled(l, entry.get("tablefunc")))
+		return Hash(w.spelled(l, entry.get("functions")), w.spelled(l, entry.get("values_lists")),
+			w.spelled(l, entry.get("tablefunc")))
 	})
 }
 
@@ -249,7 +252,8 @@ func (w *digestWalk) variable(l *level, v node) string {
 	// The two sides of a self-join have the same columns, and not the same values.
 	twins := 0
 	for _, earlier := range owner.query.get("rtable").items()[:max(index-1, 0)] {
-		isSource := earlier.int("rtekind") != joinEntry && entry.int("rtekind") != joinEntry && entry.int("rtekind") != groupEntry
+		isSource := earlier.int("rtekind") != joinEntry && entry.int("rtekind") != joinEntry &&
+			entry.int("rtekind") != groupEntry
 		if isSource && w.entryRows(owner, earlier) == w.entryRows(owner, entry) {
 			twins++
 		}

@@ -217,7 +217,9 @@ func printCheck(p *terminal.Printer, report *check.Report) {
 		}
 		p.Line(tone, title)
 		for _, f := range group.shown() {
-			lines := slices.DeleteFunc([]string{whoSuffers(f), statementOf(f), f.Effect}, func(line string) bool { return line == "" })
+			lines := slices.DeleteFunc([]string{whoSuffers(f), statementOf(f), f.Effect}, func(line string) bool {
+				return line == ""
+			})
 			for i, line := range lines {
 				if i == 0 {
 					p.Line(terminal.Plain, "  - "+line)

@@ -327,3 +327,16 @@ ALTER TABLE rate SET SCHEMA tax;
 CREATE SCHEMA tax;
 ALTER TABLE rate SET SCHEMA tax;
 ALTER FUNCTION top SET search_path = tax;
+
+-- case: a deferred trigger's statement is no gap
+-- verdict: SAFE
+-- schema
+CREATE TABLE entry (cents int);
+CREATE TABLE ledger (cents int, spare int);
+CREATE FUNCTION post() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN INSERT INTO ledger (cents) VALUES (NEW.cents); RETURN NULL; END $$;
+CREATE CONSTRAINT TRIGGER post AFTER INSERT ON entry INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION post();
+-- workload
+INSERT INTO entry VALUES (1);
+-- change
+ALTER TABLE ledger DROP spare;
