@@ -45,13 +45,15 @@ type Use struct {
 }
 
 // A node without a column takes every use of its object.
+// An exposure does not say which columns it needs, so each has it.
 const usesSQL = `
 	SELECT object, coalesce(column_name, ''), namespace, how, own, coalesce(via, ''),
 	       dependent_id, kind, used_by, coalesce(used_by_schema, ''), ` + userColumns + `
 	FROM lineage.uses
 	WHERE object = ANY ($1)
 	  AND ((object, namespace, column_name) IN (SELECT * FROM unnest($1::text[], $2::text[], $3::text[]))
-	       OR (object, namespace, '') IN (SELECT * FROM unnest($1::text[], $2::text[], $3::text[])))
+	       OR (object, namespace, '') IN (SELECT * FROM unnest($1::text[], $2::text[], $3::text[]))
+	       OR kind = 'exposure' AND (object, namespace) IN (SELECT * FROM unnest($1::text[], $2::text[])))
 	ORDER BY kind = 'query', kind, calls DESC, used_by, dependent_id, object, namespace, column_name, how
 	LIMIT $4`
 

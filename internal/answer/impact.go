@@ -110,7 +110,7 @@ func (a *Assessment) addUses(ctx context.Context, r *pgstore.Reader, reaches []*
 	for _, stored := range uses {
 		use := Use{Use: stored, Distance: -1}
 		for _, found := range reaches {
-			distance, counts, reached := found.place(use.Node())
+			distance, counts, reached := found.placeUse(use)
 			if !reached {
 				continue
 			}

@@ -203,13 +203,19 @@ func (f *reach) addPossible(objectOnly []pgstore.Edge, table *Lineage, limit int
 	f.addEdges(possible, true, s)
 }
 
-// place says how far from the start a node lies, by itself or as a part of its
-// object, and whether a change to the start still bears on it.
-func (f *reach) place(n Node) (distance int, counts, reached bool) {
-	if start := NodeOf(f.start); n == start || n.Whole() == start {
+// placeUse says how far from the start the node that a use names lies, by itself or as
+// a part of its object, and whether a change to the start still bears on it.
+func (f *reach) placeUse(use Use) (distance int, counts, reached bool) {
+	n, start := use.Node(), NodeOf(f.start)
+	anyColumn := use.Kind == lineage.ExposureDependent // It does not say which it needs.
+	if n == start || n.Whole() == start || anyColumn && n == start.Whole() {
 		return 0, true, true
 	}
-	for _, node := range []Node{n, n.Whole()} {
+	nodes := []Node{n, n.Whole()}
+	if anyColumn {
+		nodes = only(Each(f.dependents, Dependent.Node), func(node Node) bool { return node.Whole() == n })
+	}
+	for _, node := range nodes {
 		if i, listed := f.index[node]; listed {
 			d := f.dependents[i]
 			if !reached || d.Distance < distance {

@@ -50,6 +50,19 @@ func TestWhichUsesFailTheGate(t *testing.T) {
 	}
 }
 
+func TestAnExposureMayNeedAnyColumn(t *testing.T) {
+	s := newShop(t, newStore(t))
+	s.Table("public.fed", "a")
+	s.Table("public.shown", "a", "b")
+	s.Write("public.shown", "INSERT INTO shown TABLE fed", "public.fed a IDENTITY a")
+	s.Object(lineage.ExposureDependent, "public.dashboard", "READ public.shown")
+	s.objects(change("shown.b"), "use")
+	s.objects(change("fed.a"), "dependent use")
+	if idle := ask(s, FindUnused, UnusedQuestion{Pattern: "shown"}); len(idle.Unused) > 0 {
+		t.Errorf("these are said to be unused: %+v", idle.Unused)
+	}
+}
+
 func TestAQueryAges(t *testing.T) {
 	s := newShop(t, newStore(t))
 	q := change("orders.coupon")

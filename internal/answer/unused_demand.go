@@ -120,6 +120,10 @@ func (d *demand) addUses(user pgstore.User, uses []pgstore.BareUse) {
 		case use.How == lineage.Write:
 			d.written[n], d.written[n.Whole()] = true, true
 		case isPartOfTable(use.Own, user.Kind):
+		case user.Kind == lineage.ExposureDependent: // It does not say which columns it needs.
+			for _, each := range append([]Node{n}, d.columns[n]...) {
+				d.raise(each, needed)
+			}
 		case use.How == lineage.Star || readsAll && n.Column != "" && mentions[n.Column] <= 1:
 			d.raise(n, fetchedAlong)
 		default:
