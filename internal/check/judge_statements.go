@@ -28,11 +28,15 @@ func (j *judge) judgeQuery(q *query) {
 		known := j.before.Inventory.Known(sqltext.PossibleNames(q.text))
 		j.doubt(d, gap, union(q.subject.Named, known), false)
 	}
+	if q.isRehearsed() || q.storedIDs == nil {
+		j.judgeUntried(d, q.subject.Referenced, nil, "it relies on that in a way that cannot be rehearsed")
+	}
 	if q.before == nil || !q.before.Bound {
 		return
 	}
 	r := reachOf(q.text, q.before, q.after)
-	j.judgePossibleUses(d, q)
+	j.judgeUntried(d, q.subject.Possible, q.before.Reached,
+		"the statistics may count, under this text, a statement that names it")
 	if j.judgeStatement(d, r, q.before, q.after) {
 		return
 	}
@@ -220,17 +224,16 @@ func (j *judge) judgeSequences(d dependent) {
 	}
 }
 
-// judgePossibleUses covers what the statistics may count under this query's text, though it names something else.
-func (j *judge) judgePossibleUses(d dependent, q *query) {
-	for used, named := range q.subject.Possible {
-		if _, sure := q.before.Reached[used]; sure || !named {
+// judgeUntried covers the uses of a query that are not among those which the rehearsal has tried.
+func (j *judge) judgeUntried(d dependent, uses, tried trial.Uses, reason string) {
+	for used, named := range uses {
+		if _, sure := tried[used]; sure || !named {
 			continue
 		}
 		for _, difference := range j.ofRelation[used.Relation] {
 			if difference.Part == nil && difference.ColumnName() == used.Name &&
 				(difference.Removes() || j.converts(difference)) {
-				j.find(Unknown, j.causeOf(difference), d,
-					"the statistics may count, under this text, a statement that names it")
+				j.find(Unknown, j.causeOf(difference), d, reason)
 			}
 		}
 	}

@@ -37,7 +37,9 @@ type query struct {
 }
 
 // isRehearsed reports whether its trials show what the change does to it.
-func (q *query) isRehearsed() bool { return q.before != nil && q.before.Bound || q.subject.IsBlock() }
+func (q *query) isRehearsed() bool {
+	return q.before != nil && q.before.Bound || q.subject.IsBlock() || q.subject.IsPattern()
+}
 
 type queryKey struct{ name, role string }
 

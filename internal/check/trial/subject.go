@@ -23,6 +23,8 @@ type Subject struct {
 	Named []string
 	// Possible is what other statements may name, whose calls the statistics count under this one's text.
 	Possible Uses
+	// Referenced is what it relies on in a way that is not tried, as by ANALYZE or a COPY's condition.
+	Referenced Uses
 
 	// Writes are the relations that it fills or changes, as they were when it was resolved.
 	Writes []pgtree.OID
@@ -87,6 +89,11 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	return s, err
 }
 
+// IsPattern reports whether it only makes a table like another. That is tried in the statements which use the table.
+func (s *Subject) IsPattern() bool {
+	return s.resolved != nil && s.resolved.Kind == statistics.Referring && s.resolved.Creates != nil
+}
+
 // underPresentNames leaves out the tables that are gone, and follows those that have been renamed.
 func (r *Resolver) underPresentNames(resolved *statistics.Resolved) *statistics.Statement {
 	statement := resolved.Statement
@@ -120,6 +127,12 @@ func (r *Resolver) addPossible(ctx context.Context, s *Subject, resolved *statis
 	}
 	unlisted, err := r.texts.AddPossibleUses(ctx, possible, entry, r.version)
 	s.Possible.add(possible, "")
+	referenced := pgtree.NewUseSet(r.trial.tables)
+	for oid, reference := range resolved.Referenced {
+		referenced.AddReferenced(oid, reference.Columns, false)
+	}
+	s.Referenced = Uses{}
+	s.Referenced.add(referenced, "")
 	gaps := named.Gaps()
 	if len(unlisted) > 0 {
 		gaps = append(gaps, "the statistics do not say which of many tables of one name it used")

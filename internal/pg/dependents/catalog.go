@@ -40,6 +40,7 @@ type Catalog struct {
 	parts        []part
 	triggers     []pgtree.Trigger
 	rowTypes     map[pgtree.OID]pgtree.OID
+	sequences    map[pgtree.OID]link
 	// schemasOf lists the schemas that have a relation of each name.
 	schemasOf     map[string][]string
 	routinesNamed map[string][]*routine.Definition
@@ -141,6 +142,9 @@ func (c *Catalog) readRelations(ctx context.Context, q catalog.Querier) error {
 			c.Snapshots[s.OID], c.Tables[s.OID], c.rowTypes[s.RowType] = s, c.Identity.Table(s), s.OID
 			c.schemasOf[s.Name] = append(c.schemasOf[s.Name], s.Schema)
 		}
+	}
+	if err := c.readLinks(ctx, q); err != nil {
+		return err
 	}
 	descriptions, err := load[description](ctx, q, descriptionsSQL)
 	c.descriptions = make(map[pgtree.OID]description, len(descriptions))

@@ -21,6 +21,7 @@ SELECT (
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_trigger
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_event_trigger
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_inherits
+    UNION ALL SELECT xmin::text FROM pg_catalog.pg_sequence WHERE seqrelid NOT IN (TABLE temporary)
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_policy
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_statistic_ext
     UNION ALL SELECT xmin::text FROM pg_catalog.pg_publication

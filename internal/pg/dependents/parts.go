@@ -28,10 +28,15 @@ type part struct {
 	Trees []string
 	// Star says that it takes all the columns that there are.
 	Star bool
-	// ReliedColumns are those of the table Relied whose loss harms more than that table's own parts.
+	// DefaultOf is the column whose default or generation it is.
+	DefaultOf int
+	// ReliedColumns and ReliedTrees name the columns of the table Relied whose loss harms more than its own parts.
 	Relied        pgtree.OID
 	ReliedColumns []int
-	Calls         pgtree.OID
+	ReliedTrees   []string
+	// Inherited are the columns that Table has from its parents.
+	Inherited []int
+	Calls     pgtree.OID
 	// WritesOnDelete is set for a rule that answers a DELETE with an INSERT or an UPDATE.
 	WritesOnDelete bool
 }
@@ -94,7 +99,13 @@ func (c *Catalog) part(p *part) (lineage.Dependent, bool) {
 		}
 		dependent = c.under(c.Snapshots[p.Table], p.Kind, p.Name)
 	}
+	if len(p.Inherited) > 0 {
+		return c.inheritance(dependent, p), true
+	}
 	set, relied := pgtree.NewUseSet(c), pgtree.NewUseSet(c)
+	if p.DefaultOf != 0 {
+		set = pgtree.NewUseSet(defaultCatalog{c, p.Table, p.DefaultOf})
+	}
 	for _, attnum := range p.Columns {
 		set.AddAttnum(p.Table, attnum, lineage.Read)
 	}
@@ -103,6 +114,9 @@ func (c *Catalog) part(p *part) (lineage.Dependent, bool) {
 	}
 	for _, tree := range p.Trees {
 		addStored(set, tree, p.Table)
+	}
+	for _, tree := range p.ReliedTrees {
+		addStored(relied, tree, p.Relied)
 	}
 	if p.Star {
 		set.AddAll(p.Table, lineage.Star)
@@ -116,6 +130,19 @@ func (c *Catalog) part(p *part) (lineage.Dependent, bool) {
 	dependent.Version = versionOf(p.Columns, p.Trees, p.ReliedColumns, p.Star)
 	c.AddCalls(&dependent, append(set.Functions(), p.Calls))
 	return dependent, len(dependent.Uses)+len(dependent.Routines)+len(dependent.Gaps) > 0
+}
+
+// inheritance uses the child's columns alone. The parent's may be dropped, and take the child's with them.
+func (c *Catalog) inheritance(dependent lineage.Dependent, p *part) lineage.Dependent {
+	set := pgtree.NewUseSet(c)
+	for _, attnum := range p.Inherited {
+		set.AddAttnum(p.Table, attnum, lineage.Read)
+	}
+	if i := slices.Index(set.Tables(), p.Table); i >= 0 {
+		dependent.Uses = set.Uses()[i : i+1]
+	}
+	dependent.Version = versionOf(p.Inherited)
+	return dependent
 }
 
 func versionOf(fields ...any) string {

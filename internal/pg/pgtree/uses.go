@@ -116,6 +116,46 @@ func (u *UseSet) AddAll(oid OID, how lineage.How) {
 	}
 }
 
+// AddReferenced adds what a utility statement relies on: those of the names that are columns, or else all.
+func (u *UseSet) AddReferenced(oid OID, names []string, all bool) {
+	if all {
+		u.AddAll(oid, lineage.Read)
+	}
+	for _, name := range names {
+		u.Add(oid, name, lineage.Read)
+	}
+}
+
+// maxHeirs bounds the children that a use of their parent is listed for. A table that
+// is partitioned by inheritance may have thousands.
+const maxHeirs = 32
+
+// addThrough is AddAttnum for a range table entry. Without ONLY, that takes in the rows of the table's children.
+func (u *UseSet) addThrough(entry node, attnum int, how lineage.How) {
+	oid := relationOf(entry)
+	u.AddAttnum(oid, attnum, how)
+	if table := u.table(oid); table != nil && entry.bool("inh") && len(table.Children) <= maxHeirs {
+		for _, child := range table.Children {
+			u.put(child, u.catalog.Table(child), table.columnName(attnum), how)
+		}
+	}
+}
+
+// Classes is what a Catalog also implements if it can tell what a value of the type regclass stands for.
+type Classes interface {
+	// OwnerOf returns the column that a sequence is dropped with. For a table it returns
+	// that table and 0, and for anything else two zeros.
+	OwnerOf(class OID) (table OID, attnum int)
+}
+
+// addClass adds what a statement needs in order to name a relation, as nextval('orders_id_seq') needs orders.id.
+func (u *UseSet) addClass(class OID) {
+	if classes, ok := u.catalog.(Classes); ok {
+		table, attnum := classes.OwnerOf(class)
+		u.AddAttnum(table, attnum, lineage.Read)
+	}
+}
+
 // AddGap records a reason why the set may be incomplete.
 func (u *UseSet) AddGap(reason string) { u.gaps[reason] = true }
 

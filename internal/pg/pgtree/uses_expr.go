@@ -1,6 +1,10 @@
 package pgtree
 
-import "headwater/lineage"
+import (
+	"encoding/binary"
+
+	"headwater/lineage"
+)
 
 // expression records what any node or list names. It needs no knowledge of a
 // node's type, so a new type loses no column.
@@ -27,6 +31,7 @@ func (s *useScope) expression(expr node, d demand) {
 		if expr.oid("consttype") >= FirstUserOID && !expr.bool("constisnull") {
 			s.set.AddAll(s.tableOf(expr), lineage.Read)
 		}
+		s.set.addClass(constantClass(expr))
 		return
 	}
 	if ignoresColumns(expr) {
@@ -37,6 +42,15 @@ func (s *useScope) expression(expr node, d demand) {
 	for child := range expr.children() {
 		s.expression(child, d)
 	}
+}
+
+// constantClass returns the relation that a constant of the type regclass names, or 0.
+func constantClass(constant node) OID {
+	const regclass, oidBytes = 2205, 4
+	if constant.oid("consttype") != regclass || len(datum(constant)) < oidBytes {
+		return 0
+	}
+	return OID(binary.LittleEndian.Uint32(datum(constant)))
 }
 
 // wrapsRows reports whether expr hands on a whole row in another form, without looking into it.
@@ -162,8 +176,12 @@ func relationOf(entry node) OID {
 
 // rows records an item of FROM, which is used even if none of its columns is.
 func (s *useScope) rows(index int) {
-	oid := relationOf(s.entry(index))
-	s.set.Add(oid, "", lineage.Read)
+	entry := s.entry(index)
+	if entry.is("relkind", 'S') {
+		s.set.addClass(entry.oid("relid"))
+	}
+	oid := relationOf(entry)
+	s.set.addThrough(entry, 0, lineage.Read)
 	// A temporary view is nobody's dependent, so whoever reads it uses what it uses.
 	table := s.set.table(oid)
 	if table == nil || !table.Relation.Temporary || table.Definition == "" {
@@ -189,7 +207,7 @@ func (s *useScope) column(index, n int, d demand) {
 	}
 	switch entry := s.entry(index); entry.int("rtekind") {
 	case relationEntry, transitionTableEntry:
-		s.set.AddAttnum(relationOf(entry), n, how)
+		s.set.addThrough(entry, n, how)
 	case subqueryEntry:
 		if subquery := s.subqueries[index]; subquery != nil {
 			subquery.output(n, d)

@@ -225,7 +225,7 @@ func (s *useScope) openConflict(conflict node) {
 	// ON CONSTRAINT shows its columns only among those that the role must be allowed to select.
 	// PostgreSQL 16 moved that set out of the range table.
 	const firstAttnum = 7
-	target := s.entry(s.query.int("resultRelation"))
+	target := s.target()
 	permissions := target
 	if index := target.int("perminfoindex"); index > 0 {
 		permissions = s.query.get("rteperminfos").item(index - 1)
@@ -253,7 +253,7 @@ func (s *useScope) openWrites() {
 // writeRows records a statement or a MERGE's action. One that sets no column still writes its table.
 func (s *useScope) writeRows(action node) {
 	if list := action.get("targetList"); list.null() {
-		s.set.Add(s.target(), "", lineage.Write)
+		s.set.addThrough(s.target(), 0, lineage.Write)
 	} else {
 		s.write(list)
 	}
@@ -262,12 +262,12 @@ func (s *useScope) writeRows(action node) {
 func (s *useScope) write(assignments node) {
 	for entry := range assignments.children() {
 		if !entry.junk() {
-			s.set.AddAttnum(s.target(), entry.int("resno"), lineage.Write)
+			s.set.addThrough(s.target(), entry.int("resno"), lineage.Write)
 		}
 	}
 }
 
-func (s *useScope) target() OID { return s.entry(s.query.int("resultRelation")).oid("relid") }
+func (s *useScope) target() node { return s.entry(s.query.int("resultRelation")) }
 
 // entry returns an entry of the range table, counted from 1, or null.
 func (s *useScope) entry(index int) node {

@@ -132,7 +132,7 @@ func (b *binding) definedColumns(statement *Statement, c *sqltext.Cursor) []Fiel
 		if err != nil {
 			statement.Err = err
 		}
-		b.useFields(row.fields, lineage.Star)
+		b.useFields(row.fields, lineage.Read) // The statements that follow may take them by name or by position.
 		return slices.Clone(row.fields)
 	}
 	name := c.Name()

@@ -69,11 +69,15 @@ type Resolved struct {
 	Rebuilds pgtree.OID
 	// StandIns says that SQL has queries in the place of tables that are gone.
 	StandIns bool
+	// Referenced holds those of References that a later run relies on, by their tables.
+	Referenced map[pgtree.OID]command.Reference
 
 	// Gap says why the statement may name more than is shown, and holds no literal. Named are the tables
 	// for which that holds, by their bare names. Ask is what an administrator can do about it.
 	Gap, Ask string
 	Named    []string
+	// NamesAny says that the Gap holds for every table.
+	NamesAny bool
 	// Doubt says why the flow that Tree shows may be wrong, though all that it names is right.
 	Doubt string
 }
@@ -125,12 +129,18 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string) (*Resolved, e
 		if sqltext.NewCursor(resolved.Text).At("call") {
 			resolved.SQL = cmp.Or(b.bind(ctx, resolved.Text).sql, resolved.Text)
 		}
+	case Opaque:
+		resolved.Gap = "it makes a temporary routine, which the catalog no longer has"
+		if resolved.NamesAny = resolved.Verb == command.Execute; resolved.NamesAny {
+			resolved.Gap = "it fills a table from a prepared statement, whose text is not recorded"
+		}
 	}
+	b.resolveReferences(ctx, resolved)
 	resolved.SearchPath = catalog.JoinPath(b.path)
 	if b.ambiguous != "" && resolved.Gap == "" {
 		resolved.Gap = "its search path is unknown, and several schemas have " + lineage.QuoteName(b.ambiguous)
 	}
-	if resolved.Gap != "" {
+	if resolved.Gap != "" && !resolved.NamesAny {
 		resolved.Named = append(resolved.Named, r.TablesIn(resolved.Text)...)
 		slices.Sort(resolved.Named)
 		resolved.Named = slices.Compact(resolved.Named)
@@ -228,6 +238,33 @@ func (b *binding) resolveTables(ctx context.Context, resolved *Resolved) {
 	}
 }
 
+// resolveReferences passes over a table that is made once and kept, since that statement will not run again.
+func (b *binding) resolveReferences(ctx context.Context, resolved *Resolved) {
+	if made := resolved.Creates; made != nil && !made.Temporary && !b.workload.dropped[made.Table.Name] {
+		return
+	}
+	resolved.Referenced = map[pgtree.OID]command.Reference{}
+	for _, reference := range resolved.References {
+		table := reference.Table
+		oid := b.findRenamed(table)
+		if oid == 0 && table.Schema == "" && len(b.definitions(table)) == 0 && b.extendPath(ctx, table.Name, true) {
+			oid = b.find(table)
+		}
+		if oid != 0 {
+			reference.Columns = append(b.withLaterNames(oid, reference.Columns), resolved.Referenced[oid].Columns...)
+			resolved.Referenced[oid] = reference
+		}
+	}
+}
+
+func (b *binding) withLaterNames(oid pgtree.OID, columns []string) []string {
+	all := slices.Clone(columns)
+	for _, column := range columns {
+		all = append(all, b.workload.laterColumns(b.namesOf(b.tables.Tables[oid]), column, anyTime)...)
+	}
+	return all
+}
+
 func (b *binding) resolveCopiedColumns(resolved *Resolved) {
 	table := b.tables.Tables[resolved.Relations[0]]
 	exists := func(name string) bool { return hasColumn(table, name) }
@@ -260,6 +297,9 @@ func (r *Resolver) TablesIn(text string) []string {
 func (r *Resolved) AddUses(set *pgtree.UseSet) {
 	if r.Tree != nil {
 		set.AddTree(r.Tree, pgtree.UseOptions{Text: r.SQL, Kept: r.Kept})
+	}
+	for oid, reference := range r.Referenced {
+		set.AddReferenced(oid, reference.Columns, reference.Copied)
 	}
 	for _, oid := range r.Relations {
 		switch {

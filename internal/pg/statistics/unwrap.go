@@ -20,6 +20,10 @@ const (
 	Tables
 	// Block is a DO or a CALL.
 	Block
+	// Referring moves no values, but has References, as ANALYZE of some columns does.
+	Referring
+	// Opaque runs or defines SQL that neither the statistics nor the catalog hold in a form that can be bound.
+	Opaque
 )
 
 // A Statement is what a text says by itself.
@@ -32,6 +36,7 @@ type Statement struct {
 	// Command is set for utility statements. Its Query is also set for a plain one,
 	// and its Dry for any that changes no rows, though it looks like a write.
 	command.Command
+	References []command.Reference
 }
 
 // Unwrap reads a text of the statistics, or one that was stored from them.
@@ -58,7 +63,7 @@ func Unwrap(text string) Statement {
 		c.Take("verbose")
 	}
 	s.Command = command.Parse(c.Text())
-	s.Dry = dry
+	s.Dry, s.References = dry, command.References(c.Text())
 	s.classify(c)
 	return s
 }
@@ -76,6 +81,10 @@ func (s *Statement) classify(c *sqltext.Cursor) {
 		s.Kind = Block
 	case s.Verb == command.Truncate:
 		s.Kind = Tables
+	case len(s.References) > 0:
+		s.Kind = Referring
+	case s.Verb == command.Execute && s.Creates != nil, makesTemporaryRoutine(*c):
+		s.Kind = Opaque
 	case c.Take("refresh", "materialized", "view"):
 		c.Take("concurrently")
 		s.Kind, s.Tables = Tables, []command.Table{takeTable(c)}
@@ -86,6 +95,14 @@ func (s *Statement) classify(c *sqltext.Cursor) {
 			s.Tables = append(s.Tables, takeTable(c))
 		}
 	}
+}
+
+func makesTemporaryRoutine(c sqltext.Cursor) bool {
+	if !c.Take("create") {
+		return false
+	}
+	c.Take("or", "replace")
+	return c.TakeAny("function", "procedure") && takeTable(&c).Schema == "pg_temp"
 }
 
 // takeTable consumes a table's name, with the ONLY or the * that may go with it.

@@ -200,8 +200,15 @@ func (w *Workload) laterColumns(tables []command.Table, column string, since tim
 }
 
 // dumpText matches pg_dump's own spelling of the statements with which it reads tables.
-var dumpText = regexp.MustCompile(`(?s)^(COPY .* TO stdout|LOCK TABLE .* IN ACCESS SHARE MODE( NOWAIT)?|` +
-	`DECLARE _pg_dump_cursor CURSOR FOR .*);?\s*$`)
+var dumpText = regexp.MustCompile(`(?s)^(` +
+	`COPY ` + dumpedTable + ` +(\(.*\) )?TO stdout|` +
+	`COPY \(SELECT .* FROM (ONLY )?` + dumpedTable + ` \) TO stdout|` + // A foreign table.
+	`LOCK TABLE .* IN ACCESS SHARE MODE( NOWAIT)?|DECLARE _pg_dump_cursor CURSOR FOR .*);?\s*$`)
+
+const (
+	dumpedName  = `([^\s."(]+|("[^"]*")+)`
+	dumpedTable = dumpedName + `\.` + dumpedName
+)
 
 // IsDump reports whether a text is pg_dump's, which reads whatever there is and so relies on nothing.
 func (w *Workload) IsDump(text, role string) bool {

@@ -138,7 +138,7 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 		d.Named = qs.resolver.TablesIn(q.Text)
 	}
 
-	b.restsOnWorkload = resolved.StandIns || resolved.Gap != ""
+	b.restsOnWorkload = resolved.StandIns || resolved.Gap != "" || resolved.Kind == statistics.Referring
 	for _, use := range d.Uses {
 		b.words = append(b.words, use.Relation.Name)
 	}
@@ -152,6 +152,10 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 // noteGap takes in a text that was not bound, and returns the routines that it may call.
 // One that names nothing of the users' can hide no use, and is no gap.
 func (qs *queries) noteGap(resolved *statistics.Resolved, b *binding) (calls []pgtree.OID) {
+	if resolved.NamesAny {
+		b.dependent.Gaps = append(b.dependent.Gaps, resolved.Gap)
+		return nil
+	}
 	named := slices.Clone(resolved.Named)
 	for _, word := range b.words {
 		for _, d := range qs.catalog.Overloads(word) {

@@ -87,6 +87,16 @@ func (o *objects) note(u *dependents.Update) {
 	}
 }
 
+// count returns the number of the users' tables and views. A partition is a part of its table.
+func (o *objects) count() (n int) {
+	for _, table := range o.catalog.Snapshots {
+		if !table.Extension && table.Root == 0 {
+			n++
+		}
+	}
+	return n
+}
+
 func appendPlan(events []*history.Event, c *dependents.Catalog, p *plan.Plan) []*history.Event {
 	if p == nil {
 		return events

@@ -233,14 +233,14 @@ const commitsWithin = time.Hour
 func (qs *queries) due(now time.Time) (due []*query) {
 	lastMade := map[string]time.Time{}
 	for _, q := range qs.byKey {
-		if q.Creates != nil && q.roseAt.After(lastMade[q.Creates.Table.Name]) {
+		if q.Kind == statistics.Query && q.Creates != nil && q.roseAt.After(lastMade[q.Creates.Table.Name]) {
 			lastMade[q.Creates.Table.Name] = q.roseAt
 		}
 	}
 	for _, q := range qs.byKey {
 		if b := q.binding; b != nil && q.stale {
 			// The statistics count a statement before it commits.
-			madeUnseen := q.Creates != nil && qs.catalog.Tables[b.rebuilds] == nil &&
+			madeUnseen := q.Kind == statistics.Query && q.Creates != nil && qs.catalog.Tables[b.rebuilds] == nil &&
 				q.roseAt.Equal(lastMade[q.Creates.Table.Name]) && now.Sub(q.roseAt) < commitsWithin
 			q.restate = q.restate || q.retry || !b.complete() || madeUnseen
 		}

@@ -266,7 +266,7 @@ func (s *Scanner) publishQueries(ctx context.Context, now time.Time) error {
 func (s *Scanner) report(ctx context.Context, reading *statistics.Reading) (Summary, error) {
 	tally := s.queries.tally()
 	summary := Summary{
-		Database: s.identity.Database, Tables: len(s.objects.catalog.Tables), Queries: tally.queries,
+		Database: s.identity.Database, Tables: s.objects.count(), Queries: tally.queries,
 		Calls: tally.calls + reading.HiddenCalls, BoundCalls: tally.boundCalls,
 	}
 	unseen := unseenIn(reading, s.queries.lostTexts)

@@ -71,6 +71,24 @@ CREATE TABLE this_year (under_union int, under_union_too int);
 CREATE TABLE last_year (a int, b int);
 CREATE TABLE by_position (first int, second int);
 
+CREATE TABLE bookings (id int, excluded_from int, excluded_to int, excluded_unless bool, spare int,
+  EXCLUDE USING gist (int4range(excluded_from, excluded_to) WITH &&) WHERE (NOT excluded_unless));
+CREATE TABLE tickets (shared_sequence serial, drawn_in_routine serial, spare_serial serial);
+CREATE TABLE old_tickets (spare_drawing int DEFAULT nextval('tickets_shared_sequence_seq'));
+CREATE FUNCTION next_ticket() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('tickets_drawn_in_routine_seq') $$;
+CREATE TABLE events (day int, partitions_identity int NOT NULL, changed int, spare int) PARTITION BY LIST (day);
+CREATE TABLE events_rest (spare int, changed int, partitions_identity int PRIMARY KEY, day int);
+ALTER TABLE events ATTACH PARTITION events_rest DEFAULT;
+CREATE PUBLICATION parted FOR TABLE events;
+CREATE TABLE pattern (copied_by_like int);
+CREATE TABLE routines_pattern (copied_by_like int);
+CREATE FUNCTION stage() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  CREATE TEMP TABLE routines_copy (LIKE routines_pattern) ON COMMIT DROP;
+  INSERT INTO routines_copy (copied_by_like) VALUES (1);
+END $$;
+CREATE TABLE sampled (analyzed int, spare int);
+
+INSERT INTO events VALUES (1, 1);
 INSERT INTO customers (id) VALUES (1);
 INSERT INTO stock (id) VALUES (1);
 INSERT INTO accounts (id) VALUES (1), (2);

@@ -53,3 +53,12 @@ ALTER TABLE src DROP a;
 BEGIN; LOCK TABLE side IN SHARE MODE; COMMIT;
 -- change
 ALTER TABLE side RENAME TO other;
+
+-- case: a job analyzes a column
+-- verdict: UNKNOWN
+-- schema
+CREATE TABLE src (id int, a int);
+-- workload
+ANALYZE src (a);
+-- change
+ALTER TABLE src DROP a;

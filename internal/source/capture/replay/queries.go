@@ -62,6 +62,8 @@ func (s *session) queryOf(c command.Command, st *statement, text string, how exe
 		return s.namedQuery(c, text, how)
 	case st != nil && st.Query != nil:
 		return st.Query
+	case (st.tree() == nil || len(st.Relations) == 0) && len(referencesOf(c, text)) > 0:
+		return s.namedQuery(c, text, how)
 	case st.tree() == nil || st.about().Command == pgtree.Hidden:
 		return s.unboundQuery(c, text)
 	}
@@ -97,9 +99,22 @@ func (c lookup) usesOf(st *statement, options pgtree.UseOptions) *pgtree.UseSet 
 	return set
 }
 
-// namedQuery serves for COPY and TRUNCATE, which the server does not bind.
+// referencesOf passes over a table that is made to last, since that statement will not run again.
+func referencesOf(c command.Command, text string) []command.Reference {
+	if c.Creates != nil && !c.Creates.Temporary {
+		return nil
+	}
+	return command.References(text)
+}
+
+// namedQuery serves for COPY, TRUNCATE and the like, which the server does not bind.
 func (s *session) namedQuery(c command.Command, text string, how execution) *query {
 	set := pgtree.NewUseSet(s.lookup())
+	for _, reference := range referencesOf(c, text) {
+		for _, t := range s.resolve(reference.Table, how) {
+			set.AddReferenced(t.OID, reference.Columns, reference.Copied)
+		}
+	}
 	for _, name := range c.Tables {
 		for _, t := range s.resolve(name, how) {
 			if c.Verb == command.Copy {
