@@ -92,7 +92,8 @@ func (x *extraction) targetOf(index int32) *target {
 	}
 	o := &x.objects[index]
 	if o.target == 0 {
-		x.targets = append(x.targets, target{object: index, scope: x.newScope(), values: make([]vertex, max(len(o.relation.Columns), 1))})
+		values := make([]vertex, max(len(o.relation.Columns), 1))
+		x.targets = append(x.targets, target{object: index, scope: x.newScope(), values: values})
 		o.target = len(x.targets)
 	}
 	return &x.targets[o.target-1]

@@ -31,7 +31,9 @@ func Extract(p *plan.Plan) (*lineage.QueryLineage, error) {
 		return nil, err
 	}
 
-	result := &lineage.QueryLineage{Kind: kindOf(p.Statement), ViewsBindIDs: p.ViewsBindIDs, FollowRebuilds: p.FollowRebuilds}
+	result := &lineage.QueryLineage{
+		Kind: kindOf(p.Statement), ViewsBindIDs: p.ViewsBindIDs, FollowRebuilds: p.FollowRebuilds,
+	}
 	for i := range x.targets {
 		target, err := x.resolveTarget(&x.targets[i])
 		if err != nil {

@@ -15,7 +15,9 @@ const (
 	aggregated
 )
 
-var directFlows = [...]lineage.Flow{copied: lineage.Identity, transformed: lineage.Transformation, aggregated: lineage.Aggregation}
+var directFlows = [...]lineage.Flow{
+	copied: lineage.Identity, transformed: lineage.Transformation, aggregated: lineage.Aggregation,
+}
 
 // A graph says what each value is made from. No walk over it recurses, since a
 // flat plan may chain any number of symbols.

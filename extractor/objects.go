@@ -35,7 +35,9 @@ func addressOf(r *lineage.Relation) address {
 	if r.HasIDAddress() {
 		return address{namespace: r.Namespace, id: r.ID}
 	}
-	return address{namespace: r.Namespace, catalog: r.Catalog, database: r.Database, name: r.Name, stage: r.Kind == lineage.Stage}
+	return address{
+		namespace: r.Namespace, catalog: r.Catalog, database: r.Database, name: r.Name, stage: r.Kind == lineage.Stage,
+	}
 }
 
 func (x *extraction) identifyObjects() {

@@ -23,7 +23,9 @@ const (
 	roleCount
 )
 
-var indirectFlows = [...]lineage.Flow{filtering: lineage.Filter, joining: lineage.Join, grouping: lineage.GroupBy, sorting: lineage.Sort}
+var indirectFlows = [...]lineage.Flow{
+	filtering: lineage.Filter, joining: lineage.Join, grouping: lineage.GroupBy, sorting: lineage.Sort,
+}
 
 func roleOfKeys(op plan.Op) role {
 	switch op {

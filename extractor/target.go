@@ -36,7 +36,8 @@ func (x *extraction) resolveTarget(t *target) (lineage.Target, error) {
 		rest = rest[n:]
 	}
 	// What a table takes from itself still comes from its older sources. A view holds no rows.
-	result.Retires = x.plan.Statement == plan.CreateView || (x.plan.Statement == plan.CTAS || t.overwrite) && !readsItself
+	replaces := x.plan.Statement == plan.CTAS || t.overwrite
+	result.Retires = x.plan.Statement == plan.CreateView || replaces && !readsItself
 	return result, nil
 }
 
@@ -109,7 +110,8 @@ func (x *extraction) sourceOf(t *target, o *object, found []finding) lineage.Sou
 		switch name := x.leaves[f.leaf].name; {
 		case f.bearing == givesValue:
 			column := written.relation.Columns[f.column].Name
-			source.Columns = append(source.Columns, lineage.ColumnEdge{Source: name, Target: column, Flow: directFlows[f.strength]})
+			source.Columns = append(source.Columns,
+				lineage.ColumnEdge{Source: name, Target: column, Flow: directFlows[f.strength]})
 		case f.bearing == decidesRows:
 			source.Indirect = append(source.Indirect, lineage.IndirectEdge{Source: name, Flow: indirectFlows[f.role]})
 		case name != "" && (i == 0 || found[i-1].leaf != f.leaf):

@@ -32,7 +32,9 @@ func CleanText(text string, maxBytes int) string {
 func CheckName(name string) *RejectError {
 	switch {
 	case len(name) > MaxNameBytes:
-		return &RejectError{Class: OverLimit, Reason: fmt.Sprintf("is %d bytes long: expected at most %d", len(name), MaxNameBytes)}
+		return &RejectError{
+			Class: OverLimit, Reason: fmt.Sprintf("is %d bytes long: expected at most %d", len(name), MaxNameBytes),
+		}
 	case strings.IndexByte(name, 0) >= 0:
 		return Invalidf("", "holds a NUL character: expected a name without one")
 	case !utf8.ValidString(name):

@@ -87,6 +87,10 @@ UPDATE lineage._job SET origin = CASE
   WHEN from_runs THEN 'openlineage'
   WHEN process ->> 'evidence' = 'unexecuted' AND process ->> 'query_id' ~ '^(job|dataset):' THEN 'openlineage'
   WHEN handle IS NOT NULL THEN 'databend'
+  -- A streaming job's snapshot is stored at once, under its run's ID and its job's namespace/name.
+  WHEN process ->> 'query_id' ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' AND process ->> 'application' LIKE '%/%'
+    AND process @> '{"user_name": null, "query_parameterized_hash": null, "query_duration_ms": null}'
+    AND EXISTS (SELECT FROM lineage._object o WHERE o.key = target AND o.id IS NULL) THEN 'openlineage'
   WHEN process ->> 'application' = 'ingest bind' AND starts_with(process ->> 'query_id', 'bind:') THEN 'bind'
   WHEN process ->> 'query_id' ~ '^([0-9a-f]{8}\.[0-9a-f]+-[0-9]+|reconcile-[0-9A-Za-z]+|carry-over|rename-database)$'
     THEN 'capture'
@@ -133,10 +137,12 @@ UPDATE lineage._job j SET retired = false FROM lifted
 WHERE j.target = lifted.key AND j.stamp >= lifted.retired_before
   AND NOT EXISTS (SELECT FROM lineage._withdrawal w WHERE w.handle = j.handle AND j.stamp < w.withdrawn_before);
 
-UPDATE lineage._job SET first_seen = least(first_seen, newest), last_seen = least(first_seen, newest), outdated_at = NULL,
-  stamp = overlay(stamp PLACING int8send((extract(epoch FROM least(first_seen, newest)) * 1e6)::bigint | (1::bigint << 63)) FROM 1),
+UPDATE lineage._job SET first_seen = least(first_seen, newest) FROM lineage._clock WHERE last_seen > future;
+UPDATE lineage._job SET
+  last_seen = first_seen, outdated_at = NULL,
+  stamp = overlay(stamp PLACING int8send((extract(epoch FROM first_seen) * 1e6)::bigint | (1::bigint << 63)) FROM 1),
   process = process || jsonb_build_object(
-    'updated_on', to_char(least(first_seen, newest) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+    'updated_on', to_char(first_seen AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
 FROM lineage._clock WHERE last_seen > future;
 
 UPDATE lineage._run_job r SET (last_seen, stamp, process) = (j.last_seen, j.stamp, j.process)

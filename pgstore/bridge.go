@@ -236,7 +236,8 @@ func onlyPlans(origin lineage.Origin) bool {
 func (r *region) crossingsOf(read readEdge) (crossings []crossing, shownInputs []*tracedJob) {
 	inputs := r.pastInputs(read)
 	isIntact := read.holder != nil && !read.inherited && !read.edge.reused && len(read.holder.formerColumns) == 0
-	if len(inputs) == 0 || isIntact && !slices.ContainsFunc(inputs, func(in timedInput) bool { return !r.holds(in.job) }) {
+	isGhost := func(input timedInput) bool { return !r.holds(input.job) }
+	if len(inputs) == 0 || isIntact && !slices.ContainsFunc(inputs, isGhost) {
 		return nil, nil
 	}
 	shown := map[ends]bool{}
@@ -270,8 +271,10 @@ func (r *region) addLivePaths(read readEdge, shown map[ends]bool) {
 	}
 	for _, c := range r.liveContents(read.holder).cross(read, surviving) {
 		if !r.cameRound(c.input, read) {
-			for _, reused := range []bool{c.ends.reused, true} {
-				shown[endsOf(c.source, c.ends.from, c.pairing, reused)], shown[endsOf(c.source, "", readsRows, reused)] = true, true
+			// A path that any walk may take also shows what only a walk from its source would.
+			for _, reused := range []bool{c.reused, true} {
+				shown[endsOf(c.source, c.ends.from, c.pairing, reused)] = true
+				shown[endsOf(c.source, "", readsRows, reused)] = true
 			}
 		}
 	}
@@ -281,7 +284,8 @@ func (r *region) addLivePaths(read readEdge, shown map[ends]bool) {
 // edge already. It may then rest on the very crossing that it would hide.
 func (r *region) cameRound(input *tracedJob, read readEdge) bool {
 	target, _ := r.resolve(read.job.target, key{})
-	if !slices.ContainsFunc(input.through, func(name string) bool { return read.holder.had(name) || target.had(name) }) {
+	isEitherEnd := func(name string) bool { return read.holder.had(name) || target.had(name) }
+	if !slices.ContainsFunc(input.through, isEitherEnd) {
 		return false
 	}
 	// One that only passed a dropped column of its own table has gone nowhere.

@@ -50,10 +50,11 @@ func (r *region) liveContents(o *tracedObject) *contents {
 		for _, input := range r.holdingInputs(o) {
 			inputs = append(inputs, timedInput{job: input})
 		}
-		o.contents = r.contentsOf(readEdge{holder: o}, inputs, func(_ *tracedJob, column lineage.Column) (lineage.Column, bool) {
+		place := func(_ *tracedJob, column lineage.Column) (lineage.Column, bool) {
 			name, exists := o.presentName(column, false)
 			return lineage.Column{Name: name}, exists
-		})
+		}
+		o.contents = r.contentsOf(readEdge{holder: o}, inputs, place)
 	}
 	return o.contents
 }
@@ -161,8 +162,8 @@ func (c *contents) cross(read readEdge, taken []pairing) []crossing {
 	add := func(a *arrival, fromName string, p pairing) {
 		crossed[a.edge] = true
 		crossings = append(crossings, crossing{
-			ends: endsOf(a.source, fromName, p, a.edge.reused), pairing: p, first: a.edge, reader: read.job, input: a.job,
-			when: a.when, isOwn: a.isOwn,
+			ends: endsOf(a.source, fromName, p, a.edge.reused), pairing: p,
+			first: a.edge, reader: read.job, input: a.job, when: a.when, isOwn: a.isOwn,
 		})
 	}
 	for _, p := range taken {

@@ -165,7 +165,8 @@ func mergeCrossings(a, b *crossing) *crossing {
 		return a
 	}
 	order := cmp.Or(cmp.Compare(a.when.last(), b.when.last()), cmp.Compare(len(b.through), len(a.through)),
-		slices.Compare(b.through, a.through), cmp.Compare(a.reader.at, b.reader.at), compareKeys(a.first.source, b.first.source))
+		slices.Compare(b.through, a.through), cmp.Compare(a.reader.at, b.reader.at),
+		compareKeys(a.first.source, b.first.source))
 	if order < 0 {
 		a, b = b, a
 	}
@@ -182,7 +183,8 @@ func compareCrossingKeys(a, b crossingKey) int {
 func newBridge(c *crossing, role bridgeRole, held bool) *seenJob {
 	reader, first := c.reader, c.first
 	j := &seenJob{runs: c.when, retired: !held || role == remnantJob, job: &job{
-		jobKey: jobKey{target: reader.target}, of: reader.of, by: reader.by, kind: reader.kind, fill: reader.fill, role: role,
+		jobKey: jobKey{target: reader.target}, of: reader.of, by: reader.by, kind: reader.kind,
+		fill: reader.fill, role: role,
 		edges: []edge{{
 			of: first.of, source: first.source, heir: first.heir, followsRebuilds: true,
 			passage: passage{fills: first.fills, reused: first.reused},

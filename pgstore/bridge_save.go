@@ -68,7 +68,8 @@ func (s *stir) addReshaped(o *object) {
 // The targets of the edges that follow values from some objects, or from their names.
 const selectReadersSQL = `
 	WITH addresses AS (
-	  SELECT unnest($1::uuid[]) AS address UNION SELECT name_key FROM lineage._object WHERE key = ANY ($1) AND holds_name)
+	  SELECT unnest($1::uuid[]) AS address
+	  UNION SELECT name_key FROM lineage._object WHERE key = ANY ($1) AND holds_name)
 	SELECT DISTINCT e.target FROM addresses,
 	LATERAL (SELECT target, shape FROM lineage._edge WHERE source = address AND NOT dormant
 	         UNION ALL
@@ -85,7 +86,8 @@ const selectInheritingSQL = `
 	         SELECT target, shape FROM lineage._edge WHERE heir = o.name_key AND NOT dormant AND source <> o.key
 	         UNION ALL
 	         SELECT target, shape FROM lineage._job WHERE target = o.name_key) e
-	WHERE o.key = ANY ($1) AND (SELECT j.runs IS NOT NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
+	WHERE o.key = ANY ($1) AND (SELECT j.runs IS NOT NULL FROM lineage._job j
+	                            WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 // Those of some targets that have bridges, or that read a table which has lost anything.
 // Most have neither, and need no more thought.
@@ -97,7 +99,8 @@ const selectBridgeableSQL = `
 	      OR coalesce((SELECT NOT o.live OR o.altered OR o.rebuilt_before > o.retired_before
 	                          OR e.fills IS NOT NULL AND o.retired_before > j.stamp
 	                   FROM lineage._object o WHERE o.key = e.source), true)
-	      OR EXISTS (SELECT FROM lineage._job ghost WHERE ghost.target = e.source AND ghost.runs IS NOT NULL AND ghost.retired)
+	      OR EXISTS (SELECT FROM lineage._job ghost
+	                 WHERE ghost.target = e.source AND ghost.runs IS NOT NULL AND ghost.retired)
 	      OR EXISTS (SELECT FROM lineage._job named WHERE named.target = e.heir AND named.runs IS NOT NULL))))
 	  OFFSET 0)`
 
@@ -205,7 +208,8 @@ const updatePassageSQL = `
 
 func (w *bridgeWrites) updateEdge(read readEdge) {
 	j, e := read.job, read.edge
-	w.edges.Queue(updatePassageSQL, j.target, j.shape, read.ordinal, e.reused, nullableKey(e.carrier), []byte(e.carriedAt))
+	w.edges.Queue(updatePassageSQL, j.target, j.shape, read.ordinal, e.reused, nullableKey(e.carrier),
+		[]byte(e.carriedAt))
 	w.changed[j.target] = true
 }
 

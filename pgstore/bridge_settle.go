@@ -25,7 +25,8 @@ const isGhostSQL = `
 	j.runs IS NOT NULL AND (
 	  NOT EXISTS (SELECT FROM lineage._end_of(j.target, NULL))
 	  OR CASE WHEN j.bridge IS DISTINCT FROM 2 THEN j.retired
-	          ELSE j.kind = 3 OR j.stamp < (SELECT lineage._retired_before(o, j.scope) FROM lineage._object o WHERE o.key = j.target)
+	          ELSE j.kind = 3 OR j.stamp < (SELECT lineage._retired_before(o, j.scope) FROM lineage._object o
+	                                        WHERE o.key = j.target)
 	     END)`
 
 const selectHauntedSQL = `
@@ -67,7 +68,9 @@ func settle(ctx context.Context, tx pgx.Tx, targets []key) error {
 	if err != nil {
 		return err
 	}
-	_, err = forEachTarget(ctx, tx, readers, func(r *region, target key, w *bridgeWrites) { r.takeOver(target, haunted, w) })
+	_, err = forEachTarget(ctx, tx, readers, func(r *region, target key, w *bridgeWrites) {
+		r.takeOver(target, haunted, w)
+	})
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,8 @@ const removeSupersededSQL = `
 	                    AND (o.purged_before >= o.dropped_as_of OR o.ended_at <= @dropped
 	                         OR j.fill IS NOT NULL AND j.origin IN ('capture', 'scan'))
 	             FROM lineage._object o WHERE o.key = e.source), true)
-	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i WHERE i.target = e.source AND i.runs IS NOT NULL)),
+	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i
+	                                        WHERE i.target = e.source AND i.runs IS NOT NULL)),
 	           e.heir IS NOT NULL AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false)
 	    OFFSET 0) source(gone, dropped)
 	  WINDOW alike AS (
@@ -89,7 +90,8 @@ const removeSupersededSQL = `
 	                 CASE WHEN NOT source.gone THEN e.indirect_ids END, e.indirect_columns, e.indirect_flows
 	    ORDER BY j.stamp DESC, e.shape, e.ordinal ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING),
 	  alike_by_name AS (
-	    PARTITION BY e.target, j.kind, j.scope, j.fill, e.heir, e.object_only, CASE WHEN NOT source.dropped THEN e.ctid END,
+	    PARTITION BY e.target, j.kind, j.scope, j.fill, e.heir, e.object_only,
+	                 CASE WHEN NOT source.dropped THEN e.ctid END,
 	                 e.source_columns, e.target_ids, e.target_columns, e.flows, e.indirect_columns, e.indirect_flows
 	    ORDER BY j.stamp DESC, e.shape, e.ordinal)),
 	kept AS (
@@ -101,7 +103,8 @@ const removeSupersededSQL = `
 	  WHERE r.age > 1 AND (e.target, e.shape, e.ordinal) = (r.target, r.shape, r.ordinal)
 	  RETURNING e.target, e.shape),
 	thinned AS (
-	  UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT target, shape FROM ranked WHERE age > 1 OR is_repeated) r
+	  UPDATE lineage._job j SET whole = false
+	  FROM (SELECT DISTINCT target, shape FROM ranked WHERE age > 1 OR is_repeated) r
 	  WHERE (j.target, j.shape) = (r.target, r.shape) AND j.whole)
 	SELECT count(*) FROM gone`
 
@@ -161,7 +164,8 @@ const removeAliasesSQL = `
 const removeWithdrawalsSQL = `
 	WITH gone AS (
 	  DELETE FROM lineage._withdrawal WHERE handle IN (
-	    SELECT handle FROM lineage._withdrawal WHERE handle = ANY (@keys) AND stored_at <= @tombstone FOR UPDATE SKIP LOCKED)
+	    SELECT handle FROM lineage._withdrawal WHERE handle = ANY (@keys) AND stored_at <= @tombstone
+	    FOR UPDATE SKIP LOCKED)
 	  RETURNING 1)
 	SELECT count(*) FROM gone`
 

@@ -153,7 +153,9 @@ func processOf(s *lineage.Statement) ([]byte, error) {
 		cmp.Or(s.Evidence, lineage.Committed), kind,
 	})
 	if err != nil {
-		return nil, &lineage.RejectError{Class: lineage.Refused, Reason: "the statement's details cannot be stored: " + err.Error()}
+		return nil, &lineage.RejectError{
+			Class: lineage.Refused, Reason: "the statement's details cannot be stored: " + err.Error(),
+		}
 	}
 	return process, nil
 }

@@ -40,7 +40,8 @@ type namedPlace struct {
 
 const findPlaceSQL = `
 	SELECT array_remove(ARRAY[o.key, nullif(o.name_key, o.key)], NULL),
-	       CASE WHEN m.column_name IS NOT NULL THEN ARRAY[coalesce(o.column_ids[m.column_position], ''), m.column_name] END,
+	       CASE WHEN m.column_name IS NOT NULL
+	         THEN ARRAY[coalesce(o.column_ids[m.column_position], ''), m.column_name] END,
 	       concat_ws('.', m.qualified, lineage._quote(m.column_name))
 	FROM lineage._find($1, NULL, nullif($2, '')) m,
 	LATERAL (SELECT * FROM lineage._object WHERE ctid = m.object OFFSET 0) o`
@@ -48,7 +49,8 @@ const findPlaceSQL = `
 // The mark is just above the newest statement that is stored, not the present time. So
 // any later statement brings its edges back, whatever its producer's clock says.
 const storeForgottenSQL = `
-	INSERT INTO lineage._forgotten (tenant, namespace, origin, target, target_column, sources, source_column, forgotten_before)
+	INSERT INTO lineage._forgotten (tenant, namespace, origin, target, target_column, sources, source_column,
+	                                forgotten_before)
 	SELECT @tenant, @namespace, @origin, target, @target_column, @sources, @source_column,
 	       substr(newest.stamp, 1, length(newest.stamp) - 10) || '\x01'::bytea
 	FROM (SELECT stamp FROM lineage._job WHERE target = ANY (@targets) AND origin = coalesce(@origin, origin)

@@ -43,7 +43,9 @@ func (g graves) bury(c *changes) {
 	if len(g) == 0 {
 		return
 	}
-	c.observations = slices.DeleteFunc(c.observations, func(seen *observation) bool { return seen.at < g[seen.address] })
+	c.observations = slices.DeleteFunc(c.observations, func(seen *observation) bool {
+		return seen.at < g[seen.address]
+	})
 	for k, j := range c.jobs {
 		if j.at < g[j.target] {
 			delete(c.jobs, k)

@@ -24,7 +24,9 @@ const selectOutdatedSQL = `
 
 // takeOverOutdated finds such rows of the statements that are being replayed, so that a
 // replay adds none. It gives the jobs their first_seen, and returns them for removal.
-func takeOverOutdated(ctx context.Context, tx pgx.Tx, jobs []*seenJob, anyOutdated bool) (outdated jobArrays, err error) {
+func takeOverOutdated(
+	ctx context.Context, tx pgx.Tx, jobs []*seenJob, anyOutdated bool,
+) (outdated jobArrays, err error) {
 	var (
 		replays     []*seenJob
 		asked       jobArrays
@@ -35,7 +37,8 @@ func takeOverOutdated(ctx context.Context, tx pgx.Tx, jobs []*seenJob, anyOutdat
 		if !j.by.followsValues && (anyOutdated || j.by.origin == lineage.FromSubstrait) {
 			replays = append(replays, j)
 			asked.addKey(j.jobKey)
-			asked.lastSeen, asked.stamps = append(asked.lastSeen, j.lastSeen), append(asked.stamps, []byte(j.at.before()))
+			asked.lastSeen = append(asked.lastSeen, j.lastSeen)
+			asked.stamps = append(asked.stamps, []byte(j.at.before()))
 			plainShapes, handles = append(plainShapes, j.plainShape), append(handles, nullableKey(j.handle))
 		}
 	}
@@ -47,7 +50,8 @@ func takeOverOutdated(ctx context.Context, tx pgx.Tx, jobs []*seenJob, anyOutdat
 		shape     key
 		firstSeen time.Time
 	)
-	rows, _ := tx.Query(ctx, selectOutdatedSQL, asked.targets, asked.shapes, plainShapes, handles, asked.lastSeen, asked.stamps)
+	rows, _ := tx.Query(ctx, selectOutdatedSQL, asked.targets, asked.shapes, plainShapes, handles, asked.lastSeen,
+		asked.stamps)
 	_, err = pgx.ForEachRow(rows, []any{&place, &shape, &firstSeen}, func() error {
 		j := replays[place]
 		outdated.addKey(jobKey{j.target, shape})

@@ -88,9 +88,10 @@ func (s *story) trackFills(statement *lineage.Statement, words []string) {
 	statement.Lineage.FollowRebuilds, statement.Lineage.ViewsBindIDs = statement.Origin != "", true
 	target, sources := &statement.Lineage.Targets[0], 0
 	for _, word := range words {
-		if word == "<-" {
+		switch word {
+		case "<-":
 			sources++
-		} else if word == "+work" {
+		case "+work":
 			id := target.Sources[sources-1].Relation.ID
 			statement.WorkTables = append(statement.WorkTables, lineage.WorkTable{ID: id, Fills: s.fills[id]})
 		}

@@ -44,7 +44,8 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) 
 		return nil, err
 	}
 	for _, s := range c.snapshots {
-		err := objects.load(ctx, tx, selectUnlistedSQL, s.tenant, s.namespace, s.database, s.server, []byte(markAt(s.Time)))
+		err := objects.load(ctx, tx, selectUnlistedSQL, s.tenant, s.namespace, s.database, s.server,
+			[]byte(markAt(s.Time)))
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +133,8 @@ func (objects objectSet) markAliases(observations []*observation) {
 			alias.isAlias = true
 		case name.key != o.name.key:
 			name.at, name.stated = "", false
-			former = append(former, &object{key: name.key, tenant: o.tenant, namespace: o.namespace, name: name, isAlias: true})
+			former = append(former, &object{key: name.key, tenant: o.tenant, namespace: o.namespace, name: name,
+				isAlias: true})
 		}
 	}
 	for _, o := range objects {
@@ -142,7 +144,8 @@ func (objects objectSet) markAliases(observations []*observation) {
 		}
 	}
 	for _, seen := range observations {
-		note(objects[seen.address], objectName{catalog: seen.Catalog, database: seen.Database, name: seen.Name, key: seen.nameKey})
+		note(objects[seen.address], objectName{catalog: seen.Catalog, database: seen.Database, name: seen.Name,
+			key: seen.nameKey})
 	}
 	for _, alias := range former {
 		objects[alias.key] = alias

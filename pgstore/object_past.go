@@ -58,7 +58,9 @@ func withStamp(list []keyedStamp, key string, at stamp, choose func(known, at st
 	} else {
 		list = append(list, keyedStamp{key, at})
 	}
-	slices.SortFunc(list, func(a, b keyedStamp) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.key, b.key)) })
+	slices.SortFunc(list, func(a, b keyedStamp) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.key, b.key))
+	})
 	return list
 }
 

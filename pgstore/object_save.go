@@ -76,7 +76,9 @@ func (objects objectSet) writes(now time.Time, last *pgx.Batch) *objectWrites {
 	for _, address := range sortedKeys(objects) {
 		o := objects[address]
 		was := cmp.Or(o.stored, &storedObject{})
-		row := objectRow{object: o, columns: objects.columnsOf(o), rebuiltBefore: o.rebuiltBeforeWith(objects[o.name.key])}
+		row := objectRow{
+			object: o, columns: objects.columnsOf(o), rebuiltBefore: o.rebuiltBeforeWith(objects[o.name.key]),
+		}
 		scratch = o.appendShown(scratch[:0], row.columns)
 		shown := scratch.sum()
 		row.state = o.encodeState(shown)
@@ -152,7 +154,8 @@ func (o *object) endedAt(was *storedObject, now time.Time) *time.Time {
 	switch {
 	case o.live():
 		return nil
-	case was.endedAt != nil && o.livedAt == was.livedAt && o.isAlias == was.isAlias && o.purgedBefore == was.purgedBefore:
+	case was.endedAt != nil && o.livedAt == was.livedAt && o.isAlias == was.isAlias &&
+		o.purgedBefore == was.purgedBefore:
 		return was.endedAt
 	default:
 		return &now

@@ -78,7 +78,9 @@ func (o *object) decodeState(state []byte) (shown key, err error) {
 	}
 	shown = r.key()
 	o.tenant, o.namespace, o.id = r.text(), r.text(), lineage.ID(r.text())
-	o.name = objectName{catalog: r.text(), database: r.text(), name: r.text(), kind: lineage.Kind(r.text()), key: r.key()}
+	o.name = objectName{
+		catalog: r.text(), database: r.text(), name: r.text(), kind: lineage.Kind(r.text()), key: r.key(),
+	}
 	o.isAlias, o.holdsName, o.dropped, o.name.stated = r.flag(), r.flag(), r.flag(), r.flag()
 	o.columnSet = r.columnSet()
 	o.name.at, o.livedAt = r.stamp(), r.stamp()

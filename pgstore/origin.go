@@ -23,7 +23,8 @@ func producerOf(s *lineage.Statement) producer {
 	if s.Job != "" {
 		p.scope += " " + s.Job
 	}
-	p.retiresAll = (p.origin == lineage.FromCapture || p.origin == lineage.FromNative) && s.Evidence != lineage.Unexecuted
+	p.retiresAll = (p.origin == lineage.FromCapture || p.origin == lineage.FromNative) &&
+		s.Evidence != lineage.Unexecuted
 	return p
 }
 

@@ -34,7 +34,8 @@ const replaceOutdatedPiecesSQL = `
 	  JOIN lineage._run_piece p ON p.run = u.run AND p.outdated AND p.event_time = u.event_time
 	  GROUP BY p.run, p.digest),
 	confirmed AS (
-	  UPDATE lineage._run_piece p SET outdated = false FROM replayed r WHERE (p.run, p.digest) = (r.run, r.digest) AND r.is_same)
+	  UPDATE lineage._run_piece p SET outdated = false FROM replayed r
+	  WHERE (p.run, p.digest) = (r.run, r.digest) AND r.is_same)
 	DELETE FROM lineage._run_piece p USING replayed r WHERE (p.run, p.digest) = (r.run, r.digest) AND NOT r.is_same`
 
 const selectPiecesSQL = `
@@ -65,12 +66,14 @@ var resettleJobsSQL = []string{`
 	      (SELECT lineage._retired_before(o, j.scope) FROM lineage._object o WHERE o.key = j.target),
 	      (SELECT w.withdrawn_before FROM lineage._withdrawal w WHERE w.handle = j.handle))
 	FROM unnest($1::uuid[], $2::uuid[]) u(target, shape),
-	LATERAL (SELECT * FROM lineage._run_job r WHERE (r.target, r.shape) = (u.target, u.shape) ORDER BY r.stamp DESC LIMIT 1) r
+	LATERAL (SELECT * FROM lineage._run_job r WHERE (r.target, r.shape) = (u.target, u.shape)
+	         ORDER BY r.stamp DESC LIMIT 1) r
 	WHERE (j.target, j.shape) = (u.target, u.shape) AND r.stamp < j.stamp`, `
 	SELECT lineage._remove_edges(ARRAY(
 	  SELECT e.ctid FROM unnest($1::uuid[], $2::uuid[]) u(target, shape)
 	  JOIN lineage._job j USING (target, shape) JOIN lineage._edge e USING (target, shape)
-	  WHERE NOT e.follows_rebuilds AND j.stamp < (SELECT o.purged_before FROM lineage._object o WHERE o.key = e.source)))`,
+	  WHERE NOT e.follows_rebuilds
+	    AND j.stamp < (SELECT o.purged_before FROM lineage._object o WHERE o.key = e.source)))`,
 }
 
 // mergeRuns stores the records' run pieces, and adds to c what each changed run
@@ -183,7 +186,9 @@ func takeBack(ctx context.Context, tx pgx.Tx, runs []key, last *pgx.Batch) error
 }
 
 // forEachRun holds the pieces of one run in memory at a time.
-func forEachRun(ctx context.Context, tx pgx.Tx, runs []key, samples map[key]*lineage.RunPiece, f func(key, []lineage.RunPiece) error) error {
+func forEachRun(
+	ctx context.Context, tx pgx.Tx, runs []key, samples map[key]*lineage.RunPiece, f func(key, []lineage.RunPiece) error,
+) error {
 	var (
 		current, run key
 		pieces       []lineage.RunPiece
@@ -202,7 +207,8 @@ func forEachRun(ctx context.Context, tx pgx.Tx, runs []key, samples map[key]*lin
 		current, pieces, size = run, append(pieces, piece), size+len(piece.Payload)
 		if len(pieces) > maxRunPieces || size > maxRunBytes {
 			return &lineage.RejectError{Class: lineage.Refused, Field: "/run/runId",
-				Reason: fmt.Sprintf("the run has more than %d distinct events or %d MiB", maxRunPieces, maxRunBytes>>20)}
+				Reason: fmt.Sprintf("the run has more than %d distinct events or %d MiB", maxRunPieces,
+					maxRunBytes>>20)}
 		}
 		return nil
 	})

@@ -21,7 +21,8 @@ const storeSnapshotSQL = `
 	INSERT INTO lineage._snapshot AS s VALUES ($1, $2, $3, $4, $5, $6)
 	ON CONFLICT (tenant, key) DO UPDATE SET taken_at = greatest(s.taken_at, excluded.taken_at)`
 
-const selectSnapshotsSQL = `SELECT tenant, namespace, database, server, taken_at FROM lineage._snapshot WHERE tenant = ANY ($1)`
+const selectSnapshotsSQL = `
+	SELECT tenant, namespace, database, server, taken_at FROM lineage._snapshot WHERE tenant = ANY ($1)`
 
 // The objects that a new snapshot may find missing, or displaced by another server's.
 const selectUnlistedSQL = `
@@ -42,7 +43,8 @@ func snapshotOf(s *lineage.Statement) newSnapshot {
 }
 
 func (s *newSnapshot) queueSave(batch *pgx.Batch) {
-	batch.Queue(storeSnapshotSQL, s.tenant, keyOf(s.namespace, s.database, s.server), s.namespace, s.database, s.server, s.Time)
+	batch.Queue(storeSnapshotSQL, s.tenant, keyOf(s.namespace, s.database, s.server), s.namespace, s.database, s.server,
+		s.Time)
 }
 
 func (all snapshots) queueLoad(batch *pgx.Batch, tenants []string) {

@@ -68,7 +68,8 @@ func updateEach[T any](ctx context.Context, tx pgx.Tx, query string, queue func(
 // An OpenLineage job's name, and a declaration's query ID, hold the job's namespace.
 const selectForeignProcessesSQL = `
 	SELECT run, target, shape, origin, process ->> 'query_text', process ->> 'application', process ->> 'query_id'
-	FROM (SELECT NULL::uuid AS run, target, shape, origin, process FROM lineage._job WHERE origin IN ('openlineage', 'databend')
+	FROM (SELECT NULL::uuid AS run, target, shape, origin, process FROM lineage._job
+	      WHERE origin IN ('openlineage', 'databend')
 	      UNION ALL
 	      SELECT run, target, shape, 'openlineage', process FROM lineage._run_job) j`
 
@@ -76,7 +77,8 @@ const (
 	cleanJobSQL = `
 		UPDATE lineage._job
 		SET process = process || $3,
-		    scope = CASE origin WHEN 'openlineage' THEN concat_ws(' ', origin, $3::jsonb ->> 'application') ELSE scope END
+		    scope = CASE origin WHEN 'openlineage' THEN concat_ws(' ', origin, $3::jsonb ->> 'application')
+		      ELSE scope END
 		WHERE (target, shape) = ($1, $2)`
 	cleanRunJobSQL = `UPDATE lineage._run_job SET process = process || $3 WHERE (target, shape, run) = ($1, $2, $4)`
 )
@@ -139,9 +141,10 @@ func cleanHeartbeats(ctx context.Context, tx pgx.Tx, _ time.Time) error {
 		Key                       key
 		Tenant, Namespace, Source string
 	}
-	return updateEach(ctx, tx, `SELECT key, tenant, namespace, source FROM lineage._heartbeat`, func(batch *pgx.Batch, s source) {
-		if clean := history.CleanNamespace(s.Namespace); clean != s.Namespace {
-			batch.Queue(moveHeartbeatSQL, s.Key, keyOf(s.Tenant, clean, s.Source), clean)
-		}
-	})
+	return updateEach(ctx, tx, `SELECT key, tenant, namespace, source FROM lineage._heartbeat`,
+		func(batch *pgx.Batch, s source) {
+			if clean := history.CleanNamespace(s.Namespace); clean != s.Namespace {
+				batch.Queue(moveHeartbeatSQL, s.Key, keyOf(s.Tenant, clean, s.Source), clean)
+			}
+		})
 }

@@ -16,7 +16,8 @@ import (
 func (m namespaceMove) queueAddress(batch *pgx.Batch, from, to key) {
 	batch.Queue(`UPDATE lineage._job SET outdated_at = last_seen
 	             WHERE (target, shape) IN (SELECT target, shape FROM lineage._edge WHERE source = $1)`, from)
-	batch.Queue(`UPDATE lineage._job SET target = $2, namespace = $3, outdated_at = last_seen WHERE target = $1`, from, to, m.to)
+	batch.Queue(`UPDATE lineage._job SET target = $2, namespace = $3, outdated_at = last_seen WHERE target = $1`, from,
+		to, m.to)
 	batch.Queue(`UPDATE lineage._run_job SET target = $2 WHERE target = $1`, from, to)
 	batch.Queue(`UPDATE lineage._edge SET target = $2 WHERE target = $1`, from, to)
 	batch.Queue(`UPDATE lineage._edge SET source = $2 WHERE source = $1`, from, to)
@@ -56,7 +57,8 @@ const moveSourceNamespaceSQL = `
 
 func (m namespaceMove) run(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	old := objectSet{}
-	err := old.load(ctx, tx, `SELECT `+objectFields+` FROM lineage._object o WHERE (tenant, namespace) = ($1, $2)`, m.tenant, m.from)
+	err := old.load(ctx, tx, `SELECT `+objectFields+` FROM lineage._object o WHERE (tenant, namespace) = ($1, $2)`,
+		m.tenant, m.from)
 	if err != nil {
 		return err
 	}
@@ -102,7 +104,8 @@ func (m namespaceMove) run(ctx context.Context, tx pgx.Tx, now time.Time) error 
 // retold returns observations that say of o, in another namespace, what its clocks do.
 func (o *object) retold(namespace string) []*observation {
 	r := refer(o.tenant, &lineage.Relation{
-		Namespace: namespace, ID: o.id, Catalog: o.name.catalog, Database: o.name.database, Name: o.name.name, Kind: o.name.kind,
+		Namespace: namespace, ID: o.id, Catalog: o.name.catalog, Database: o.name.database, Name: o.name.name,
+		Kind: o.name.kind,
 	})
 	all := []*observation{{reference: r, at: o.name.at}}
 	if o.name.stated {
@@ -111,7 +114,9 @@ func (o *object) retold(namespace string) []*observation {
 	if o.statedAt != "" {
 		all = append(all, &observation{reference: r, op: lineage.Put, at: o.statedAt, columns: o.stated})
 	}
-	mentioned := slices.SortedFunc(slices.Values(o.mentioned), func(a, b stampedColumn) int { return a.position - b.position })
+	mentioned := slices.SortedFunc(slices.Values(o.mentioned), func(a, b stampedColumn) int {
+		return a.position - b.position
+	})
 	byStamp := map[stamp]*observation{}
 	for _, m := range mentioned {
 		if byStamp[m.at] == nil {
@@ -141,7 +146,8 @@ const selectObjectsToMendSQL = `
 	         SELECT bool_and(origin = 'openlineage')
 	         FROM (SELECT origin FROM lineage._job WHERE target = o.key
 	               UNION ALL
-	               SELECT origin FROM lineage._edge JOIN lineage._job USING (target, shape) WHERE source = o.key) j), false)
+	               SELECT origin FROM lineage._edge JOIN lineage._job USING (target, shape) WHERE source = o.key) j),
+	                 false)
 	FROM lineage._object o`
 
 // mendObjects notes whose columns OpenLineage has reported, and puts back the clocks

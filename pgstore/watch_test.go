@@ -18,9 +18,9 @@ func beat(t *testing.T, store *Store, h lineage.Heartbeat) {
 func TestAWatchOutlastsShortBreaks(t *testing.T) {
 	t.Parallel()
 	store, now := migratedStore(t), time.Now()
-	watch := func(fromHoursAgo, toHoursAgo time.Duration) {
-		until := now.Add(-toHoursAgo * time.Hour)
-		beat(t, store, lineage.Heartbeat{Origin: lineage.FromScan, Time: until, ReadUpTo: until, ReadersSince: now.Add(-fromHoursAgo * time.Hour)})
+	watch := func(fromHoursAgo, toHoursAgo int) {
+		until := now.Add(-time.Duration(toHoursAgo) * time.Hour)
+		beat(t, store, lineage.Heartbeat{Origin: lineage.FromScan, Time: until, ReadUpTo: until, ReadersSince: now.Add(-time.Duration(fromHoursAgo) * time.Hour)})
 	}
 	const hours = `SELECT round(extract(epoch FROM now() - readers_since) / 3600), round(extract(epoch FROM now() - read_up_to) / 3600)
 	               FROM lineage.sources`
@@ -52,10 +52,10 @@ func TestARetiredSourceReturnsOnlyWithALaterHeartbeat(t *testing.T) {
 func TestHowLongABlindSpotCounts(t *testing.T) {
 	t.Parallel()
 	store, now := migratedStore(t), time.Now()
-	report := func(key string, sinceDaysAgo, untilDaysAgo time.Duration) {
+	report := func(key string, sinceDaysAgo, untilDaysAgo int) {
 		s := stating("", now, lineage.FromCapture)
 		s.BlindSpots = []lineage.BlindSpot{
-			{Database: "db", Key: key, Since: now.Add(-sinceDaysAgo * oneDay), Until: now.Add(-untilDaysAgo * oneDay), Reason: key},
+			{Database: "db", Key: key, Since: now.AddDate(0, 0, -sinceDaysAgo), Until: now.AddDate(0, 0, -untilDaysAgo), Reason: key},
 		}
 		check(t, store.Write(t.Context(), batchOf(s)))
 	}

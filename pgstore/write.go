@@ -188,7 +188,8 @@ func refusal(err error) error {
 		return err
 	}
 	// The guard against transaction ID wraparound has the code of a limit.
-	isLimit := server.Code == "54000" && server.Routine != "GetNewTransactionId" && server.Routine != "GetNewMultiXactId"
+	isLimit := server.Code == "54000" && server.Routine != "GetNewTransactionId" &&
+		server.Routine != "GetNewMultiXactId"
 	if server.Code[:2] == "22" || server.Code == "23514" || isLimit {
 		return &lineage.RejectError{Class: lineage.Refused, Reason: "PostgreSQL refused the record: " + server.Message}
 	}

@@ -40,7 +40,8 @@ With --origin and no NAME, it removes all the edges, gaps and uses of that origi
 	flags.StringVar(&o.FromNamespace, "from-namespace", "", "look for --from in this `namespace` only")
 	origin := flags.String("origin", "", fmt.Sprintf("only what this `origin` gave: one of %v", lineage.Origins))
 	flags.StringVar(&o.blindSpot, "blind-spot", "", "clear the blind spot of this `ID`, which 'query gaps' lists")
-	flags.StringVar(&o.source, "retire-source", "", "expect no more heartbeats from the `source` that 'query status' calls so")
+	flags.StringVar(&o.source, "retire-source", "",
+		"expect no more heartbeats from the `source` that 'query status' calls so")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "say what would go, and remove nothing")
 	cli.Deletes(flags, "from", "from-namespace", "origin", "blind-spot", "retire-source")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -118,7 +119,8 @@ func (o *forgetOptions) forget(ctx context.Context, store *pgstore.Store) (strin
 		return fmt.Sprintf("%s and %s into %s", edges, gaps, removed.Name), nil
 	}
 	dependents, err := store.ForgetDependents(ctx, o.Tenant, o.Namespace, o.Origin, o.DryRun)
-	return fmt.Sprintf("%s, %s and the uses of %s from %s", edges, gaps, counted(dependents, "dependent"), o.Origin), err
+	uses := "the uses of " + counted(dependents, "dependent")
+	return fmt.Sprintf("%s, %s and %s from %s", edges, gaps, uses, o.Origin), err
 }
 
 func counted(n int64, noun string) string {

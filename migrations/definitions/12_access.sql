@@ -30,7 +30,8 @@ BEGIN
   END IF;
   IF coalesce(chosen, 'default') <> ALL (granted) THEN
     RAISE insufficient_privilege USING
-      MESSAGE = CASE WHEN chosen IS NULL THEN format('role %I has several tenants, and none is chosen', lineage._caller())
+      MESSAGE = CASE WHEN chosen IS NULL
+        THEN format('role %I has several tenants, and none is chosen', lineage._caller())
                      ELSE format('role %I may not read the chosen tenant', lineage._caller()) END,
       HINT = format('Set lineage.tenant to one of: %s.', array_to_string(granted, ', '));
   END IF;

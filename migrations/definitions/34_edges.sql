@@ -28,7 +28,8 @@ COMMENT ON COLUMN lineage.edges.through IS 'For a bridge, the tables that the va
 CREATE OR REPLACE VIEW lineage.column_edges WITH (security_barrier) AS
 SELECT source, source_column, target, target_column, lineage._flow_name(flow) AS flow, source_status, last_seen,
        source_namespace, target_namespace, lineage._kind_name(kind) AS kind,
-       lineage._with_expression(process, expression) || jsonb_build_object('edge_kind', lineage._kind_name(kind)) AS process,
+       lineage._with_expression(process, expression)
+         || jsonb_build_object('edge_kind', lineage._kind_name(kind)) AS process,
        lineage._through(process) AS through, expression
 FROM (
   SELECT l.source, p.source_column, l.target, p.target_column, l.source_namespace, l.target_namespace,
@@ -54,12 +55,14 @@ FROM (
   GROUP BY l.source_key, l.target_key, l.source, l.target, l.source_namespace, l.target_namespace,
            p.source_column, p.target_column) merged;
 COMMENT ON VIEW lineage.column_edges IS 'One row for each pair of live columns between which values flow directly.';
-COMMENT ON COLUMN lineage.column_edges.flow IS 'IDENTITY (copied), TRANSFORMATION or AGGREGATION; the last that applies.';
+COMMENT ON COLUMN lineage.column_edges.flow IS
+  'IDENTITY (copied), TRANSFORMATION or AGGREGATION; the last that applies.';
 COMMENT ON COLUMN lineage.column_edges.source_status IS
   'ACTIVE, MASKED, or REPLACED where the source was rebuilt under its name after the statement ran.';
 COMMENT ON COLUMN lineage.column_edges.process IS 'The newest statement that had this pair, from its best origin.';
 COMMENT ON COLUMN lineage.column_edges.through IS 'For a bridge, the tables that the values passed. Otherwise null.';
-COMMENT ON COLUMN lineage.column_edges.expression IS 'How that statement computes the target column, with ? for literals.';
+COMMENT ON COLUMN lineage.column_edges.expression IS
+  'How that statement computes the target column, with ? for literals.';
 
 CREATE OR REPLACE VIEW lineage.indirect_edges WITH (security_barrier) AS
 SELECT source, source_column, target, lineage._flow_name(flow) AS flow, last_seen,

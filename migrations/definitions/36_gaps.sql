@@ -36,7 +36,8 @@ FROM (SELECT t.key, t.tenant, t.namespace, t.qualified, t.column_ids, t.column_n
              lineage._job_holds(j.retired, j.stamp, t.rebuilt_before) AS holds
       FROM lineage._job j JOIN lineage._object t ON t.holds_name AND t.name_key = j.target) j,
 LATERAL (SELECT u.reason, u.name,
-                j.column_names[lineage._position(j.column_ids, j.column_names, u.id, u.name)] COLLATE "default" AS target_column
+                j.column_names[lineage._position(j.column_ids, j.column_names, u.id, u.name)]
+                  COLLATE "default" AS target_column
          FROM unnest(j.gap_reasons, j.gap_ids, j.gap_names) u(reason, id, name)
          OFFSET 0) g
 WHERE CASE WHEN j.tenant = (SELECT lineage.current_tenant()) THEN true END

@@ -14,7 +14,8 @@ END $$;
 
 CREATE FUNCTION lineage._unquote(part text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN starts_with(part, '"') THEN replace(substr(part, 2, greatest(length(part) - 2, 0)), '""', '"') ELSE part END;
+RETURN CASE WHEN starts_with(part, '"') THEN replace(substr(part, 2, greatest(length(part) - 2, 0)), '""', '"')
+  ELSE part END;
 
 CREATE FUNCTION lineage._quote(name text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -106,13 +107,17 @@ BEGIN
   FOREACH is_live IN ARRAY ARRAY[true, false] LOOP
     result := ARRAY(
       SELECT m FROM (
-        SELECT ROW(n.object, 0, (n.o).qualified, NULL, (n.o).domain, (n.o).namespace, (n.o).live)::lineage._match, n.misfit
+        SELECT ROW(n.object, 0, (n.o).qualified, NULL, (n.o).domain, (n.o).namespace, (n.o).live)::lineage._match,
+               n.misfit
         FROM lineage._objects_named($1, $4, parts) n
-        WHERE (n.o).live = is_live AND $3 IS DISTINCT FROM 'COLUMN' AND ($3 IS DISTINCT FROM 'VIEW' OR (n.o).domain = 'VIEW')
+        WHERE (n.o).live = is_live AND $3 IS DISTINCT FROM 'COLUMN'
+          AND ($3 IS DISTINCT FROM 'VIEW' OR (n.o).domain = 'VIEW')
         UNION ALL
-        SELECT ROW(n.object, c.position, (n.o).qualified, c.name, 'COLUMN', (n.o).namespace, (n.o).live)::lineage._match,
+        SELECT ROW(n.object, c.position, (n.o).qualified, c.name, 'COLUMN', (n.o).namespace,
+                   (n.o).live)::lineage._match,
                n.misfit + lineage._misfit(parts[last:], ARRAY[c.name])
-        FROM lineage._objects_named($1, $4, parts[:last - 1]) n, unnest((n.o).column_names) WITH ORDINALITY c(name, position)
+        FROM lineage._objects_named($1, $4, parts[:last - 1]) n,
+             unnest((n.o).column_names) WITH ORDINALITY c(name, position)
         WHERE (n.o).live = is_live AND coalesce($3, 'COLUMN') = 'COLUMN' AND last > 1
           AND lower(c.name COLLATE "default") = lower(lineage._unquote(parts[last]))
       ) candidates(m, misfit)
@@ -166,7 +171,8 @@ LANGUAGE sql STABLE AS $$
     FROM asked, lineage._object o
     WHERE o.tenant = $1 AND o.live AND $3 IS DISTINCT FROM 'COLUMN'
     UNION ALL
-    SELECT (n.o).qualified || '.' || lineage._quote(c.name), 0.2 + lineage._likeness(lineage._unquote(parts[last]), c.name)
+    SELECT (n.o).qualified || '.' || lineage._quote(c.name),
+           0.2 + lineage._likeness(lineage._unquote(parts[last]), c.name)
     FROM asked, lineage._objects_named($1, NULL, parts[:last - 1]) n, unnest((n.o).column_names) c(name)
     WHERE last > 1 AND (n.o).live
     UNION ALL
@@ -176,7 +182,8 @@ LANGUAGE sql STABLE AS $$
     FROM asked, lineage._object o
     WHERE last > 1 AND o.tenant = $1 AND o.live AND lineage._unquote(parts[last]) = ANY (o.column_names))
   SELECT string_agg(name, ', ')
-  FROM (SELECT name COLLATE "C" FROM near WHERE likeness >= 0.4 GROUP BY 1 ORDER BY max(likeness) DESC, 1 LIMIT 5) best(name)
+  FROM (SELECT name COLLATE "C" FROM near WHERE likeness >= 0.4 GROUP BY 1
+        ORDER BY max(likeness) DESC, 1 LIMIT 5) best(name)
 $$;
 
 -- The one thing that a typed name means, or an error that helps to find it.
@@ -232,7 +239,8 @@ BEGIN
     END IF;
   END IF;
   RAISE undefined_table USING
-    MESSAGE = format('no %s is named %L%s', coalesce(lower(domain), 'object or column'), typed, ' in namespace ' || namespace),
+    MESSAGE = format('no %s is named %L%s', coalesce(lower(domain), 'object or column'), typed,
+                     ' in namespace ' || namespace),
     HINT = coalesce('It is now called ' || (
                       SELECT string_agg(concat_ws('.', r.object, lineage._quote(r.column_name)), ' or ' ORDER BY r)
                       FROM lineage._renamed(tenant, lineage._parts(typed), namespace) r) || '.',
@@ -240,7 +248,8 @@ BEGIN
                     'No stored event has a name like it.');
 END $$;
 
-CREATE OR REPLACE FUNCTION lineage.resolve(object_name text, object_domain text DEFAULT NULL, namespace INOUT text DEFAULT NULL,
+CREATE OR REPLACE FUNCTION lineage.resolve(object_name text, object_domain text DEFAULT NULL,
+                                           namespace INOUT text DEFAULT NULL,
                                 OUT object text, OUT column_name text, OUT domain text, OUT status text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
@@ -253,8 +262,10 @@ COMMENT ON FUNCTION lineage.resolve IS
 -- 0 if the terms are all the words of a name, 1 if they are its last ones, and else 2.
 CREATE FUNCTION lineage._inexactness(object text, column_name text, terms text[]) RETURNS integer
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-  SELECT CASE WHEN words = terms THEN 0 WHEN words[cardinality(words) - cardinality(terms) + 1:] = terms THEN 1 ELSE 2 END
-  FROM array_remove(regexp_split_to_array(lower(concat_ws('.', object, column_name) COLLATE "default"), '[[:space:]."]+'), '') words
+  SELECT CASE WHEN words = terms THEN 0 WHEN words[cardinality(words) - cardinality(terms) + 1:] = terms THEN 1
+    ELSE 2 END
+  FROM array_remove(regexp_split_to_array(lower(concat_ws('.', object, column_name) COLLATE "default"),
+                                          '[[:space:]."]+'), '') words
 $$;
 
 CREATE FUNCTION lineage._has_all(description text, terms text[]) RETURNS boolean
@@ -289,7 +300,8 @@ RETURNS TABLE (object text, column_name text, domain text, namespace text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
   reader text COLLATE "default" := lineage.current_tenant();
-  terms  text[] COLLATE "default" := array_remove(regexp_split_to_array(lower(coalesce(words, '') COLLATE "default"), '[[:space:]."]+'), '');
+  terms  text[] COLLATE "default" := array_remove(regexp_split_to_array(lower(coalesce(words, '') COLLATE "default"),
+                                                                        '[[:space:]."]+'), '');
   last   text COLLATE "default" := coalesce(terms[cardinality(terms)], '');
 BEGIN
   IF NOT coalesce(max_rows >= 0 AND skip >= 0 AND cardinality(terms) <= 32, false) THEN
@@ -325,7 +337,8 @@ BEGIN
         WHERE last <> '' AND (SELECT count(*) FROM named) < max_rows::bigint + skip
           AND (d.object, coalesce(d.column_name, ''), d.namespace) NOT IN (
                 SELECT n.qualified, coalesce(n.column_name, ''), n.namespace FROM named n)) found
-  ORDER BY found.place, found.qualified COLLATE "C", found.column_name COLLATE "C" NULLS FIRST, found.namespace COLLATE "C"
+  ORDER BY found.place, found.qualified COLLATE "C", found.column_name COLLATE "C" NULLS FIRST,
+           found.namespace COLLATE "C"
   LIMIT max_rows OFFSET skip;
 END $$;
 COMMENT ON FUNCTION lineage.search IS

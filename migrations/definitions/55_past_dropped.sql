@@ -38,14 +38,16 @@ BEGIN
     CROSS JOIN LATERAL (
       SELECT NULL, NULL WHERE a.object_only
       UNION
-      SELECT CASE WHEN origin.column_position > 0 THEN p.far_id END, CASE WHEN origin.column_position > 0 THEN p.far_name END
+      SELECT CASE WHEN origin.column_position > 0 THEN p.far_id END,
+             CASE WHEN origin.column_position > 0 THEN p.far_name END
       FROM unnest(a.near_ids, a.near_columns, a.far_ids, a.far_columns) p(near_id, near_name, far_id, far_name)
       WHERE r.column_name IS NULL OR coalesce(p.near_id = r.column_id, p.near_name = r.column_name)
       UNION
       SELECT CASE WHEN origin.column_position > 0 AND NOT downstream THEN u.id END,
              CASE WHEN origin.column_position > 0 AND NOT downstream THEN u.name END
       FROM unnest(a.indirect_flows, a.indirect_ids, a.indirect_columns) u(flow, id, name)
-      WHERE indirect AND (NOT downstream OR r.column_name IS NULL OR coalesce(u.id = r.column_id, u.name = r.column_name))
+      WHERE indirect AND (NOT downstream OR r.column_name IS NULL
+                          OR coalesce(u.id = r.column_id, u.name = r.column_name))
     ) next(id, name)
     LEFT JOIN LATERAL lineage._end_of(a.far, a.far_heir) f ON true
     -- A table whose name another has taken was rebuilt, and is no job's work table.

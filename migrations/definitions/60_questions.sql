@@ -38,8 +38,10 @@ BEGIN
          w.distance, w.process
   FROM lineage._walked(origin, downstream, max_distance, false, '-infinity', 1000000) w
   ORDER BY w.distance,
-           w.source_catalog COLLATE "C", w.source_database COLLATE "C", w.source_name COLLATE "C", w.source_column COLLATE "C",
-           w.target_catalog COLLATE "C", w.target_database COLLATE "C", w.target_name COLLATE "C", w.target_column COLLATE "C",
+           w.source_catalog COLLATE "C", w.source_database COLLATE "C", w.source_name COLLATE "C",
+           w.source_column COLLATE "C",
+           w.target_catalog COLLATE "C", w.target_database COLLATE "C", w.target_name COLLATE "C",
+           w.target_column COLLATE "C",
            w.source_namespace COLLATE "C", w.target_namespace COLLATE "C";
 END $$;
 
@@ -52,7 +54,8 @@ RETURNS TABLE (source_object_catalog text, source_object_database text, source_o
                distance integer, process jsonb)
 LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._get_lineage($1 COLLATE "default", $2, $3, $4, $5) $$;
 COMMENT ON FUNCTION lineage.get_lineage IS
-  'Direct lineage of a TABLE, VIEW, COLUMN or STAGE, UPSTREAM or DOWNSTREAM, for 1 to 5 hops: each edge once, at its least distance.';
+  'Direct lineage of a TABLE, VIEW, COLUMN or STAGE, UPSTREAM or DOWNSTREAM, for 1 to 5 hops: each edge once, '
+  'at its least distance.';
 
 CREATE FUNCTION lineage._trace(typed text, domain text, direction text, max_distance integer, namespace text,
                                indirect boolean, since timestamptz, max_rows integer)
@@ -75,8 +78,10 @@ BEGIN
   RETURN QUERY
   SELECT w.distance, w.source, w.source_column, w.target, w.target_column, w.flow, w.kind,
          w.source_status, w.target_status, w.source_namespace, w.target_namespace, w.process
-  FROM lineage._walked(origin, downstream, max_distance, coalesce(indirect, false), coalesce(since, '-infinity'), max_rows) w
-  ORDER BY w.distance, w.source COLLATE "C", w.source_column COLLATE "C", w.target COLLATE "C", w.target_column COLLATE "C",
+  FROM lineage._walked(origin, downstream, max_distance, coalesce(indirect, false), coalesce(since, '-infinity'),
+                       max_rows) w
+  ORDER BY w.distance, w.source COLLATE "C", w.source_column COLLATE "C", w.target COLLATE "C",
+           w.target_column COLLATE "C",
            w.source_namespace COLLATE "C", w.target_namespace COLLATE "C", w.flow COLLATE "C";
 END $$;
 
@@ -87,7 +92,8 @@ RETURNS TABLE (distance integer, source text, source_column text, target text, t
                source_status text, target_status text, source_namespace text, target_namespace text, process jsonb)
 LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._trace($1 COLLATE "default", $2, $3, $4, $5, $6, $7, $8) $$;
 COMMENT ON FUNCTION lineage.trace IS
-  'The walk of get_lineage to any distance, with flows and, on request, indirect lineage. More than max_rows rows is an error.';
+  'The walk of get_lineage to any distance, with flows and, on request, indirect lineage. More than max_rows '
+  'rows is an error.';
 
 CREATE FUNCTION lineage._neighbors(typed text, domain text, namespace text)
 RETURNS TABLE (direction text, object_domain text, catalog text, database text, object_name text,
@@ -112,7 +118,8 @@ BEGIN
   WITH step AS (
     SELECT d.downstream, s.*, j.rank, j.stamp
     FROM (VALUES (false), (true)) d(downstream),
-         generate_series(origin.column_position, coalesce(nullif(origin.column_position, 0), cardinality(own))) c(position),
+         generate_series(origin.column_position,
+                         coalesce(nullif(origin.column_position, 0), cardinality(own))) c(position),
          lineage._steps(origin.object, c.position, c.position > 0, d.downstream, false, '-infinity') s,
     LATERAL (SELECT rank, stamp FROM lineage._job WHERE ctid = s.job OFFSET 0) j
     WHERE s.far <> origin.object),
@@ -124,7 +131,8 @@ BEGIN
     GROUP BY 1, 2, 3),
   neighbor AS (
     SELECT c.downstream, c.far, max(c.kind) AS kind, (lineage._latest(c.newest)).job,
-           coalesce(jsonb_object_agg(c.own_column, c.far_columns) FILTER (WHERE c.own_column IS NOT NULL), '{}') AS columns
+           coalesce(jsonb_object_agg(c.own_column, c.far_columns) FILTER (WHERE c.own_column IS NOT NULL),
+                    '{}') AS columns
     FROM by_own_column c GROUP BY 1, 2)
   SELECT CASE WHEN n.downstream THEN 'DOWNSTREAM' ELSE 'UPSTREAM' END, f.domain, f.catalog, f.database, f.name,
          n.columns, lineage._process(j.process, j.kind, n.kind)
@@ -134,9 +142,11 @@ BEGIN
   ORDER BY n.downstream, f.qualified COLLATE "C", f.namespace COLLATE "C";
 END $$;
 
-CREATE OR REPLACE FUNCTION lineage.get_lineage_neighbors(object_name text, object_domain text, namespace text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION lineage.get_lineage_neighbors(object_name text, object_domain text,
+                                                         namespace text DEFAULT NULL)
 RETURNS TABLE (direction text, object_domain text, catalog text, database text, object_name text,
                column_neighbors jsonb, process jsonb)
 LANGUAGE sql STABLE AS $$ SELECT * FROM lineage._neighbors($1 COLLATE "default", $2, $3) $$;
 COMMENT ON FUNCTION lineage.get_lineage_neighbors IS
-  'The objects one direct hop away in both directions. column_neighbors maps each own column to the neighbour''s columns.';
+  'The objects one direct hop away in both directions. column_neighbors maps each own column to the '
+  'neighbour''s columns.';

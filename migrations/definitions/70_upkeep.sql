@@ -33,7 +33,8 @@ CREATE FUNCTION lineage._purge(objects uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE lineage._job j SET retired = true FROM lineage._object o
-  WHERE o.key = ANY (objects) AND j.target = o.key AND j.stamp < o.purged_before AND j.runs IS NOT NULL AND NOT j.retired;
+  WHERE o.key = ANY (objects) AND j.target = o.key AND j.stamp < o.purged_before AND j.runs IS NOT NULL
+    AND NOT j.retired;
 
   PERFORM lineage._remove_jobs(ARRAY(
     SELECT j.ctid FROM lineage._object o JOIN lineage._job j ON j.target = o.key
@@ -50,7 +51,8 @@ CREATE FUNCTION lineage._wake(objects uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE lineage._edge SET dormant = false
-  WHERE dormant AND target = ANY (objects || ARRAY(SELECT DISTINCT target FROM lineage._edge WHERE source = ANY (objects)));
+  WHERE dormant AND target = ANY (objects || ARRAY(SELECT DISTINCT target FROM lineage._edge
+                                                   WHERE source = ANY (objects)));
 END $$;
 
 -- Collection pages by key. These put a row's number in a key, and take it out again.
@@ -115,7 +117,8 @@ BEGIN
   UPDATE lineage._edge SET target_ids = array_replace(target_ids, old_id, new_id)
   WHERE target = object AND old_id = ANY (target_ids);
 
-  UPDATE lineage._job SET gap_ids = array_replace(gap_ids, old_id, new_id) WHERE target = object AND old_id = ANY (gap_ids);
+  UPDATE lineage._job SET gap_ids = array_replace(gap_ids, old_id, new_id)
+  WHERE target = object AND old_id = ANY (gap_ids);
 
   UPDATE lineage._job
   SET expressions = jsonb_build_object('#' || new_id, expressions -> ('#' || old_id)) || (expressions - ('#' || old_id))

@@ -40,7 +40,8 @@ BEGIN
         source_ids = lineage._kept(source_ids, direct), source_columns = lineage._kept(source_columns, direct),
         target_ids = lineage._kept(target_ids, direct), target_columns = lineage._kept(target_columns, direct),
         flows = lineage._kept(flows, direct), flow = (SELECT max(flows[i]) FROM unnest(direct) i),
-        indirect_ids = lineage._kept(indirect_ids, indirect), indirect_columns = lineage._kept(indirect_columns, indirect),
+        indirect_ids = lineage._kept(indirect_ids, indirect),
+        indirect_columns = lineage._kept(indirect_columns, indirect),
         indirect_flows = lineage._kept(indirect_flows, indirect)
       WHERE ctid = e.ctid;
     ELSE
@@ -50,7 +51,8 @@ BEGIN
   END LOOP;
 
   left_in := ARRAY(SELECT i FROM generate_subscripts(j.gap_reasons, 1) i
-                   WHERE f.sources IS NOT NULL OR NOT lineage._is_column(f.target_column, j.gap_ids[i], j.gap_names[i]));
+                   WHERE f.sources IS NOT NULL
+                     OR NOT lineage._is_column(f.target_column, j.gap_ids[i], j.gap_names[i]));
   gaps := coalesce(cardinality(j.gap_reasons), 0) - cardinality(left_in);
   IF edges + gaps = 0 THEN
     RETURN;

@@ -23,11 +23,13 @@ CREATE AGGREGATE lineage._latest(lineage._stamped) (sfunc = lineage._later, styp
 CREATE FUNCTION lineage._arcs(own uuid, held uuid, downstream boolean, dormant_too boolean DEFAULT false)
 RETURNS TABLE (source uuid, target uuid, shape uuid, far uuid, far_heir uuid,
                inherited boolean, reused boolean, object_only boolean,
-               flow smallint, flows smallint[], near_ids text[], near_columns text[], far_ids text[], far_columns text[],
+               flow smallint, flows smallint[], near_ids text[], near_columns text[],
+               far_ids text[], far_columns text[],
                indirect_ids text[], indirect_columns text[], indirect_flows smallint[])
 LANGUAGE sql STABLE AS $$
   SELECT e.source, e.target, e.shape, e.target, NULL::uuid, false, e.reused, e.object_only, e.flow, e.flows,
-         e.source_ids, e.source_columns, e.target_ids, e.target_columns, e.indirect_ids, e.indirect_columns, e.indirect_flows
+         e.source_ids, e.source_columns, e.target_ids, e.target_columns,
+         e.indirect_ids, e.indirect_columns, e.indirect_flows
   FROM lineage._edge e WHERE downstream AND e.source IN (own, held) AND e.dormant <= dormant_too
   UNION ALL
   SELECT e.source, e.target, e.shape, e.target, NULL, true, e.reused, e.object_only, e.flow, e.flows,
@@ -37,7 +39,8 @@ LANGUAGE sql STABLE AS $$
     AND e.source <> own AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false)
   UNION ALL
   SELECT e.source, e.target, e.shape, e.source, e.heir, false, e.reused, e.object_only, e.flow, e.flows,
-         e.target_ids, e.target_columns, e.source_ids, e.source_columns, e.indirect_ids, e.indirect_columns, e.indirect_flows
+         e.target_ids, e.target_columns, e.source_ids, e.source_columns,
+         e.indirect_ids, e.indirect_columns, e.indirect_flows
   FROM lineage._edge e WHERE NOT downstream AND e.target IN (own, held) AND e.dormant <= dormant_too
 $$;
 
@@ -51,7 +54,8 @@ LANGUAGE sql STABLE AS $$
   LATERAL (
     SELECT j.kind, ROW(j.rank, j.stamp, j.ctid)::lineage._stamped FROM lineage._job j
     WHERE (j.target, j.shape) = ($2, $3) AND j.last_seen >= since
-      AND lineage._job_holds(j.retired, j.stamp, CASE WHEN downstream THEN f.rebuilt_before ELSE near.rebuilt_before END)
+      AND lineage._job_holds(j.retired, j.stamp,
+                             CASE WHEN downstream THEN f.rebuilt_before ELSE near.rebuilt_before END)
       AND lineage._joins(CASE WHEN downstream THEN near.key ELSE f.key END,
                          CASE WHEN downstream THEN f.key ELSE near.key END, $1 = $2, j.origin)
     OFFSET 0) j
@@ -92,7 +96,8 @@ BEGIN
   RETURN entries;
 END $$;
 
-CREATE FUNCTION lineage._column_hop(near tid, o lineage._object, near_column integer, downstream boolean, since timestamptz)
+CREATE FUNCTION lineage._column_hop(near tid, o lineage._object, near_column integer, downstream boolean,
+                                    since timestamptz)
 RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
   SELECT * FROM (
     SELECT f.object AS far, near_column,
@@ -103,7 +108,8 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
           FROM (SELECT a.*, unnest(CASE
                   WHEN a.near_ids IS NULL THEN array_positions(a.near_columns, c.name)
                   WHEN c.id <> '' AND array_position(a.near_ids, NULL) IS NULL THEN array_positions(a.near_ids, c.id)
-                  ELSE lineage._entries(a.near_ids, a.near_columns, o.column_ids, o.column_names, near_column) END) AS pair
+                  ELSE lineage._entries(a.near_ids, a.near_columns, o.column_ids, o.column_names,
+                                        near_column) END) AS pair
                 FROM (SELECT o.column_ids[near_column], o.column_names[near_column] OFFSET 0) c(id, name),
                 LATERAL (SELECT * FROM lineage._arcs(o.key, CASE WHEN o.holds_name THEN o.name_key END, downstream) a
                          WHERE c.id = ANY (a.near_ids) OR c.name = ANY (a.near_columns) OFFSET 0) a) a
@@ -121,10 +127,12 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
         FROM (SELECT a.*, unnest(CASE
                 WHEN near_column > 0
                   THEN lineage._entries(a.indirect_ids, a.indirect_columns, o.column_ids, o.column_names, near_column)
-                ELSE coalesce(array_positions(a.indirect_columns, NULL), ARRAY(SELECT generate_subscripts(a.indirect_flows, 1))) END) AS entry
+                ELSE coalesce(array_positions(a.indirect_columns, NULL),
+                              ARRAY(SELECT generate_subscripts(a.indirect_flows, 1))) END) AS entry
               FROM (SELECT o.column_ids[near_column], o.column_names[near_column] OFFSET 0) c(id, name),
               LATERAL (SELECT * FROM lineage._arcs(o.key, CASE WHEN o.holds_name THEN o.name_key END, true) a
-                       WHERE near_column = 0 OR c.id = ANY (a.indirect_ids) OR c.name = ANY (a.indirect_columns) OFFSET 0) a) a
+                       WHERE near_column = 0 OR c.id = ANY (a.indirect_ids)
+                         OR c.name = ANY (a.indirect_columns) OFFSET 0) a) a
         OFFSET 0) u,
        lineage._far_end(u.source, u.target, u.shape, u.far, NULL, o, true, since) f
 $$;
@@ -138,7 +146,8 @@ RETURNS SETOF lineage._hop LANGUAGE sql STABLE AS $$
        lineage._far_end(a.source, a.target, a.shape, a.far, a.far_heir, o, downstream, since) f,
   LATERAL (SELECT u.flow, CASE WHEN u.name IS NULL THEN 0
                                WHEN downstream THEN lineage._position(o.column_ids, o.column_names, u.id, u.name)
-                               ELSE lineage._position(f.ids, f.names, CASE WHEN NOT f.inherited THEN u.id END, u.name) END
+                               ELSE lineage._position(f.ids, f.names,
+                                                      CASE WHEN NOT f.inherited THEN u.id END, u.name) END
            FROM unnest(a.indirect_flows, a.indirect_ids, a.indirect_columns) u(flow, id, name)
            OFFSET 0) u(flow, position)
   WHERE a.indirect_flows IS NOT NULL AND u.position IS NOT NULL
@@ -146,7 +155,8 @@ $$;
 
 -- The steps from one node. Direct edges between two nodes merge into one step,
 -- and indirect ones into one for each flow.
-CREATE FUNCTION lineage._steps(near tid, near_column integer, by_column boolean, downstream boolean, indirect boolean, since timestamptz)
+CREATE FUNCTION lineage._steps(near tid, near_column integer, by_column boolean, downstream boolean, indirect boolean,
+                               since timestamptz)
 RETURNS SETOF lineage._step LANGUAGE sql STABLE AS $$
   SELECT near, near_column, h.far, h.far_column, lineage._flow_of(max(lineage._ranked((h.newest).rank, h.flow))),
          max(h.kind), bool_and(h.replaced),
@@ -167,116 +177,4 @@ RETURNS SETOF lineage._step LANGUAGE sql STABLE AS $$
            WHERE indirect AND $2 = 0 AND NOT (by_column AND downstream)) h
   WHERE o.ctid = near
   GROUP BY h.far, h.far_column, CASE WHEN h.flow > 3 THEN h.flow END
-$$;
-
-CREATE TYPE lineage._level AS (distance integer, steps lineage._step[]);
-
--- A level at a time, so that each node is left once, at its least distance, and
--- cycles and diamonds cost nothing more. The fences and the callers' settings
--- keep the plan to index lookups, whatever the statistics say. It stops one step
--- past max_rows.
-CREATE FUNCTION lineage._levels(objects tid[], columns integer[], by_column boolean, downstream boolean, indirect boolean,
-                                max_distance integer, since timestamptz, max_rows integer)
-RETURNS SETOF lineage._level LANGUAGE sql STABLE AS $$
-  WITH RECURSIVE level(distance, objects, columns, seen_objects, seen_columns, steps, total) AS (
-    SELECT 0, objects, columns, objects, columns, NULL::lineage._step[], 0::bigint
-    UNION ALL
-    SELECT l.distance + 1, fresh.objects, fresh.columns, l.seen_objects || fresh.objects, l.seen_columns || fresh.columns,
-           taken.steps, l.total + cardinality(taken.steps)
-    FROM level l,
-    LATERAL (SELECT ARRAY(
-               SELECT s FROM (SELECT unnest(l.objects), unnest(l.columns)) n(object, position),
-                             lineage._steps(n.object, n.position, by_column, downstream, indirect, since) s
-               WHERE NOT (downstream AND s.reused) OR s.near = $1[1]
-               LIMIT max_rows - l.total + 1) OFFSET 0) taken(steps),
-    LATERAL (SELECT array_agg(object), array_agg(position)
-             FROM (SELECT (s).far, unnest(CASE
-                     WHEN NOT (by_column AND indirect) THEN ARRAY[(s).far_column]
-                     WHEN NOT downstream THEN ARRAY[(s).far_column, 0]
-                     WHEN (s).far_column > 0 THEN ARRAY[(s).far_column]
-                     ELSE ARRAY(SELECT generate_series(0, cardinality(o.column_names))
-                                FROM lineage._object o WHERE o.ctid = (s).far) END)
-                   FROM (SELECT unnest(taken.steps)) step(s)
-                   WHERE l.distance + 1 < max_distance AND (downstream OR NOT (s).reused)
-                   EXCEPT
-                   SELECT unnest(l.seen_objects), unnest(l.seen_columns)) node(object, position)) fresh(objects, columns)
-    WHERE l.objects IS NOT NULL AND l.total <= max_rows)
-  SELECT l.distance, l.steps FROM level l WHERE cardinality(l.steps) > 0
-$$;
-
-CREATE FUNCTION lineage._walk(origin lineage._match, downstream boolean, max_distance integer,
-                              indirect boolean, since timestamptz, max_rows integer)
-RETURNS lineage._level[] LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  max_levels CONSTANT integer := 5000;
-  hops       integer := least(max_distance, max_levels + 1);
-  by_column  boolean := origin.column_position > 0;
-  objects    tid[] := ARRAY[origin.object];
-  columns    integer[] := ARRAY[origin.column_position];
-  levels     lineage._level[];
-  level      lineage._level;
-  total      bigint := 0;
-BEGIN
-  IF NOT origin.live THEN
-    RAISE NOTICE '% has been dropped', concat_ws('.', origin.qualified, lineage._quote(origin.column_name));
-    RETURN NULL;
-  END IF;
-  IF by_column AND indirect AND NOT downstream THEN
-    -- Whatever decides an object's rows bears on each of its columns.
-    objects := objects || objects;
-    columns := columns || 0;
-  END IF;
-  -- Constants give each usual walk a plan of its own. To start the general one takes longer than a short walk.
-  IF indirect THEN
-    levels := ARRAY(SELECT l FROM lineage._levels(objects, columns, by_column, downstream, true, hops, since, max_rows) l);
-  ELSIF by_column AND downstream THEN
-    levels := ARRAY(SELECT l FROM lineage._levels(objects, columns, true, true, false, hops, since, max_rows) l);
-  ELSIF by_column THEN
-    levels := ARRAY(SELECT l FROM lineage._levels(objects, columns, true, false, false, hops, since, max_rows) l);
-  ELSIF downstream THEN
-    levels := ARRAY(SELECT l FROM lineage._levels(objects, columns, false, true, false, hops, since, max_rows) l);
-  ELSE
-    levels := ARRAY(SELECT l FROM lineage._levels(objects, columns, false, false, false, hops, since, max_rows) l);
-  END IF;
-
-  FOREACH level IN ARRAY levels LOOP
-    total := total + cardinality(level.steps);
-  END LOOP;
-  IF total > max_rows THEN
-    RAISE program_limit_exceeded USING
-      MESSAGE = format('the walk has more than max_rows = %s rows by distance %s', max_rows, level.distance),
-      HINT = 'Lower the distance, or call trace with a greater max_rows.';
-  END IF;
-  IF level.distance > max_levels THEN
-    RAISE program_limit_exceeded USING MESSAGE = format('the walk goes on past %s hops', max_levels), HINT = 'Lower the distance.';
-  END IF;
-  RETURN levels;
-END $$;
-
--- The walk, with both ends of each step looked up.
-CREATE FUNCTION lineage._walked(origin lineage._match, downstream boolean, max_distance integer,
-                                indirect boolean, since timestamptz, max_rows integer)
-RETURNS TABLE (distance integer, flow text, kind text, process jsonb,
-               source text, source_namespace text, source_catalog text, source_database text, source_name text,
-               source_domain text, source_column text, source_status text,
-               target text, target_namespace text, target_catalog text, target_database text, target_name text,
-               target_domain text, target_column text, target_status text)
-LANGUAGE sql STABLE AS $$
-  SELECT p.distance, lineage._flow_name(p.flow), lineage._kind_name(p.kind),
-         lineage._with_expression(lineage._process(j.process, j.kind, p.kind),
-                                  lineage._expression(j.expressions, t.column_ids, t.column_names, p.target_column)),
-         s.qualified, s.namespace, s.catalog, s.database, s.name, s.domain,
-         s.column_names[p.source_column], lineage._status(p.replaced, s.column_masks[p.source_column]),
-         t.qualified, t.namespace, t.catalog, t.database, t.name, t.domain,
-         t.column_names[p.target_column], lineage._status(false, t.column_masks[p.target_column])
-  FROM (SELECT distance, (s).flow, (s).kind, (s).replaced, (s).job,
-               CASE WHEN downstream THEN (s).near ELSE (s).far END AS source,
-               CASE WHEN downstream THEN (s).near_column ELSE (s).far_column END AS source_column,
-               CASE WHEN downstream THEN (s).far ELSE (s).near END AS target,
-               CASE WHEN downstream THEN (s).far_column ELSE (s).near_column END AS target_column
-        FROM (SELECT distance, unnest(steps)
-              FROM unnest(lineage._walk(origin, downstream, max_distance, indirect, since, max_rows))) step(distance, s)) p,
-  LATERAL (SELECT * FROM lineage._object WHERE ctid = p.source OFFSET 0) s,
-  LATERAL (SELECT * FROM lineage._object WHERE ctid = p.target OFFSET 0) t,
-  LATERAL (SELECT * FROM lineage._job WHERE ctid = p.job OFFSET 0) j
 $$;
