@@ -119,8 +119,17 @@ func edit(p *plan.Plan, change func(*plan.Plan)) *plan.Plan {
 }
 
 // scanS defines a, b and c as 1, 2 and 3, and scanU defines d and e as 4 and 5.
-func scanS() *plan.Node { return scan(s, 1, "a", "b", "c") }
-func scanU() *plan.Node { return scan(u, 4, "d", "e") }
+// The symbols of s.a to u.e, as scanS and scanU define them.
+const (
+	sA plan.Symbol = iota + 1
+	sB
+	sC
+	uD
+	uE
+)
+
+func scanS() *plan.Node { return scan(s, sA, "a", "b", "c") }
+func scanU() *plan.Node { return scan(u, uD, "d", "e") }
 
 // extractAsSent extracts p after it has been through the wire format.
 func extractAsSent(t *testing.T, p *plan.Plan) *lineage.QueryLineage {
