@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"pgregory.net/rapid"
 
-	"headwater/internal/testing/testenv"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -28,16 +27,8 @@ const (
 // TestBridgesAgreeWithTheValues takes -rapid.checks and -rapid.seed for a longer or another run.
 func TestBridgesAgreeWithTheValues(t *testing.T) {
 	seedRapid(t, 40)
-	ctx, url := t.Context(), testenv.Database(t)
-	store, err := pgstore.Open(ctx, url)
-	must(t, err)
-	defer store.Close()
-	must(t, store.Migrate(ctx))
-	conn, err := pgx.Connect(ctx, url)
-	must(t, err)
-	defer func() { must(t, conn.Close(ctx)) }()
-	_, err = conn.Exec(ctx, `SET jit = off; SET plan_cache_mode = force_generic_plan`)
-	must(t, err)
+	ctx := t.Context()
+	store, conn := storeAndReader(t)
 
 	rapid.Check(t, func(t *rapid.T) {
 		w := runWarehouse(t)

@@ -23,16 +23,8 @@ import (
 // TestStoreAgreesWithModel takes -rapid.checks and -rapid.seed for a longer or another run.
 func TestStoreAgreesWithModel(t *testing.T) {
 	seedRapid(t, 150)
-	ctx, url := t.Context(), testenv.Database(t)
-	store, err := pgstore.Open(ctx, url)
-	must(t, err)
-	defer store.Close()
-	must(t, store.Migrate(ctx))
-	conn, err := pgx.Connect(ctx, url)
-	must(t, err)
-	defer func() { must(t, conn.Close(ctx)) }()
-	_, err = conn.Exec(ctx, `SET jit = off; SET plan_cache_mode = force_generic_plan;`+resolvesSQL)
-	must(t, err)
+	ctx := t.Context()
+	store, conn := storeAndReader(t)
 
 	rapid.Check(t, func(t *rapid.T) {
 		history := drawHistory(t)
@@ -56,6 +48,20 @@ func TestStoreAgreesWithModel(t *testing.T) {
 		must(t, err)
 		expect("after a collection that keeps nothing")
 	})
+}
+
+func storeAndReader(t *testing.T) (*pgstore.Store, *pgx.Conn) {
+	ctx, url := t.Context(), testenv.Database(t)
+	store, err := pgstore.Open(ctx, url)
+	must(t, err)
+	t.Cleanup(store.Close)
+	must(t, store.Migrate(ctx))
+	conn, err := pgx.Connect(ctx, url)
+	must(t, err)
+	t.Cleanup(func() { must(t, conn.Close(context.WithoutCancel(ctx))) })
+	_, err = conn.Exec(ctx, `SET jit = off; SET plan_cache_mode = force_generic_plan;`+resolvesSQL)
+	must(t, err)
+	return store, conn
 }
 
 // seedRapid gives the flags that the command line leaves out. They are global, so its tests do not run in parallel.
