@@ -51,7 +51,8 @@ func (b *Binder) lowerCreation(ctx context.Context, create command.Command, live
 	}
 	var holder uint32
 	var heldByView bool
-	err := b.queryRow(ctx, resolveNewSQL, []any{made.Table.Schema, made.Table.Name}, &snapshot.Schema, &holder, &heldByView)
+	spelled := []any{made.Table.Schema, made.Table.Name}
+	err := b.queryRow(ctx, resolveNewSQL, spelled, &snapshot.Schema, &holder, &heldByView)
 	if err != nil {
 		return nil, fmt.Errorf("resolve the new relation's name: %w", err)
 	}

@@ -110,7 +110,8 @@ func StaleViews(changes []Change, functions []pgtree.OID, all iter.Seq[*Snapshot
 			if c.Old.Root == 0 {
 				tables = append(tables, c.Old.Ancestors...)
 			}
-		case c.Old.Root != c.New.Root, !slices.Equal(c.Old.Children, c.New.Children), c.New.IsView() && c.RenamesColumn():
+		case c.Old.Root != c.New.Root, !slices.Equal(c.Old.Children, c.New.Children),
+			c.New.IsView() && c.RenamesColumn():
 			tables = append(tables, c.New.OID)
 		case !slices.Equal(c.Old.Ancestors, c.New.Ancestors):
 			tables = append(tables, c.Old.Ancestors...)

@@ -51,7 +51,9 @@ func (c Change) Computed(alteration Alteration, tables pgtree.Catalog) (writes [
 	gaps, _ := pgtree.LowerUnknown(c.New.OID, plan.Other, reasonComputed, tables) // The table is known.
 	for _, gap := range gaps {
 		write := &gap.Plan.Writes[0]
-		write.Values = slices.DeleteFunc(write.Values, func(v plan.Value) bool { return !slices.Contains(unknown, v.Column) })
+		write.Values = slices.DeleteFunc(write.Values, func(v plan.Value) bool {
+			return !slices.Contains(unknown, v.Column)
+		})
 	}
 	return append(writes, gaps...)
 }
@@ -78,11 +80,11 @@ func (c Change) inputsOf(column SnapshotColumn, alteration Alteration) (inputs [
 			}
 		}
 	}
-	wholeRow := slices.Contains(names, c.New.Name) && !slices.ContainsFunc(c.New.Columns, func(other SnapshotColumn) bool {
-		return other.Attnum != column.Attnum && slices.Contains(names, other.Name)
-	})
-	for _, other := range c.New.Columns {
-		if other.Attnum != column.Attnum && (wholeRow || slices.Contains(names, other.Name)) {
+	others := slices.DeleteFunc(slices.Clone(c.New.Columns), func(other SnapshotColumn) bool { return other == column })
+	isNamed := func(other SnapshotColumn) bool { return slices.Contains(names, other.Name) }
+	wholeRow := slices.Contains(names, c.New.Name) && !slices.ContainsFunc(others, isNamed)
+	for _, other := range others {
+		if wholeRow || isNamed(other) {
 			inputs = append(inputs, other.Name)
 		}
 	}

@@ -115,7 +115,8 @@ func ForeignWrite(target *Snapshot, p *plan.Plan, ownNamespace string) *plan.Pla
 	for _, write := range p.Writes {
 		moved := plan.Write{Relation: len(p.Relations), When: write.When}
 		for _, value := range write.Values {
-			moved.Values = append(moved.Values, plan.Value{Column: target.Foreign.column(value.Column), Expr: value.Expr})
+			value.Column = target.Foreign.column(value.Column)
+			moved.Values = append(moved.Values, value)
 		}
 		far.Writes = append(far.Writes, moved)
 	}

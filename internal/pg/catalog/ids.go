@@ -101,7 +101,8 @@ func (d *IDs) Translate(event *history.Event) *history.Event {
 // Next returns the IDs of the next generation, in which no relation is carried over
 // yet. sameDatabase says that the server's identity is the same, so that its numbers repeat.
 func (d *IDs) Next(sameDatabase bool) IDs {
-	next := IDs{Generation: d.Generation + 1, Kept: map[pgtree.OID]lineage.ID{}, KeptColumns: map[lineage.ID]*keptColumns{}}
+	next := IDs{Generation: d.Generation + 1}
+	next.Kept, next.KeptColumns = map[pgtree.OID]lineage.ID{}, map[lineage.ID]*keptColumns{}
 	if sameDatabase {
 		next.Highest, next.Reused = d.Highest, d.Highest
 	}

@@ -135,6 +135,7 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 	run.walk(w)
 	for _, table := range run.Fired {
 		if len(options.sites) == 0 {
+			w.fire(nil, nil, table, Insert, false, nil)
 			w.fire(nil, nil, table, Update, false, nil)
 			w.fire(nil, nil, table, Delete, false, nil)
 		}

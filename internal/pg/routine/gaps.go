@@ -13,9 +13,18 @@ import (
 	"headwater/internal/pg/sqltext"
 )
 
+const reasonDynamic = "it runs dynamic SQL"
+
+// DynamicGap returns the gap that a routine has for the dynamic SQL whose text starts on a line.
+func (d *Definition) DynamicGap(line int) string { return d.gapAt(line, reasonDynamic) }
+
+func (d *Definition) gapAt(line int, reason string) string {
+	return fmt.Sprintf("%s, line %d: %s", d.Label(), line, reason)
+}
+
 // addGap says why a statement's uses are unknown, and for which tables that holds.
 func (b *binding) addGap(statement *Statement, reason string, named []string) {
-	statement.Gap = fmt.Sprintf("%s, line %d: %s", b.definition.Label(), statement.Line, reason)
+	statement.Gap = b.definition.gapAt(statement.Line, reason)
 	statement.Named = sortedSet(append(statement.Named, named...))
 }
 
@@ -73,7 +82,7 @@ func (b *binding) explainDynamic(statement *Statement) {
 		named = append(named, b.triggerTable)
 	}
 	b.spoilStandIns(statement, words)
-	b.addGap(statement, "it runs dynamic SQL", named)
+	b.addGap(statement, reasonDynamic, named)
 }
 
 func (b *binding) spoilStandIns(statement *Statement, words []string) {

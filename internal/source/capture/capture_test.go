@@ -38,6 +38,7 @@ func TestCapture(t *testing.T) {
 		"random sessions":                      randomSessions,
 		"values through routines":              valuesThroughRoutines,
 		"markers through routines":             markersThroughRoutines,
+		"dynamic SQL that ran":                 dynamicSQLThatRan,
 		"random routines":                      randomRoutines,
 		"markers through tables":               markersThroughTables,
 		"backfill":                             backfill,

@@ -5,8 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
+	"headwater/history"
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/dependents"
 	"headwater/internal/pg/pgtree"
@@ -49,15 +52,59 @@ func (f *follower) trackCatalog(ctx context.Context, mend bool) error {
 			return err
 		}
 	}
+	if err := f.closeGaps(ctx); err != nil {
+		return err
+	}
 	f.catalogRead = start
 	pause := catalogShare * f.serverTime().Sub(start)
 	f.nextCatalog = time.Now().Add(max(catalogEvery, pause))
 	return nil
 }
 
+// noteGaps takes out of an update the gaps for dynamic SQL that has been seen to run, and keeps
+// the dependents that have others, since theirs may yet be.
+func (f *follower) noteGaps(update *dependents.Update) {
+	if f.doubted == nil {
+		f.doubted = map[string]lineage.Dependent{}
+	}
+	closed := f.replayer.ClosedGaps()
+	for i, dependent := range update.Dependents {
+		key := string(dependent.Kind) + " " + dependent.Name
+		update.Dependents[i] = withoutGaps(dependent, closed)
+		if f.doubted[key] = update.Dependents[i]; len(update.Dependents[i].Gaps) == 0 {
+			delete(f.doubted, key)
+		}
+	}
+}
+
+func withoutGaps(dependent lineage.Dependent, closed map[string]bool) lineage.Dependent {
+	dependent.Gaps = slices.DeleteFunc(slices.Clone(dependent.Gaps), func(gap string) bool { return closed[gap] })
+	return dependent
+}
+
+// closeGaps states anew the routines and triggers whose dynamic SQL has been seen to run since they were sent.
+func (f *follower) closeGaps(ctx context.Context) error {
+	closed := f.replayer.ClosedGaps()
+	for key, sent := range f.doubted {
+		dependent := withoutGaps(sent, closed)
+		if len(dependent.Gaps) == len(sent.Gaps) {
+			continue
+		}
+		now := f.serverTime()
+		event := &history.Event{Order: lineage.Order{Time: now, QueryID: fmt.Sprint("dynamic-", now.UnixMicro())}}
+		event.Dependents = []lineage.Dependent{dependent}
+		if err := f.send(ctx, f.replayer.IDs.Translate(event)); err != nil {
+			return err
+		}
+		f.doubted[key] = dependent
+	}
+	return nil
+}
+
 // publishDependents sends an update. The first of a run has everything,
 // and is left out if an earlier run sent the same.
 func (f *follower) publishDependents(ctx context.Context, update *dependents.Update) error {
+	f.noteGaps(update)
 	events, content := update.Events(), sha256.New()
 	for i, event := range events {
 		event = f.replayer.IDs.Translate(event)

@@ -3,6 +3,7 @@ package capture_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"headwater/internal/testing/capturetest"
@@ -39,4 +40,31 @@ func catalogDependents(t *testing.T, w world) {
 	source.Admin("DROP INDEX i", "DO $$ BEGIN CREATE VIEW v AS SELECT d FROM s WHERE 'logs no note' <> ''; END $$")
 	awaitUses("routine c", "view d")
 	await(t, source, "s.d -> v.d")
+}
+
+func dynamicSQLThatRan(t *testing.T, w world) {
+	source := w.source(t)
+	create := `CREATE OR REPLACE PROCEDURE load(c text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE
+		format('INSERT INTO t SELECT %I FROM s', c); END $$`
+	source.Write(create)
+	follow(t, source.Config())
+	awaitGaps := func(want string) {
+		t.Helper()
+		testenv.Eventually(t, func() error {
+			got := source.Query(`SELECT cardinality(gaps)::text FROM lineage.dependents WHERE namespace = $1 AND kind = 'routine'`)
+			if !slices.Equal(got, []string{want}) {
+				return fmt.Errorf("the routine has %q gaps, not %s", got, want)
+			}
+			return nil
+		})
+	}
+	awaitGaps("1")
+	source.Write("CALL load('b')")
+	awaitGaps("0")
+	if got := source.Query(`SELECT column_name FROM lineage.uses
+		WHERE namespace = $1 AND object LIKE '%.s' AND kind = 'query' AND how = 'READ'`); !slices.Equal(got, []string{"b"}) {
+		t.Errorf("the statement that ran reads %q", got)
+	}
+	source.Write(strings.Replace(create, "FROM s", "FROM s WHERE true", 1))
+	awaitGaps("1")
 }

@@ -14,6 +14,7 @@ import (
 	"headwater/internal/source"
 	"headwater/internal/source/capture/replay"
 	"headwater/internal/source/capture/serverlog"
+	"headwater/lineage"
 )
 
 const (
@@ -50,6 +51,8 @@ type follower struct {
 	listed map[string]bool
 
 	tracker *dependents.Tracker
+	// doubted are the dependents that were sent with gaps, by kind and name.
+	doubted map[string]lineage.Dependent
 	// catalogRead is when the tracker last looked, by the server's clock.
 	catalogRead time.Time
 

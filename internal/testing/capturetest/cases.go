@@ -52,7 +52,8 @@ func Cases(t testing.TB) []Case {
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := Case{Name: strings.TrimSuffix(filepath.Base(path), ".sql"), Script: string(script), Since: 16, says: map[string][]string{}}
+		c := Case{Script: string(script), Since: 16, says: map[string][]string{}}
+		c.Name = strings.TrimSuffix(filepath.Base(path), ".sql")
 		for line := range strings.Lines(c.Script) {
 			switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
 			case "-- errors":

@@ -31,6 +31,8 @@ type Step struct {
 	// Line is as in the server's call stacks: in LANGUAGE sql, it is the statement's number.
 	Line int
 	Text string
+	// TextLine is where the expression of a Dynamic step starts.
+	TextLine int
 	// Caught says that a handler of this routine may undo the step and go on.
 	Caught bool
 	// Key tells it from the routine's other steps, but for those of its line that differ only in literals.
@@ -162,8 +164,12 @@ func (c compiler) node(n *routine.Node, next int) int {
 	return c.expression(n.Line, n.SQL, next)
 }
 
+func (c compiler) step(line int, next ...int) Step {
+	return Step{Line: line, Caught: c.caught, next: next, handlers: c.handlers, blocks: c.blocks}
+}
+
 func (c compiler) expression(line int, sql *routine.Fragment, next ...int) int {
-	step := Step{Line: line, Caught: c.caught, next: next, handlers: c.handlers, blocks: c.blocks}
+	step := c.step(line, next...)
 	if sql != nil {
 		step.Text = sql.Text
 	}
@@ -171,14 +177,15 @@ func (c compiler) expression(line int, sql *routine.Fragment, next ...int) int {
 }
 
 func (c compiler) statement(n *routine.Node, next int) int {
-	step := Step{Kind: Statement, Line: n.Line, Caught: c.caught, next: []int{next}, handlers: c.handlers, blocks: c.blocks}
+	step := c.step(n.Line, next)
+	step.Kind = Statement
 	if n.SQL == nil {
 		return next
 	}
 	step.Text = n.SQL.Text
 	switch verb := command.Parse(step.Text).Verb; {
 	case n.SQL.Dynamic:
-		step.Kind, step.Text = Dynamic, ""
+		step.Kind, step.Text, step.TextLine = Dynamic, "", n.SQL.Line
 		return c.expression(n.Line, n.SQL, c.add(step))
 	case n.SQL.Expression: // PERFORM
 		step.Text = "SELECT " + step.Text

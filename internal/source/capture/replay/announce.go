@@ -50,7 +50,11 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 	}
 	var replaced []*Function
 	for oid, f := range changed.Functions {
-		if old := c.knownFunction(oid); old != nil && f != nil && old.Digest != f.Digest {
+		switch old := c.knownFunction(oid); {
+		case old == nil || f == nil:
+		case old.Digest == f.Digest:
+			f.Ran = old.Ran
+		default:
 			replaced = append(replaced, f)
 		}
 	}
@@ -77,7 +81,7 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 	for _, oid := range stranded {
 		for _, w := range c.unknown(oid, plan.Other, reasonViewColumn) {
 			details.Named = r.historyOf(oid).Sources
-			events = append(events, r.eventsOf([]pgtree.Write{{Plan: source.GapFor(w.Plan, reasonViewColumn)}}, details)...)
+			addPlan(source.GapFor(w.Plan, reasonViewColumn))
 		}
 	}
 	return events

@@ -168,25 +168,25 @@ func (s *session) writtenAt(place controlflow.Place) (changes []change) {
 	if st == nil {
 		return nil
 	}
-	for _, name := range st.command().Tables {
+	utility := st.command()
+	for _, name := range utility.Tables {
 		for _, t := range c.named(name) {
-			changes = append(changes, change{table: t.OID, insert: st.command().From, truncate: st.command().Verb == command.Truncate})
+			changes = append(changes, change{table: t.OID, insert: utility.From, truncate: utility.Verb == command.Truncate})
 		}
 	}
 	if !st.writes() {
 		return changes
 	}
-	targets, verb := []pgtree.OID{st.Result}, st.about().Command
+	targets := []pgtree.OID{st.Result}
 	if strings.Contains(st.Tree, ":hasModifyingCTE true") {
-		targets, verb = st.Relations, pgtree.Merge
+		targets = st.Relations
 	}
-	for oid := range c.reach(targets) {
-		changes = append(changes, change{
-			table:  oid,
-			insert: verb == pgtree.Insert || verb == pgtree.Merge,
-			update: verb == pgtree.Update || verb == pgtree.Merge || strings.Contains(st.Tree, "{ONCONFLICTEXPR"),
-			delete: verb == pgtree.Delete || verb == pgtree.Merge,
-		})
+	// Its words also tell of a CTE, of a MERGE's actions and of ON CONFLICT. A body in SQL's standard form has none.
+	words := sqltext.NewCursor(st.Text)
+	does := func(verb string) bool { return words.Done() || words.Has(verb) }
+	made := change{insert: does("insert"), update: does("update"), delete: does("delete")}
+	for made.table = range c.reach(targets) {
+		changes = append(changes, made)
 	}
 	return changes
 }

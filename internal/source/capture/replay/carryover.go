@@ -15,7 +15,9 @@ import (
 // CarryOver moves to a source whose OIDs may mean other things than before.
 // Each of its tables takes over the ID, and so the lineage, of the one that had
 // its name; likewise their columns. Objects that it lacks are dropped.
-func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now time.Time, tables []*Table, functions []*Function) error {
+func (r *Replayer) CarryOver(
+	ctx context.Context, identity catalog.Identity, now time.Time, tables []*Table, functions []*Function,
+) error {
 	// The new server knows nothing of what the old one left open.
 	r.ctx, r.outcomes = ctx, nil
 	r.endSessions(true)
@@ -36,7 +38,8 @@ func (r *Replayer) CarryOver(ctx context.Context, identity catalog.Identity, now
 	}
 	for _, t := range tables {
 		present.Tables[t.OID] = t
-		if old := before.named(command.Table{Schema: t.Schema, Name: t.Name}); len(old) == 1 && old[0].IsView() == t.IsView() {
+		old := before.named(command.Table{Schema: t.Schema, Name: t.Name})
+		if len(old) == 1 && old[0].IsView() == t.IsView() {
 			delete(gone.Tables, old[0].OID)
 			r.handOver(old[0], t, next)
 		}

@@ -19,12 +19,15 @@ const (
 	reasonHiddenCTAS = "PostgreSQL 15 does not log the query of CREATE TABLE AS: " +
 		"upgrade, or create the table and then INSERT ... SELECT"
 	reasonHiddenQuery = "PostgreSQL 15 does not log the query within CREATE TABLE AS, DECLARE or EXPLAIN"
-	reasonUnannounced = "a query made this table, and no event trigger said so: it ran under EXPLAIN ANALYZE, or the trigger failed"
-	reasonCopyName    = "a COPY named a table of this name without its schema, and several schemas have one"
-	reasonPasted      = "dynamic SQL wrote values that it read from no table, so a function may have put them into its text"
-	reasonViewColumn  = "a view that filled this table has since renamed a column, and the edges that went by the old name are lost"
-	reasonTruncated   = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
-	reasonManyWrites  = "the transaction ran more distinct statements than capture holds in memory"
+	reasonUnannounced = "a query made this table, and no event trigger said so: " +
+		"it ran under EXPLAIN ANALYZE, or the trigger failed"
+	reasonCopyName = "a COPY named a table of this name without its schema, and several schemas have one"
+	reasonPasted   = "dynamic SQL wrote values that it read from no table, " +
+		"so a function may have put them into its text"
+	reasonViewColumn = "a view that filled this table has since renamed a column, " +
+		"and the edges that went by the old name are lost"
+	reasonTruncated  = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
+	reasonManyWrites = "the transaction ran more distinct statements than capture holds in memory"
 )
 
 // unknown returns a gap on every column of a relation.
@@ -82,10 +85,8 @@ func (s *stamp) take() stamp {
 func (r *Replayer) newEvent(at *stamp, details lineage.Details) *history.Event {
 	place := at.take()
 	details.Origin, details.FollowValues = lineage.FromCapture, true
-	return &history.Event{
-		Order:   lineage.Order{Time: time.UnixMicro(place.Time).UTC(), Sequence: place.Sequence, QueryID: place.QueryID},
-		Details: details, Namespace: r.options.Namespace,
-	}
+	order := lineage.Order{Time: time.UnixMicro(place.Time).UTC(), Sequence: place.Sequence, QueryID: place.QueryID}
+	return &history.Event{Order: order, Details: details, Namespace: r.options.Namespace}
 }
 
 // RelationID returns the ID that a relation has in the store.

@@ -21,6 +21,9 @@ type Function struct {
 	// an older installation's note. The server is asked for the rest when that is needed.
 	Partial bool `json:",omitempty"`
 
+	// Ran are the lines whose dynamic SQL has been seen to run.
+	Ran []int `json:",omitempty"`
+
 	code *controlflow.Code
 }
 
@@ -52,6 +55,17 @@ func (f *Function) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// ClosedGaps returns the gaps of routines' dynamic SQL that has been seen to run, and is counted as queries.
+func (s *State) ClosedGaps() map[string]bool {
+	closed := map[string]bool{}
+	for _, f := range s.Functions {
+		for _, line := range f.Ran {
+			closed[f.DynamicGap(line)] = true
+		}
+	}
+	return closed
+}
+
 func (c lookup) knownFunction(oid pgtree.OID) *Function {
 	if f, changed := c.r.uncommitted[c.id].Functions[oid]; changed {
 		return f
@@ -74,7 +88,7 @@ func (c lookup) findFunction(oid pgtree.OID) *Function {
 		c.r.commit(changes{Functions: map[pgtree.OID]*Function{oid: found[0]}})
 		return found[0]
 	case f.Digest == "" || f.Digest == found[0].Digest:
-		found[0].Schema, found[0].Name = f.Schema, f.Name
+		found[0].Schema, found[0].Name, found[0].Ran = f.Schema, f.Name, f.Ran
 		*f = *found[0]
 	}
 	return f

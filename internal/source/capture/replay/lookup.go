@@ -145,7 +145,8 @@ func (c lookup) named(name command.Table) []*Table {
 		}
 	}
 	// One that was found on the server may be a later one of the same name.
-	if isAnnounced := func(t *Table) bool { return t.Announced || t.Root != 0 }; slices.ContainsFunc(tables, isAnnounced) {
+	isAnnounced := func(t *Table) bool { return t.Announced || t.Root != 0 }
+	if slices.ContainsFunc(tables, isAnnounced) {
 		tables = slices.DeleteFunc(tables, func(t *Table) bool { return !isAnnounced(t) })
 	}
 	return tables

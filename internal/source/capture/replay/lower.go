@@ -117,7 +117,9 @@ func (s *session) lower(st *statement, how execution, options pgtree.Options) (w
 	}
 	s.lookup().following(s.logged(how), func(catalog *routine.Catalog) {
 		if inRoutine {
-			writes, err = pgtree.LowerNested(s.clientRun(catalog, how.stack), s.loggedAt(innermost(how.stack), st), catalog, options)
+			place := innermost(how.stack)
+			logged := s.Routines[place.Routine].logged(s.step(place).Line, st)
+			writes, err = pgtree.LowerNested(s.clientRun(catalog, how.stack), logged, catalog, options)
 		} else {
 			writes, err = pgtree.Lower(st.tree(), catalog, options)
 		}
@@ -153,13 +155,10 @@ func (s *session) clientRun(catalog *routine.Catalog, stack controlflow.Stack) (
 	return run
 }
 
-func (s *session) loggedAt(place controlflow.Place, st *statement) pgtree.Logged {
-	return s.Routines[place.Routine].logged(s.step(place).Line, st)
-}
-
 func (l *loadedRoutine) logged(line int, st *statement) pgtree.Logged {
 	// A tree's locations count from the start of the whole string.
-	return pgtree.Logged{Routine: l.Function, Line: line, Text: strings.Repeat(" ", st.Offset) + st.Text, Tree: st.tree()}
+	text := strings.Repeat(" ", st.Offset) + st.Text
+	return pgtree.Logged{Routine: l.Function, Line: line, Text: text, Tree: st.tree()}
 }
 
 // logged returns the nested statements through which values may have come to a statement.

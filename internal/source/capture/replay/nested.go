@@ -97,6 +97,9 @@ func (s *session) nestedTree(record *serverlog.Record) {
 	st.Once = frame.Dynamic || s.step(place).Kind == controlflow.Dynamic || st.command().Verb == command.CopyQuery
 	for _, stack := range stacks {
 		s.keep(innermost(stack), st)
+		if f, step := s.functionAt(place), s.step(innermost(stack)); f != nil && step.Kind == controlflow.Dynamic {
+			f.Ran = union(f.Ran, []int{step.TextLine})
+		}
 	}
 	s.enter(record)
 	if s.ownSearchPath(stacks[0]) == "" {
@@ -197,7 +200,8 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 			endings--
 			s.endProcedureTransaction(visit, endings == 0, record)
 		case visit.Sure:
-			client.Runs = append(client.Runs, &run{Stack: visit.Stack, Statement: s.statementAt(innermost(visit.Stack))})
+			st := s.statementAt(innermost(visit.Stack))
+			client.Runs = append(client.Runs, &run{Stack: visit.Stack, Statement: st})
 		default:
 			for taken < len(visits) && !visits[taken].Sure && !s.endsTransaction(visits[taken]) {
 				taken++
@@ -218,7 +222,8 @@ func (s *session) endsTransaction(visit controlflow.Visit) bool {
 	return kind == controlflow.Commit || kind == controlflow.Rollback
 }
 
-// endProcedureTransaction applies a procedure's COMMIT or ROLLBACK. After the last one, the record's transaction begins.
+// endProcedureTransaction applies a procedure's COMMIT or ROLLBACK. After the last
+// one, the record's transaction begins.
 func (s *session) endProcedureTransaction(visit controlflow.Visit, last bool, record *serverlog.Record) {
 	s.endRuns(nil)
 	if visit.Sure && s.step(innermost(visit.Stack)).Kind == controlflow.Rollback {

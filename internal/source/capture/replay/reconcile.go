@@ -25,7 +25,9 @@ type Reconciliation struct {
 
 // Reconcile starts a Reconciliation. Call it once the first mark is passed.
 func (r *Replayer) Reconcile() *Reconciliation {
-	r.reconciliation = &Reconciliation{r: r, excluded: map[pgtree.OID]bool{}, seen: map[pgtree.OID]bool{}, found: newChanges()}
+	r.reconciliation = &Reconciliation{
+		r: r, excluded: map[pgtree.OID]bool{}, seen: map[pgtree.OID]bool{}, found: newChanges(),
+	}
 	for _, d := range r.Pending {
 		r.reconciliation.exclude(d.changes)
 	}

@@ -66,7 +66,8 @@ func (s *session) keepAs(routine, key string, line int, st *statement) {
 	if loaded.Statements == nil {
 		loaded.Statements = map[string]*routineStatement{}
 	}
-	if old := loaded.Statements[key]; old != nil && old.Statement != st && old.Statement.Once && s.passesValues(old.Statement) {
+	old := loaded.Statements[key]
+	if old != nil && old.Statement != st && old.Statement.Once && s.passesValues(old.Statement) {
 		loaded.Dynamic = append(loaded.Dynamic[max(0, len(loaded.Dynamic)+1-maxDynamic):], old)
 	}
 	s.Running.Dynamic += count(st.Once)
@@ -249,7 +250,8 @@ func (s *session) functionOf(frame serverlog.Frame, callers []controlflow.Stack,
 			s.statementAt(controlflow.Place{Routine: routineKey(f, 0), Step: max(steps[0], controlflow.First)}) == nil
 	})
 	narrow(func(f *Function) bool {
-		return slices.ContainsFunc(slices.Concat(s.Running.At...), func(p controlflow.Place) bool { return s.functionAt(p) == f })
+		isInside := func(p controlflow.Place) bool { return s.functionAt(p) == f }
+		return slices.ContainsFunc(slices.Concat(s.Running.At...), isInside)
 	})
 	if len(functions) == 0 {
 		return nil

@@ -47,7 +47,8 @@ func (s *session) lookup() lookup { return lookup{r: s.r, id: s.id, s: s} }
 // transaction, since that may already be the next one.
 func (s *session) apply(record *serverlog.Record, kind serverlog.Kind) {
 	if record.Line > s.Line+1 {
-		s.r.options.Missed(fmt.Sprintf("lines %d to %d of session %s are not in the log", s.Line+1, record.Line-1, s.id))
+		first, last := s.Line+1, record.Line-1
+		s.r.options.Missed(fmt.Sprintf("lines %d to %d of session %s are not in the log", first, last, s.id))
 		s.loseTrack()
 	}
 	s.Line, s.Seen = record.Line, s.r.Clock

@@ -108,7 +108,8 @@ func (s *session) parsedOrBound(record *serverlog.Record, kind serverlog.Kind) {
 func (s *session) startBound(name, text string, record *serverlog.Record) {
 	run := s.start(text, record)
 	run.Bound, run.Name = true, name
-	if st := s.prepared(name); st != nil && (run.Command.Verb == command.CopyQuery || run.Command.Verb == command.Prepare) {
+	st, verb := s.prepared(name), run.Command.Verb
+	if st != nil && (verb == command.CopyQuery || verb == command.Prepare) {
 		run.Own = new(*st) // Its inner query is bound at each run.
 	}
 }

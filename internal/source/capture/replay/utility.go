@@ -111,8 +111,8 @@ func (s *session) copyQuery(c command.Command, st *statement, text string, how e
 
 func unknownFile(path, reason string) []pgtree.Write {
 	file := &plan.Plan{
-		Statement: plan.Copy, Relations: []lineage.Relation{{Name: path, Kind: lineage.Stage}}, Writes: []plan.Write{{}},
-		ViewsBindIDs: true, FollowRebuilds: true,
+		Statement: plan.Copy, Relations: []lineage.Relation{{Name: path, Kind: lineage.Stage}},
+		Writes: []plan.Write{{}}, ViewsBindIDs: true, FollowRebuilds: true,
 	}
 	return []pgtree.Write{{Plan: source.GapFor(file, reason)}}
 }

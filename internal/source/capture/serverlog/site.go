@@ -44,7 +44,8 @@ var (
 	nextFrame    = regexp.MustCompile(`"\n(PL/\w+ |SQL (statement|function|expression) "|COPY |parallel worker|while )`)
 	sqlFrame     = regexp.MustCompile(`^SQL function "(.*)" (?:statement (\d+)|during startup)$`)
 	plpgsqlFrame = regexp.MustCompile(
-		`^PL/pgSQL function (?:(` + identifier + `)\.)?(` + identifier + `)(?:\((.*)\))?(?: line (\d+))? ((?:at|during|while) .*)$`)
+		`^PL/pgSQL function (?:(` + identifier + `)\.)?(` + identifier + `)` +
+			`(?:\((.*)\))?(?: line (\d+))? ((?:at|during|while) .*)$`)
 )
 
 // Stack reads a record's Context, and returns its frames, outermost first:
@@ -101,7 +102,8 @@ func readFrame(line string) (frame Frame, ok bool) {
 		frame.Dynamic = strings.Contains(match[5], "EXECUTE")
 		return frame, true
 	}
-	return Frame{Language: OtherLanguage, Dynamic: true}, strings.HasPrefix(line, "PL/") && !quotedText.MatchString(line)
+	isProcedural := strings.HasPrefix(line, "PL/") && !quotedText.MatchString(line)
+	return Frame{Language: OtherLanguage, Dynamic: true}, isProcedural
 }
 
 func unquote(name string) string {
