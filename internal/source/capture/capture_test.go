@@ -39,6 +39,7 @@ func TestCapture(t *testing.T) {
 		"values through routines":              valuesThroughRoutines,
 		"markers through routines":             markersThroughRoutines,
 		"dynamic SQL that ran":                 dynamicSQLThatRan,
+		"a routine behind its own lock":        routineBehindItsLock,
 		"random routines":                      randomRoutines,
 		"markers through tables":               markersThroughTables,
 		"backfill":                             backfill,

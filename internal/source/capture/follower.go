@@ -23,8 +23,9 @@ const (
 	askEvery   = 500 * time.Millisecond
 	checkEvery = 5 * time.Second
 	saveEvery  = time.Second
-	// replayLockTimeout is how long the log waits for a table that a routine names. After it, that routine may be a gap.
-	replayLockTimeout = time.Second
+	// replayLockTimeout is how long the log waits for a table that a routine names.
+	// After it, a statement that names the table is known only if it has been seen to run.
+	replayLockTimeout = 200 * time.Millisecond
 	// nearEnd is how little unread log counts as having caught up.
 	nearEnd = 256 << 10
 )

@@ -137,3 +137,20 @@ func overlappingWriters(t *testing.T, w world) {
 	source.Capture()
 	source.Expect("s.b -> t.v", "s.c -> t.v")
 }
+
+// The load's own TRUNCATE keeps capture from binding its statements.
+func routineBehindItsLock(t *testing.T, w world) {
+	source := w.source(t)
+	source.Write(`CREATE PROCEDURE load() LANGUAGE plpgsql AS $$ DECLARE n int; old t%ROWTYPE; BEGIN
+		TRUNCATE t;
+		SELECT max(a) INTO n FROM s;
+		INSERT INTO t VALUES (n);
+		IF EXISTS (SELECT FROM t) THEN INSERT INTO t SELECT b + n FROM s; ELSE DELETE FROM t WHERE v = n; END IF;
+	END $$`)
+	session := capturetest.Connect(t, source.WriterURL())
+	session.Run("BEGIN", "CALL load()")
+	source.Capture()
+	session.Run("COMMIT")
+	source.Capture()
+	source.Expect("s.a -> t.v", "s.b -> t.v")
+}

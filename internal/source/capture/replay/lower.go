@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
@@ -30,11 +31,19 @@ func (c lookup) following(logged []pgtree.Logged, work func(*routine.Catalog)) {
 	for {
 		catalog := c.r.library.Over(c.r.ctx, c, path)
 		catalog.Logged = logged
-		if work(catalog); catalog.Err() == nil || c.r.unbound {
+		if work(catalog); catalog.Err() == nil || c.r.server == nil {
 			return
 		}
 		slog.Warn("cannot bind a routine now; what it was not seen to run becomes a gap", "error", catalog.Err())
-		c.r.library, c.r.unbound = routine.NewLibrary(nil), true
+		c.r.newLibrary(nil)
+	}
+}
+
+func (r *Replayer) newLibrary(server routine.Server) {
+	r.library, r.server = routine.NewLibrary(nil), nil
+	if server != nil {
+		r.server = &binder.PastLocks{Server: server}
+		r.library = routine.NewLibrary(r.server)
 	}
 }
 

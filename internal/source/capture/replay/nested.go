@@ -194,7 +194,10 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 	}
 	for visits := route.Visits; len(visits) > 0; {
 		visit, taken := visits[0], 1
-		s.endRuns(visit.Stack)
+		// A run that the sighting is inside goes on, unless it has surely begun anew.
+		s.endRunsUnless(func(open *run) bool {
+			return visit.Stack.Within(open.Stack) || !visit.Sure && goals[0].Within(open.Stack)
+		})
 		switch {
 		case s.endsTransaction(visit):
 			endings--
@@ -257,7 +260,9 @@ func (s *session) applyPossible(visits []controlflow.Visit) {
 	for _, visit := range visits {
 		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
 		how.possible, how.planned = true, slices.Contains(s.Running.Planned, innermost(visit.Stack))
-		s.perform(st.command(), st, st.Text, how)
+		if s.runAt([]controlflow.Stack{visit.Stack}) == nil { // One that goes on is applied when it ends.
+			s.perform(st.command(), st, st.Text, how)
+		}
 	}
 }
 

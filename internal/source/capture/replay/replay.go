@@ -4,6 +4,10 @@
 //
 // Given the same State and the same records it gives the same events, so
 // whatever follows a saved State can be replayed after a crash.
+//
+// A note is a record that capture's own SQL has logged: a definition, which tells what
+// DDL changed, or a mark, which tells what has ended. A sighting is a record that shows
+// where a routine has got to. An effect is an event that waits for its transaction's outcome.
 package replay
 
 import (
@@ -16,6 +20,7 @@ import (
 
 	"headwater/history"
 	"headwater/history/plan"
+	"headwater/internal/pg/binder"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/source/capture/serverlog"
@@ -75,9 +80,9 @@ type Replayer struct {
 	// queries spares a repeat the work of finding its uses, for as long as epoch is queriesEpoch.
 	queries      map[string]*query
 	queriesEpoch int64
-	// library summarizes routines. unbound says that its server has failed during this call.
+	// library summarizes routines, on server. That is nil once it has failed during the present call.
 	library    *routine.Library
-	unbound    bool
+	server     *binder.PastLocks
 	countsSent time.Time
 	// epoch changes whenever a statement might be lowered differently.
 	epoch          int64
@@ -93,7 +98,8 @@ type Replayer struct {
 // New returns a Replayer that goes on from state.
 func New(state *State, options Options) *Replayer {
 	r := &Replayer{State: state, options: options, epoch: 1, countsSent: time.Now()}
-	r.now, r.library = &stamp{Time: r.Clock, QueryID: "resume"}, routine.NewLibrary(options.Binder)
+	r.now = &stamp{Time: r.Clock, QueryID: "resume"}
+	r.newLibrary(options.Binder)
 	r.buildIndex()
 	return r
 }
@@ -113,8 +119,9 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 		return err
 	}
 	// The server's catalog already has whatever these notes tell of.
-	if r.unbound || slices.ContainsFunc(records, func(record *serverlog.Record) bool { return notes[record].isDDL() }) {
-		r.library, r.unbound = routine.NewLibrary(r.options.Binder), false
+	hasDDL := slices.ContainsFunc(records, func(record *serverlog.Record) bool { return notes[record].isDDL() })
+	if hasDDL || r.server == nil || r.server.Refused {
+		r.newLibrary(r.options.Binder)
 	}
 	if !r.adopted {
 		r.adopted = true

@@ -75,6 +75,45 @@ func TestMissingRecordsAreReported(t *testing.T) {
 	}
 }
 
+// Format 1 kept a function's statements among the prepared ones, and nothing of its source.
+func TestStatementsOfAnOlderStateAreAdopted(t *testing.T) {
+	saved, err := os.ReadFile("../testdata/state-1/state.json")
+	must(t, err)
+	var state struct{ Replay *replay.State }
+	must(t, json.Unmarshal(saved, &state))
+	r := recording{Functions: json.RawMessage(`[{"OID": 16452, "Schema": "public", "Name": "f", "Kind": "f",
+		"Language": "plpgsql", "Returns": 2278, "Source": "BEGIN INSERT INTO t SELECT d FROM s; END"}]`)}
+	r.Outcomes = map[uint32]replay.Outcome{764: replay.InProgress, 767: replay.InProgress, 770: replay.InProgress}
+	replayer := replay.New(state.Replay, r.options(t))
+	must(t, replayer.Apply(t.Context(), nil))
+
+	if saved, err = json.Marshal(replayer.State); err != nil {
+		t.Fatal(err)
+	}
+	var now struct {
+		Sessions map[string]struct {
+			Cached   []struct{ Name string }
+			Routines map[string]struct {
+				Function   int
+				Statements map[string]struct{ Statement struct{ Text string } }
+			}
+		}
+	}
+	must(t, json.Unmarshal(saved, &now))
+	var kept []string
+	for _, session := range now.Sessions {
+		kept = append(kept, fmt.Sprint(session.Cached))
+		for _, routine := range session.Routines {
+			for _, statement := range routine.Statements {
+				kept = append(kept, fmt.Sprint(routine.Function, " ", statement.Statement.Text))
+			}
+		}
+	}
+	if want := []string{"[{p}]", "16452 INSERT INTO t SELECT d FROM s"}; !slices.Equal(kept, want) {
+		t.Errorf("the session has %q, not %q", kept, want)
+	}
+}
+
 func comments(t *testing.T, script, prefix string) (values []string) {
 	text, err := os.ReadFile(script)
 	must(t, err)
