@@ -84,7 +84,8 @@ func InstallSQL(options InstallOptions) string {
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",
 		// Each query is planned once in a session, and that plan must suit a catalog of any size.
 		"Indexed": "\n    SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off" +
-			"\n    SET enable_indexscan = on SET enable_nestloop = on SET enable_hashjoin = off SET enable_mergejoin = off",
+			"\n    SET enable_indexscan = on SET enable_nestloop = on SET enable_hashjoin = off SET enable_mergejoin = off" +
+			"\n    SET random_page_cost = 0.1",
 		// Their notes must reach the log whatever the session's settings, and never the client.
 		"Logs": "\n    SET log_min_messages = log SET client_min_messages = error" +
 			" SET log_min_error_statement = panic SET lc_messages = 'C'",
