@@ -29,6 +29,10 @@ CREATE VIEW v AS SELECT d FROM t WHERE b > 0;
 CREATE TABLE p (k int, x int) PARTITION BY RANGE (k);
 CREATE TABLE p1 PARTITION OF p DEFAULT;
 CREATE INDEX p_x ON p (x);
+CREATE TABLE base (shared int);
+CREATE TABLE heir (own int) INHERITS (base);
+CREATE DOMAIN whole_base AS base;
+CREATE VIEW field AS SELECT (NULL::whole_base).shared;
 CREATE FUNCTION total(n int) RETURNS bigint LANGUAGE sql AS 'SELECT sum(e) + next_code() FROM u WHERE f = n';
 CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.d := total(NEW.a); RETURN NEW; END';
 CREATE TRIGGER stamped BEFORE UPDATE OF b ON t FOR EACH ROW WHEN (NEW.c > 0) EXECUTE FUNCTION stamp();
@@ -70,6 +74,8 @@ func TestTracker(t *testing.T) {
 			}
 		}
 		expect(
+			"view field: base.shared",
+			"constraint heir.inherits: heir.shared",
 			"routine next_code():",
 			"index p.p_x: p.x",
 			"partition_key p.partition_key: p.k",

@@ -238,6 +238,7 @@ var typeFields = map[string]string{
 	"WINDOWFUNC": "wintype", "CASEEXPR": "casetype", "COALESCEEXPR": "coalescetype", "MINMAXEXPR": "minmaxtype",
 	"SUBSCRIPTINGREF": "refrestype", "FIELDSELECT": "resulttype", "FIELDSTORE": "resulttype",
 	"RELABELTYPE": "resulttype", "COERCEVIAIO": "resulttype", "CONVERTROWTYPEEXPR": "resulttype",
+	"COERCETODOMAIN": "resulttype", "COERCETODOMAINVALUE": "typeId",
 }
 
 // tableOf returns the relation whose row is the type of expr, or 0.

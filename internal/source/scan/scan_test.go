@@ -291,3 +291,16 @@ func TestItOutlastsItsConnection(t *testing.T) {
 	r.scan()
 	r.expect(queried, "t.a READ")
 }
+
+func TestWhatOnlyASessionKnows(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner("CREATE TABLE t (a int, b int, c int)", "CREATE TABLE u (d int)")
+	r.App("SET synchronize_seqscans TO off", "COPY (SELECT a FROM t) TO stdout",
+		"CREATE FUNCTION pg_temp.f() RETURNS int LANGUAGE sql AS 'SELECT d FROM u'",
+		"PREPARE p AS SELECT 1", "CREATE TEMP TABLE filled AS EXECUTE p")
+	r.Admin("COPY t (b) FROM '/dev/null' WHERE c > 0")
+	r.scan()
+	r.expect(queried, "t.a READ", "t.b WRITE", "t.c READ")
+	r.expect(gaps, "it makes a temporary routine, which the catalog no longer has {u}",
+		"it fills a table from a prepared statement, whose text is not recorded {}")
+}
