@@ -144,15 +144,10 @@ func keepFollowing(
 }
 
 func parseSource(dsn string) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(dsn)
+	config, err := source.ParseDSN(dsn, applicationName)
 	if err != nil {
-		// The parser's error may quote a password.
-		return nil, errors.New("the source is not a valid connection string: expected postgres://user@host:port/database")
+		return nil, err
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	config.RuntimeParams["standard_conforming_strings"] = "on"
-	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], applicationName)
 	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // it names no statement, which a pooler would lose
 	}
