@@ -54,6 +54,9 @@ func (j *judge) causeOf(d inventory.Difference) cause {
 	} else if part != nil && part.Kind != lineage.RoutineDependent && part.Name != "" {
 		c.words = []string{part.Name, d.Home.Name}
 	}
+	if d.Children != nil {
+		c.words = []string{d.Children[0].Name.Name}
+	}
 	c.sentence = subject + " " + whatHappens(d)
 	return c
 }
@@ -75,6 +78,11 @@ func whatHappens(d inventory.Difference) string {
 		return "becomes NOT NULL"
 	case inventory.LabelsLost:
 		return "loses the label '" + strings.Join(d.Labels, "', '") + "'"
+	case inventory.ChildrenLost:
+		if len(d.Children) > 1 {
+			return fmt.Sprintf("loses %s and %s", d.Children[0], count(len(d.Children)-1, "other"))
+		}
+		return "loses " + d.Children[0].String()
 	case inventory.Added:
 		return "is added"
 	}

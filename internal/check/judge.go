@@ -45,9 +45,10 @@ type dependent struct {
 // A survivor is a statement that works before and after the change.
 type survivor struct {
 	dependent
-	// uses and types are as they were before.
-	uses  trial.Uses
-	types []pgtree.OID
+	// These are as they were before.
+	uses   trial.Uses
+	types  []pgtree.OID
+	writes []pgtree.RowWrite
 }
 
 func newJudge(r *rehearsal) *judge {

@@ -24,6 +24,8 @@ func (j *judge) judgeDifference(d inventory.Difference) {
 		j.judgeNewPart(d)
 	case d.What == inventory.Retyped:
 		j.judgeRetyping(d)
+	case d.What == inventory.ChildrenLost:
+		j.judgeLostChildren(d)
 	case d.Relation == nil || d.Relation.Partition && d.Column != nil: // Its parent has the same to say.
 	case d.What == inventory.Required:
 		j.findOwn(Changes, d, "it may refuse rows, those that are there included")
@@ -72,6 +74,25 @@ func (j *judge) judgeRetyping(d inventory.Difference) {
 		j.findOwn(Changes, d, "its values are converted, and some may not fit")
 	default:
 		j.findOwn(Changes, d, "the type widens")
+	}
+}
+
+// judgeLostChildren tells a partition that any row may need from one of a range or a list, which is retired on purpose.
+func (j *judge) judgeLostChildren(d inventory.Difference) {
+	takesAnyRow := slices.ContainsFunc(d.Children, func(child *inventory.Relation) bool {
+		return child.Bound == "DEFAULT" || strings.HasPrefix(child.Bound, "FOR VALUES WITH")
+	})
+	inserts := func(s survivor) bool {
+		return slices.ContainsFunc(s.writes, func(write pgtree.RowWrite) bool {
+			return write.Command == pgtree.Insert && slices.Contains(j.before.Inventory.Family(write.Relation), d.Relation)
+		})
+	}
+	switch {
+	case takesAnyRow && j.findUnknownUses(d, inserts, "its rows may find no partition, since its values are not recorded"):
+	case d.Relation.Kind == inventory.PartitionedTable:
+		j.findOwn(Changes, d, "those rows leave the table, and new ones for that partition may be refused")
+	default:
+		j.findOwn(Changes, d, "those rows leave the table")
 	}
 }
 

@@ -94,7 +94,7 @@ func (j *judge) judgeStatement(d dependent, r reach, before, after *trial.Outcom
 	if !after.Remade && j.judgeBindings(d, r, before, after) {
 		return true
 	}
-	j.survivors = append(j.survivors, survivor{d, r.before, before.Demands.Types})
+	j.survivors = append(j.survivors, survivor{d, r.before, before.Demands.Types, before.Demands.Writes})
 	if before.Demands.UnnamedSequence {
 		j.judgeSequences(d)
 	}

@@ -38,6 +38,8 @@ const (
 	// LabelsLost is said of an enum.
 	LabelsLost
 	Added
+	// ChildrenLost is said of a table that no longer has a partition for some rows, or one that inherited from it.
+	ChildrenLost
 	// Altered covers the rest: a definition, a grant, a collation.
 	Altered
 )
@@ -54,6 +56,8 @@ type Difference struct {
 	Type                  *Type
 	// Labels are those that an enum lost.
 	Labels []string
+	// Children are those that a table lost, as they were.
+	Children []*Relation
 }
 
 // AnyPart returns the part that it is about, as it was if it was there, or nil.
@@ -81,7 +85,7 @@ func (d Difference) LostGrants() []string {
 func (d Difference) restricts() bool {
 	was, now := d.Relation, d.NewRelation
 	return len(d.LostGrants()) > 0 || now.Owner != was.Owner || now.Settings != was.Settings ||
-		was.Populated && !now.Populated || len(now.Children) < len(was.Children)
+		was.Populated && !now.Populated
 }
 
 // ColumnName returns the column that it is about, or "".
@@ -201,6 +205,11 @@ func (d *Diff) compareRelation(was *Relation) {
 	case about(Altered).restricts():
 		d.add(about(Altered))
 	}
+	if lost := d.lostChildren(was, now); len(lost) > 0 {
+		difference := about(ChildrenLost)
+		difference.Children = lost
+		d.add(difference)
+	}
 	succeeding := make(map[*Column]bool, len(was.Columns))
 	for _, column := range was.Columns {
 		successor := now.Column(column.Name)
@@ -221,6 +230,26 @@ func (d *Diff) compareRelation(was *Relation) {
 			d.add(difference)
 		}
 	}
+}
+
+// lostChildren leaves out a partition whose place another has taken.
+func (d *Diff) lostChildren(was, now *Relation) (lost []*Relation) {
+	if len(was.Children) == 0 || now.Kind != was.Kind {
+		return nil
+	}
+	bounds, children := map[string]bool{}, map[*Relation]bool{}
+	for _, oid := range now.Children {
+		if child := d.After.Relation(oid); child != nil {
+			bounds[child.Bound], children[child] = true, true
+		}
+	}
+	for _, oid := range was.Children {
+		child := d.Before.Relation(oid)
+		if child != nil && (child.Partition && !bounds[child.Bound] || !child.Partition && !children[d.Successor(child)]) {
+			lost = append(lost, child)
+		}
+	}
+	return lost
 }
 
 func (d *Diff) compareColumn(of *Relation, was, now *Column) (differences []What) {

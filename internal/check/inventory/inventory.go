@@ -59,6 +59,8 @@ type Relation struct {
 	// Partition says that it is one, and Children are the tables that inherit from it or are its partitions.
 	Partition bool
 	Children  []pgtree.OID
+	// Bound says which rows a partition takes: DEFAULT, or FOR VALUES and the rest.
+	Bound string
 	// Grants are as in "SELECT to reader". Those of its owner are left out.
 	Grants []string
 	// Settings spells whatever else decides how statements on it fare, such as its row security.

@@ -12,6 +12,7 @@ WITH namespace AS (
 SELECT r.oid, nspname::text, relname::text, relkind::text, reltype, pg_get_userbyid(relowner)::text,
        relispopulated, relispartition,
        CASE WHEN relhassubclass THEN ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = r.oid ORDER BY 1) END,
+       COALESCE(pg_get_expr(relpartbound, r.oid), ''),
        ARRAY(SELECT concat(privilege_type, ' (' || attname || ')', ' to ',
                            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE pg_get_userbyid(grantee) END)
              FROM (SELECT NULL::name, relacl
@@ -22,7 +23,7 @@ SELECT r.oid, nspname::text, relname::text, relkind::text, reltype, pg_get_userb
              WHERE grantee <> relowner),
        concat_ws(', ',
          CASE WHEN relrowsecurity THEN 'row security' END, CASE WHEN relforcerowsecurity THEN 'forced' END,
-         'replica identity ' || NULLIF(relreplident, 'd')::text, pg_get_expr(relpartbound, r.oid),
+         'replica identity ' || NULLIF(relreplident, 'd')::text,
          CASE relkind WHEN 'v' THEN reloptions::text WHEN 'p' THEN pg_get_partkeydef(r.oid) END),
        r.oid IN (SELECT objid FROM pg_depend
                  WHERE classid = 'pg_class'::regclass AND (deptype = 'e' OR deptype IN ('a', 'i') AND refobjsubid > 0))

@@ -46,7 +46,7 @@ func (r *reader) readRelations() error {
 		r.relations[row.OID], r.byName[row.Name] = &relation, &relation
 		r.words[row.Name.Name] = true
 	}, &row.OID, &row.Schema, &row.Name.Name, &row.Kind, &row.RowType, &row.Owner, &row.Populated, &row.Partition,
-		&row.Children, &row.Grants, &row.Settings, &row.Attached)
+		&row.Children, &row.Bound, &row.Grants, &row.Settings, &row.Attached)
 }
 
 func (r *reader) readColumns() error {
