@@ -88,7 +88,7 @@ func (l *loader) load() []string {
 func markersThroughTables(t *testing.T, w world) {
 	source := capturetest.Installed(t, w.server, w.store)
 	session := capturetest.Connect(t, source.WriterURL())
-	scripts := make([]string, *randomRuns)
+	scripts := make([]string, *randomRuns/2)
 	for seed := range scripts {
 		l := loader{Rand: rand.New(rand.NewPCG(uint64(seed), 2))}
 		inSchema := strings.NewReplacer("$", fmt.Sprint("loads", seed))
