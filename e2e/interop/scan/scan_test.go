@@ -68,7 +68,7 @@ func TestDjango(t *testing.T) {
 	}
 }
 
-const schema = `CREATE TABLE t (a int, b int, c int); CREATE FUNCTION f(n int) RETURNS int LANGUAGE sql AS 'SELECT b + n FROM t'`
+const schema = `CREATE TABLE t (a int, b int, c int); CREATE FUNCTION f(n int) RETURNS int LANGUAGE sql AS 'SELECT b + n + 1 FROM t'`
 
 func TestThroughAPooler(t *testing.T) {
 	db := scantest.New(t, 0)

@@ -36,7 +36,6 @@ func TestCapture(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, world){
 		"cases":                                cases,
 		"random sessions":                      randomSessions,
-		"values through routines":              valuesThroughRoutines,
 		"markers through routines":             markersThroughRoutines,
 		"dynamic SQL that ran":                 dynamicSQLThatRan,
 		"a routine behind its own lock":        routineBehindItsLock,

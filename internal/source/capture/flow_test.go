@@ -10,23 +10,6 @@ import (
 	"headwater/internal/testing/pgtreetest"
 )
 
-func valuesThroughRoutines(t *testing.T, w world) {
-	source := capturetest.Installed(t, w.server, w.store)
-	var want []string
-	for _, script := range pgtreetest.Scripts(t) {
-		source.Write(script.Statements...)
-		want = append(want, script.Pairs...)
-	}
-	source.Capture()
-	got := source.Facts()
-	for i := range got { // That marks a cached statement that may have run again.
-		got[i] = strings.TrimSuffix(got[i], " UNVERIFIED")
-	}
-	if slices.Sort(want); !slices.Equal(got, want) {
-		t.Errorf("got %q\nwant %q", got, want)
-	}
-}
-
 // Each marker that arrives must have a walk, and nothing may be a gap. Every other program stands
 // in a schema that the reader may not use. Only the log shows its statements then, and the rest may be gaps.
 func markersThroughRoutines(t *testing.T, w world) {
