@@ -90,7 +90,7 @@ ALTER TABLE lineage._heartbeat
   ADD COLUMN origin       text,
   ADD COLUMN database     text,
   ADD COLUMN read_up_to   timestamptz,
-  ADD COLUMN sees_readers boolean NOT NULL DEFAULT false,
+  ADD COLUMN readers_since timestamptz,                          -- as the newest heartbeat has it
   ADD COLUMN watched      tstzmultirange NOT NULL DEFAULT '{}',  -- when it saw readers, with short breaks closed
   ADD COLUMN roles        text[],
   ADD COLUMN calls        bigint,

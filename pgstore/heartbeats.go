@@ -17,11 +17,11 @@ const missedHeartbeats = 3
 // The newest heartbeat says what a source is like now.
 const storeHeartbeatSQL = `
 	INSERT INTO lineage._heartbeat AS h
-	  (key, tenant, namespace, source, last_heartbeat, due_by, origin, database, sees_readers, roles, calls, bound_calls)
+	  (key, tenant, namespace, source, last_heartbeat, due_by, origin, database, readers_since, roles, calls, bound_calls)
 	VALUES ($1, $2, $3, $4, $5, $6, nullif($7, ''), nullif($8, ''), $9, nullif($10::text[], '{}'), $11, $12)
 	ON CONFLICT (key) DO UPDATE SET
-	  (last_heartbeat, due_by, origin, database, sees_readers, roles, calls, bound_calls) =
-	  (excluded.last_heartbeat, excluded.due_by, excluded.origin, excluded.database, excluded.sees_readers,
+	  (last_heartbeat, due_by, origin, database, readers_since, roles, calls, bound_calls) =
+	  (excluded.last_heartbeat, excluded.due_by, excluded.origin, excluded.database, excluded.readers_since,
 	   excluded.roles, excluded.calls, excluded.bound_calls)
 	WHERE h.last_heartbeat < excluded.last_heartbeat`
 
@@ -73,8 +73,12 @@ func queueHeartbeats(batch *pgx.Batch, records []lineage.Record) {
 		if h.Interval > 0 {
 			dueBy = new(h.Time.Add(missedHeartbeats * h.Interval))
 		}
+		var readersSince *time.Time
+		if !h.ReadersSince.IsZero() {
+			readersSince = &h.ReadersSince
+		}
 		batch.Queue(storeHeartbeatSQL, k, h.Tenant, h.Namespace, h.Source, h.Time, dueBy,
-			string(h.Origin), h.Database, !h.ReadersSince.IsZero(), h.Roles, h.Calls, h.BoundCalls)
+			string(h.Origin), h.Database, readersSince, h.Roles, h.Calls, h.BoundCalls)
 		if !report.readUpTo.IsZero() {
 			batch.Queue(extendWatchSQL, k, report.readUpTo, report.since, report.until)
 		}

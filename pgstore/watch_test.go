@@ -34,6 +34,19 @@ func TestAWatchOutlastsShortBreaks(t *testing.T) {
 	expectRows(t, store, "", hours, "- 0")
 }
 
+func TestARoleThatIsCapturedLaterBeginsTheWatchAnew(t *testing.T) {
+	t.Parallel()
+	store, now := migratedStore(t), time.Now()
+	for _, h := range []lineage.Heartbeat{
+		{Time: now, ReadersSince: now.Add(-oneDay), Roles: []string{"app", "etl"}},
+		{Time: now.Add(-oneDay), ReadersSince: now.Add(-50 * oneDay), Roles: []string{"etl"}},
+	} {
+		h.Origin, h.ReadUpTo = lineage.FromCapture, h.Time
+		beat(t, store, h)
+	}
+	expectRows(t, store, "", `SELECT roles, extract(day FROM now() - readers_since) FROM lineage.sources`, "{app,etl} 1")
+}
+
 func TestARetiredSourceReturnsOnlyWithALaterHeartbeat(t *testing.T) {
 	t.Parallel()
 	store := migratedStore(t)

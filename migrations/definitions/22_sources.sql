@@ -2,7 +2,10 @@
 
 CREATE OR REPLACE VIEW lineage.sources WITH (security_barrier) AS
 SELECT namespace, source, last_heartbeat, due_by, origin, database, read_up_to,
-       CASE WHEN sees_readers THEN (SELECT max(lower(stretch)) FROM unnest(watched) stretch) END AS readers_since,
+       -- Capture may gain a role, of which its older heartbeats saw nothing. So only its newest counts.
+       CASE WHEN origin = 'capture' THEN readers_since
+            WHEN readers_since IS NOT NULL THEN (SELECT max(lower(stretch)) FROM unnest(watched) stretch)
+       END AS readers_since,
        roles, calls, bound_calls
 FROM lineage._heartbeat
 WHERE tenant = (SELECT lineage.current_tenant()) AND last_heartbeat > coalesce(retired_at, '-infinity');

@@ -37,6 +37,8 @@ type useWalk struct {
 	options UseOptions
 	// views counts the temporary views that are being read inline.
 	views int
+	// sortsByPosition is nil until the text has been searched for that.
+	sortsByPosition *bool
 }
 
 // A useScope is one level of query.
@@ -179,10 +181,17 @@ func (s *useScope) open() *useScope {
 // byPosition matches each text that may have ORDER BY 2 or the like. A tree shows it as if it named the column.
 var byPosition = regexp.MustCompile(`(?is)\b(?:by|on)\b(?:.*[,(])?\s*\d+\s*(?:[,);]|$|[a-z])`)
 
+func (w *useWalk) maySortByPosition() bool {
+	if w.sortsByPosition == nil {
+		w.sortsByPosition = new(byPosition.MatchString(w.options.Text))
+	}
+	return *w.sortsByPosition
+}
+
 func (s *useScope) openOutputs() {
 	for i, o := range s.outputs {
 		switch {
-		case o.sorted && o.starred && byPosition.MatchString(s.options.Text):
+		case o.sorted && o.starred && s.maySortByPosition():
 			s.firstOutputs(i + 1)
 		case o.sorted, o.hidden, s.options.Stored && o.expr.kind() == "VAR" && o.expr.int("varattno") > 0:
 			s.output(i+1, needed)
