@@ -26,7 +26,7 @@ func (j *judge) judgeQuery(q *query) {
 	// One that a store has, and that the copy cannot bind, is judged by its stored uses and gaps.
 	if gap := q.gap(); gap != "" && (q.isRehearsed() || q.storedIDs == nil) {
 		known := j.before.Inventory.Known(sqltext.PossibleNames(q.text))
-		j.doubt(d, gap, union(q.subject.Named, known), false)
+		j.doubt(d, gap, union(q.subject.Named, known), q.subject.NamesAny())
 	}
 	if q.isRehearsed() || q.storedIDs == nil {
 		j.judgeUntried(d, q.subject.Referenced, nil, "it relies on that in a way that cannot be rehearsed")

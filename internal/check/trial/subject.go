@@ -40,6 +40,9 @@ type Subject struct {
 	origin   *Resolver
 }
 
+// NamesAny reports whether its Gap holds for every relation.
+func (s *Subject) NamesAny() bool { return s.resolved.NamesAny }
+
 // IsBlock reports whether it is a DO or a CALL, which is tried as a routine.
 func (s *Subject) IsBlock() bool { return s.block != nil }
 
