@@ -33,19 +33,19 @@ linters:
           deny:
             - { pkg: os, desc: this package does no I/O }
             - { pkg: net, desc: this package does no I/O }
-        # The layers of internal/, which docs/architecture.md draws. Each may import
+        # The layers of internal/, which docs/reference/architecture.md draws. Each may import
         # only the packages of this module that it lists, and any library.
         platform:
           files: ["**/internal/platform/**", "!$test"]
           list-mode: lax
           deny: &any-other-layer
-            - { pkg: headwater/, desc: imports go one way; see docs/architecture.md }
+            - { pkg: headwater/, desc: imports go one way; see docs/reference/architecture.md }
           allow: [headwater/internal/platform, headwater/lineage, headwater/pipeline]
         pg:
           files: ["**/internal/pg/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: headwater/, desc: imports go one way; see docs/architecture.md }
+            - { pkg: headwater/, desc: imports go one way; see docs/reference/architecture.md }
             - { pkg: github.com/twmb/franz-go, desc: this layer knows no Kafka }
           allow:
             - headwater/internal/pg

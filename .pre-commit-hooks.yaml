@@ -1,4 +1,4 @@
-# The hook needs to be told the schema, as in docs/install.md.
+# The hook needs to be told the schema, as in docs/guides/install.md.
 - id: headwater-check
   name: Headwater check
   description: Rehearse the staged migrations, and fail on what they break

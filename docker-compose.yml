@@ -1,5 +1,5 @@
 # Headwater with Kafka, PostgreSQL, Prometheus and Grafana, on one machine.
-# Every port is on loopback. docs/deploy.md lists the variables that .env may set.
+# Every port is on loopback. docs/guides/deploy.md lists the variables that .env may set.
 name: headwater
 
 x-headwater: &headwater

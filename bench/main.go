@@ -1,5 +1,5 @@
 // Command bench measures Headwater beside its peers and baselines, and prints
-// each ratio with its spread. docs/performance.md describes the method.
+// each ratio with its spread. docs/reference/performance.md describes the method.
 package main
 
 import (

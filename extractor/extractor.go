@@ -1,5 +1,5 @@
 // Package extractor finds the lineage of a bound plan. It does no I/O and reads
-// no clock. docs/rules.md gives its rules.
+// no clock. docs/reference/rules.md gives its rules.
 //
 // It works in two phases. The first walks the plan and defines every symbol in
 // a graph whose leaves are base columns. The second resolves each written value

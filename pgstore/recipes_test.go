@@ -19,7 +19,7 @@ func TestRecipesGiveWhatTheManualShows(t *testing.T) {
 	t.Parallel()
 	store := migratedStore(t)
 	check(t, store.Write(t.Context(), batchOf(new(story).tell("", shop)...)))
-	manual, err := os.ReadFile("../docs/sql.md")
+	manual, err := os.ReadFile("../docs/reference/sql.md")
 	check(t, err)
 	recipes := regexp.MustCompile("(?s)```sql\n(.*?)```\\s+```text\n(.*?)\n```").FindAllStringSubmatch(string(manual), -1)
 	if len(recipes) < 3 {
@@ -50,7 +50,7 @@ func TestRecipesGiveWhatTheManualShows(t *testing.T) {
 
 func TestTheManualListsEveryViewsColumns(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../docs/sql.md")
+	manual, err := os.ReadFile("../docs/reference/sql.md")
 	check(t, err)
 	for _, view := range mustRows(t, migratedStore(t), "", `
 		SELECT c.relname, string_agg(a.attname, ' ' ORDER BY a.attnum)

@@ -1,4 +1,4 @@
-# docs/alerts.md says what to do about each alert, and alerts_test.yml tests each.
+# docs/reference/alerts.md says what to do about each alert, and alerts_test.yml tests each.
 groups:
   - name: headwater
     rules:

@@ -1,5 +1,5 @@
 // Package plan holds the engine-neutral form of a bound plan.
-// docs/events.md describes its JSON.
+// docs/reference/events.md describes its JSON.
 package plan
 
 import "headwater/lineage"

@@ -1,5 +1,5 @@
 // Package substrait lowers Substrait plans, old and current, to Headwater's
-// own. docs/substrait.md says what each construct gives.
+// own. docs/reference/substrait.md says what each construct gives.
 package substrait
 
 import (

@@ -24,7 +24,7 @@ func TestAlerts(t *testing.T) {
 	output(t, promtool(t, "check", "rules", "alerts.yml"))
 	output(t, promtool(t, "test", "rules", "alerts_test.yml"))
 
-	tests, manual := read(t, "deploy/prometheus/alerts_test.yml"), read(t, "docs/alerts.md")
+	tests, manual := read(t, "deploy/prometheus/alerts_test.yml"), read(t, "docs/reference/alerts.md")
 	alerts := regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(read(t, "deploy/prometheus/alerts.yml"), -1)
 	for _, alert := range alerts {
 		name := alert[1]
@@ -35,10 +35,10 @@ func TestAlerts(t *testing.T) {
 			t.Errorf("no test sees %s stay quiet", name)
 		}
 		if !strings.Contains(manual, "### "+name+"\n") {
-			t.Errorf("docs/alerts.md does not say what to do about %s", name)
+			t.Errorf("docs/reference/alerts.md does not say what to do about %s", name)
 		}
 	}
 	if described := strings.Count(manual, "### Headwater"); described != len(alerts) {
-		t.Errorf("docs/alerts.md describes %d alerts, and there are %d", described, len(alerts))
+		t.Errorf("docs/reference/alerts.md describes %d alerts, and there are %d", described, len(alerts))
 	}
 }

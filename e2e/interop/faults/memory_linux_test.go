@@ -18,7 +18,7 @@ import (
 	"headwater/pipeline"
 )
 
-// memoryBound is the one that docs/operations.md states for the default settings.
+// memoryBound is the one that docs/reference/operations.md states for the default settings.
 const memoryBound = 256 << 20
 
 var backlog = flag.Int("backlog", 10*pipeline.DefaultMaxBytesInFlight/len(workload.Usual(0, 0)),

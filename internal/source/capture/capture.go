@@ -1,5 +1,5 @@
 // Package capture follows a PostgreSQL server's log and emits a history event
-// for each statement that ran and committed. docs/postgres.md is its manual.
+// for each statement that ran and committed. docs/reference/postgres.md is its manual.
 package capture
 
 import (
