@@ -102,7 +102,7 @@ func TestWrongUsage(t *testing.T) {
 func TestExamplesInTheDocs(t *testing.T) {
 	example := regexp.MustCompile("(?s)```json\n(.*?)```.*?```console\n\\$ ingest extract event.json --indirect\n(.*?)```")
 	for _, page := range []string{"events.md", "substrait.md"} {
-		match := example.FindStringSubmatch(read(t, "../../docs/"+page))
+		match := example.FindStringSubmatch(read(t, "../../docs/reference/"+page))
 		if match == nil {
 			t.Fatalf("%s has no example", page)
 		}

@@ -60,7 +60,9 @@ func (s shell) pipInstall(what string) string {
 func TestEachWayOfInstallingGivesProgramsThatRunAnywhere(t *testing.T) {
 	tools := t.TempDir() // as private as /root, so the server's account cannot run what is in it
 	builder := shell{t, t.TempDir(), append(os.Environ(), "HEADWATER_TOOLS="+tools, "HEADWATER_POSTGRES_BIN=")}
-	builder.run("git", "clone", "--quiet", "--depth", "1", "file://"+testenv.Root(t), ".")
+	// A repository of one commit. Ours may be a shallow clone, and pip's partial clone of one of those hangs.
+	builder.run("sh", "-ec", `git -C "$0" archive HEAD | tar -x; git init --quiet; git add --force .
+		git -c user.name=test -c user.email=test@example.org commit --quiet --message test`, testenv.Root(t))
 	builder.run("tools/install", "postgresql-18")
 
 	dist := shell{t, t.TempDir(), builder.env}
