@@ -36,14 +36,17 @@ func NewScratch() (*Scratch, error) {
 	return s, nil
 }
 
+// The second attempt is for a child that was still writing during the first.
+// With -p the system's programs are found, whatever PATH holds.
+const janitorScript = `read -r _; command -p rm -rf -- "$1" || { command -p sleep 5; command -p rm -rf -- "$1"; }`
+
 func (s *Scratch) startJanitor() error {
 	watched, hold, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = watched.Close() }()
-	// The second attempt is for a child that was still writing during the first.
-	s.janitor = exec.Command("/bin/sh", "-c", `read -r _; rm -rf -- "$1" || { sleep 5; rm -rf -- "$1"; }`, "sh", s.Dir)
+	s.janitor = exec.Command("/bin/sh", "-c", janitorScript, "sh", s.Dir)
 	s.janitor.Stdin = watched
 	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := s.janitor.Start(); err != nil {
