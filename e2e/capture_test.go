@@ -74,6 +74,14 @@ func TestGateOverCapture(t *testing.T) {
 	wantResult(t, impact(s, "customer.fax"), 1, "unwatched-")
 	wantResult(t, impact(s, "customer.fax", "--min-watch", "0", "--max-age", "1ms"), 1, "stale-")
 
+	// The source has no pg_stat_statements, so the other gate too has only capture's word.
+	check := func(change string) testenv.Result {
+		return testenv.Run(t, s.Env(), testenv.Binary(t, "query"),
+			"check", s.File([]byte(change)), "--source", source.ReaderURL(), "--min-watch", "1ms")
+	}
+	wantResult(t, check("ALTER TABLE customer DROP COLUMN fax"), 0, "no findings")
+	wantResult(t, check("ALTER TABLE customer RENAME COLUMN email TO mail"), 1, "BREAKS", "SELECT email FROM customer")
+
 	// Another cluster's topic gets everything too, from the same state folder.
 	other := stack.New(t)
 	other.StartConsumer()

@@ -90,6 +90,14 @@ type Table struct {
 	Only   bool `json:",omitempty"`
 }
 
+// Parts returns the name as it was spelled, with its schema if it had one.
+func (t Table) Parts() []string {
+	if t.Schema == "" {
+		return []string{t.Name}
+	}
+	return []string{t.Schema, t.Name}
+}
+
 // Parse reads one statement.
 func Parse(sql string) Command { return parse(sqltext.NewCursor(sql)) }
 

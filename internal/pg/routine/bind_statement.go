@@ -3,6 +3,7 @@ package routine
 import (
 	"strings"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/sqltext"
 )
 
@@ -25,7 +26,7 @@ func (b *binding) bindFragment(f *Fragment) *Statement {
 	if statement.typeUnknown {
 		statement.Err = nil
 	}
-	b.noteSearchPath(statement)
+	b.noteSearchPath(f)
 	return statement
 }
 
@@ -48,27 +49,18 @@ func (b *binding) bindStatement(statement *Statement, c *sqltext.Cursor, visible
 }
 
 // noteSearchPath follows a statement that changes how the later ones resolve their names.
-func (b *binding) noteSearchPath(statement *Statement) {
-	c := sqltext.NewCursor(statement.Text)
-	if c.Take("set") {
-		c.TakeAny("local", "session")
-		if c.Take("schema") || c.Take("search_path") && c.TakeAny("to", "=") {
-			var schemas []string
-			for _, schema := range c.List() {
-				schemas = append(schemas, quote(schema.Name()))
-			}
-			if b.searchPath = strings.Join(schemas, ", "); c.PeekAt(-1).Is("default") {
-				b.searchPath = ""
-			}
-		}
-		return
+func (b *binding) noteSearchPath(f *Fragment) {
+	text := f.Text
+	if f.Expression {
+		text = "SELECT " + text
 	}
-	if !c.Find("set_config", "(") || c.Next().Value() != "search_path" || !c.Take(",") {
-		return
-	}
-	if value := c.Next(); value.Kind == sqltext.String && c.At(",") {
-		b.searchPath = value.Value() + " " // An empty one must not mean the session's.
-	} else {
-		b.addGap(statement, "it computes its search path", b.tablesNamedIn(b.definition.Source))
+	switch set := command.Parse(text); {
+	case set.Verb == command.SetPath:
+		b.searchPath = set.Label + " " // An empty one must not mean the session's.
+	case set.Verb == command.ResetPath && !set.Computed:
+		b.searchPath = ""
+	// A routine that is told which setting to set is taken to set those of its application.
+	case set.Verb == command.ResetPath && strings.Contains(strings.ToLower(text), "search_path"):
+		b.addGap(b.byFragment[f], "it computes its search path", b.tablesNamedIn(b.definition.Source))
 	}
 }

@@ -2,7 +2,9 @@ package routine
 
 import (
 	"slices"
+	"strings"
 
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 	"headwater/lineage"
@@ -15,10 +17,10 @@ func (b *binding) bindUtility(statement *Statement, c *sqltext.Cursor, visible *
 	switch {
 	case c.Take("create"):
 		b.bindCreation(statement, c, visible)
-	case c.Take("truncate"):
-		b.bindTruncation(statement, c)
-	case c.Take("copy"):
-		b.bindCopy(statement, c)
+	case c.At("truncate"):
+		b.bindTruncation(statement, command.Parse(c.Text()))
+	case c.At("copy"):
+		b.bindCopy(statement, command.Parse(c.Text()))
 	case c.Take("alter", "table"):
 		b.bindAlteration(statement, c)
 	case c.Take("refresh", "materialized", "view"):
@@ -70,38 +72,29 @@ func (b *binding) useTable(statement *Statement, c *sqltext.Cursor, how lineage.
 	return oid
 }
 
-func (b *binding) bindTruncation(statement *Statement, c *sqltext.Cursor) {
-	c.Take("table")
-	for _, item := range c.Until("restart", "continue", "cascade", "restrict").List() {
-		item.Take("only")
-		ahead := *item
-		if table := b.standInNamed(ahead.Names(".")); table != nil {
+func (b *binding) bindTruncation(statement *Statement, truncation command.Command) {
+	for _, named := range truncation.Tables {
+		if table := b.standInNamed(named.Parts()); table != nil {
 			statement.effect.standIn, statement.effect.empties = table.variable, true
-		} else if oid := b.useTable(statement, item, lineage.Write); oid != 0 {
+		} else if oid := b.useTable(statement, sqltext.NewCursor(quote(named.Parts()...)), lineage.Write); oid != 0 {
 			statement.effect.truncates = append(statement.effect.truncates, oid)
 		}
 	}
 }
 
-func (b *binding) bindCopy(statement *Statement, c *sqltext.Cursor) {
-	moved := &pgtree.Statement{Command: pgtree.Copy}
-	source, ofQuery := c.Group()
-	var name []string
-	if !ofQuery {
-		name = c.Names(".")
-		if list, ok := c.Group(); ok {
-			moved.Columns = list.Names(",")
-		}
+func (b *binding) bindCopy(statement *Statement, transfer command.Command) {
+	moved := &pgtree.Statement{
+		Command: pgtree.Copy, Columns: transfer.Columns, From: transfer.From, Program: transfer.Program, File: transfer.File,
 	}
-	moved.From = c.Next().Is("from")
-	if moved.Program = c.Take("program"); !moved.Program && c.Peek().Kind == sqltext.String {
-		moved.File = c.Next().Value()
+	var name []string
+	if transfer.Verb == command.Copy {
+		name = transfer.Tables[0].Parts()
 	}
 	table := b.standInNamed(name)
 	switch {
 	case table != nil && moved.From: // Rows from a file come from no column.
-	case ofQuery || table != nil:
-		sql := source.Text()
+	case transfer.Verb == command.CopyQuery || table != nil:
+		sql := strings.TrimSpace(transfer.Query)
 		if table != nil {
 			sql = "TABLE " + quote(name...)
 		}

@@ -119,8 +119,8 @@ func (w wording) sentence() string {
 	case answer.Covered:
 		return coverage(w.Coverage)
 	case answer.NotSeen:
-		return "Not seen: plain SELECTs, such as those of dashboards and applications; DELETEs; uncaptured roles; " +
-			"and uses within one table."
+		return "Not seen: no source says whose queries it watches, so plain SELECTs, " +
+			"such as those of dashboards and applications, may be missing."
 	}
 	return w.whyEmpty()
 }

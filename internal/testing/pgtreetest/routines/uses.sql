@@ -130,6 +130,12 @@ CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql SET search_path = closed, publ
 END $$;
 -- fails:2:42501 gap:u t.b
 
+-- # a search path that it sets by a call, and resets
+CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
+  PERFORM set_config('Search_Path', 'other', true); PERFORM z FROM t; RESET search_path; RETURN (SELECT b FROM t);
+END $$;
+-- t.b t.z
+
 -- # a search path that it sets
 CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
   PERFORM b FROM t; SET LOCAL search_path TO other; RETURN (SELECT z FROM t);
