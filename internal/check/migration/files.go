@@ -205,8 +205,8 @@ func readFile(path string, stdin io.Reader) ([]Script, error) {
 		step := Step{File: path, Line: 1, NotSQL: "a " + filepath.Ext(path) + " file"}
 		return []Script{{Steps: []Step{step}}}, nil
 	}
-	input := stdin
-	if path == "-" {
+	input, piped := stdin, path == "-"
+	if piped {
 		path = "stdin"
 	} else {
 		file, err := os.Open(path)
@@ -219,6 +219,10 @@ func readFile(path string, stdin io.Reader) ([]Script, error) {
 	text, err := sqltext.ReadScript(input)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// A shell hides the failure of a pipe's first command, and an empty change would pass.
+	if piped && strings.TrimSpace(text) == "" {
+		return nil, errors.New("standard input is empty: did the command that writes the change fail?")
 	}
 	return Parse(path, text), nil
 }

@@ -107,3 +107,10 @@ func TestFolderWithNoMigrationIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnEmptyPipeIsNoChangeThatPasses(t *testing.T) {
+	_, _, err := migration.Read([]string{"-"}, strings.NewReader("\n"))
+	if err == nil || !strings.Contains(err.Error(), "standard input is empty") {
+		t.Errorf("got %v", err)
+	}
+}
