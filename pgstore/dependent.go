@@ -35,16 +35,13 @@ type storedUse struct {
 // gatherDependents merges what the records say of each dependent.
 func gatherDependents(records []lineage.Record) map[key]*statedDependent {
 	all := map[key]*statedDependent{}
-	for i := range records {
-		for j := range records[i].Statements {
-			s := &records[i].Statements[j]
-			for k := range s.Dependents {
-				d := stateDependent(s, &s.Dependents[k])
-				if known := all[d.key]; known != nil {
-					d = mergeDependents(known, d)
-				}
-				all[d.key] = d
+	for s := range statementsOf(records) {
+		for k := range s.Dependents {
+			d := stateDependent(s, &s.Dependents[k])
+			if known := all[d.key]; known != nil {
+				d = mergeDependents(known, d)
 			}
+			all[d.key] = d
 		}
 	}
 	return all

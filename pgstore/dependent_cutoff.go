@@ -38,18 +38,15 @@ const applyCutoffSQL = `
 	UPDATE lineage._dependent d SET ended = true FROM lineage._dependent_cutoff c WHERE c.key = $1 AND ` + cutsOffSQL
 
 func queueSnapshotCutoffs(batch *pgx.Batch, records []lineage.Record) {
-	for i := range records {
-		for j := range records[i].Statements {
-			s := &records[i].Statements[j]
-			if s.Snapshot == nil {
-				continue
-			}
-			tenant, namespace := tenantOf(s), cmp.Or(s.Snapshot.Namespace, lineage.Default)
-			for _, kind := range s.Snapshot.Dependents {
-				k := keyOf("snapshot", tenant, namespace, s.Snapshot.Database, string(kind), s.Snapshot.Server)
-				batch.Queue(storeCutoffSQL, k, tenant, namespace, s.Snapshot.Database, string(kind), s.Snapshot.Server, nil, s.Time)
-				batch.Queue(applySnapshotCutoffSQL, k)
-			}
+	for s := range statementsOf(records) {
+		if s.Snapshot == nil {
+			continue
+		}
+		tenant, namespace := tenantOf(s), cmp.Or(s.Snapshot.Namespace, lineage.Default)
+		for _, kind := range s.Snapshot.Dependents {
+			k := keyOf("snapshot", tenant, namespace, s.Snapshot.Database, string(kind), s.Snapshot.Server)
+			batch.Queue(storeCutoffSQL, k, tenant, namespace, s.Snapshot.Database, string(kind), s.Snapshot.Server, nil, s.Time)
+			batch.Queue(applySnapshotCutoffSQL, k)
 		}
 	}
 }

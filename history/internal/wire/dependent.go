@@ -127,9 +127,6 @@ func (e *Encoder) Labels(name string, values []string) {
 	list(e, name, values, func(value *string) { e.Quote(lineage.CleanText(*value, lineage.MaxNameBytes)) })
 }
 
-// Flag writes a member that is true, and leaves out one that is false.
-func (e *Encoder) Flag(name string, set bool) { e.flag(name, set) }
-
 // Dependents writes the dependents member of an event in the given namespace.
 func (e *Encoder) Dependents(dependents []lineage.Dependent, namespace string) {
 	list(e, "dependents", dependents, func(d *lineage.Dependent) {
@@ -139,7 +136,7 @@ func (e *Encoder) Dependents(dependents []lineage.Dependent, namespace string) {
 		e.Optional("database", d.Database)
 		e.Optional("schema", d.Schema)
 		e.Optional("server", d.Server)
-		e.flag("ended", d.Ended)
+		e.Flag("ended", d.Ended)
 		e.Label("user", d.User)
 		e.Label("application", d.Application)
 		e.Optional("text", lineage.CleanText(d.Text, lineage.MaxQueryTextBytes))
@@ -171,6 +168,6 @@ func (e *Encoder) use(use *lineage.Use, namespace string) {
 		e.Key("how").Quote(string(column.How))
 		e.Close('}')
 	})
-	e.flag("own", use.Own)
+	e.Flag("own", use.Own)
 	e.Close('}')
 }

@@ -25,8 +25,8 @@ func (e *Encoder) Plan(p *plan.Plan, namespace string) {
 		e.Key("input").node(p.Input)
 	}
 	list(e, "writes", p.Writes, e.write)
-	e.flag("views_bind_ids", p.ViewsBindIDs)
-	e.flag("follow_rebuilds", p.FollowRebuilds)
+	e.Flag("views_bind_ids", p.ViewsBindIDs)
+	e.Flag("follow_rebuilds", p.FollowRebuilds)
 	e.Close('}')
 }
 
@@ -42,7 +42,7 @@ func (e *Encoder) write(w *plan.Write) {
 	if w.When != nil {
 		e.Key("when").expr(w.When)
 	}
-	e.flag("overwrite", w.Overwrite)
+	e.Flag("overwrite", w.Overwrite)
 	e.Close('}')
 }
 
@@ -88,7 +88,7 @@ func (e *Encoder) expr(x *plan.Expr) {
 	e.Open('{')
 	switch x.Kind {
 	case plan.LiteralExpr:
-		e.flag("literal", true)
+		e.Flag("literal", true)
 	case plan.SymbolExpr:
 		e.Key("symbol").Int(int64(x.Symbol))
 	case plan.ExistsExpr:

@@ -59,7 +59,8 @@ func (e *Encoder) Optional(name, value string) {
 	}
 }
 
-func (e *Encoder) flag(name string, set bool) {
+// Flag writes a member that is true, and leaves out one that is false.
+func (e *Encoder) Flag(name string, set bool) {
 	if set {
 		e.Key(name)
 		e.Data = append(e.Data, "true"...)
@@ -100,15 +101,15 @@ func (e *Encoder) relation(r *lineage.Relation, namespace string) {
 	e.Optional("kind", string(r.Kind))
 	e.Optional("catalog_type", r.CatalogType)
 	e.Optional("engine", r.Engine)
-	e.flag("temporary", r.Temporary)
-	e.flag("transient", r.Transient)
+	e.Flag("temporary", r.Temporary)
+	e.Flag("transient", r.Transient)
 	if r.Columns != nil {
 		e.Key("columns").Open('[')
 		for _, column := range r.Columns {
 			e.Open('{')
 			e.Key("name").Quote(column.Name)
 			e.Optional("id", string(column.ID))
-			e.flag("masked", column.Masked)
+			e.Flag("masked", column.Masked)
 			e.Close('}')
 		}
 		e.Close(']')

@@ -127,7 +127,7 @@ func (e *Encoder) Snapshot(snapshot *lineage.Snapshot) {
 	e.Key("catalog_snapshot").Open('{')
 	e.Key("database").Quote(snapshot.Database)
 	e.Optional("server", snapshot.Server)
-	e.flag("objects", snapshot.Objects)
+	e.Flag("objects", snapshot.Objects)
 	list(e, "dependents", snapshot.Dependents, func(kind *lineage.DependentKind) { e.Quote(string(*kind)) })
 	e.Close('}')
 }
