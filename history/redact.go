@@ -1,6 +1,8 @@
 package history
 
 import (
+	"strings"
+
 	"headwater/history/internal/foreign"
 	"headwater/history/internal/foreignsql"
 	"headwater/history/openlineage"
@@ -20,3 +22,17 @@ func CleanNamespace(namespace string) string { return foreign.WithoutCredentials
 
 // CleanRunPiece returns the payload of a lineage.RunPiece without literals and credentials.
 func CleanRunPiece(payload []byte) []byte { return openlineage.CleanPiece(payload) }
+
+// CleanQueryID returns a query ID without the credentials that an OpenLineage declaration's may hold.
+func CleanQueryID(id string) string { return openlineage.CleanQueryID(id) }
+
+// CleanGapReason does the same for the reason of a gap that OpenLineage gave.
+func CleanGapReason(reason string) string { return openlineage.CleanReason(reason) }
+
+// CleanStageName returns the name of a stage without the login, if it is a URL.
+func CleanStageName(name string) string {
+	if !strings.Contains(name, "://") {
+		return name
+	}
+	return foreign.WithoutLogin(name)
+}

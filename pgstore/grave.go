@@ -7,11 +7,9 @@ import (
 )
 
 // graves has the purged objects whose tombstones have been collected, each with a mark
-// above all that was ever said of it. What is stamped below that is a replay.
+// above all that was ever said of it. What is stamped below that is a replay. A grave
+// keeps only the time and the sequence of its mark.
 type graves map[key]stamp
-
-// A grave keeps only the time and the sequence of a stamp.
-const graveStampBytes = 16
 
 // A live event is newer than every grave, so only a replay reads any.
 const selectGravesSQL = `SELECT entries FROM lineage._grave WHERE newest >= $1 AND bucket = ANY ($2)`
@@ -24,10 +22,10 @@ func (g graves) queueLoad(batch *pgx.Batch, observations []*observation) {
 	for _, seen := range observations {
 		oldest, wanted[seen.address], buckets[int16(seen.address[0])] = min(oldest, seen.at), true, true
 	}
-	batch.Queue(selectGravesSQL, []byte(oldest[:graveStampBytes]), sortedSet(buckets)).Query(func(rows pgx.Rows) error {
+	batch.Queue(selectGravesSQL, []byte(oldest[:orderBytes]), sortedSet(buckets)).Query(func(rows pgx.Rows) error {
 		var entries []byte
 		_, err := pgx.ForEachRow(rows, []any{&entries}, func() error {
-			for entry := range slices.Chunk(entries, len(key{})+graveStampBytes) {
+			for entry := range slices.Chunk(entries, len(key{})+orderBytes) {
 				if address := key(entry); wanted[address] {
 					g[address] = max(g[address], stamp(entry[len(address):])+endOfTime)
 				}

@@ -21,6 +21,8 @@ const (
 )
 
 const (
+	// orderBytes is the length of a stamp's time and sequence.
+	orderBytes     = 16
 	stampHashBytes = 8
 	// signBit makes negative numbers sort first.
 	signBit = 1 << 63
@@ -28,7 +30,7 @@ const (
 
 // markBefore is above the stamps of strictly older events, and below all others.
 func markBefore(o lineage.Order) stamp {
-	b := make([]byte, 0, 16+len(o.QueryID))
+	b := make([]byte, 0, orderBytes+len(o.QueryID))
 	b = binary.BigEndian.AppendUint64(b, uint64(o.Time.UnixMicro())^signBit)
 	b = binary.BigEndian.AppendUint64(b, uint64(o.Sequence)^signBit)
 	return stamp(append(b, o.QueryID...))

@@ -7,7 +7,6 @@ package pgstore
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,7 +21,8 @@ func cleanOldStore(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	for _, step := range []func(context.Context, pgx.Tx, time.Time) error{
-		cleanProcesses, cleanRunPieces, cleanHeartbeats, moveToCleanNamespaces, mendObjects,
+		cleanProcesses, cleanWithdrawals, cleanRunPieces, cleanHeartbeats, moveToCleanNamespaces, moveToCleanStages,
+		mendObjects,
 	} {
 		if err := step(ctx, tx, now); err != nil {
 			return fmt.Errorf("migrate: clean what is stored: %w", err)
@@ -65,18 +65,19 @@ func updateEach[T any](ctx context.Context, tx pgx.Tx, query string, queue func(
 	})
 }
 
-// An OpenLineage job's name, and a declaration's query ID, hold the job's namespace.
+// An OpenLineage job's name, a declaration's query ID and a gap's reason may hold a job's namespace.
 const selectForeignProcessesSQL = `
-	SELECT run, target, shape, origin, process ->> 'query_text', process ->> 'application', process ->> 'query_id'
-	FROM (SELECT NULL::uuid AS run, target, shape, origin, process FROM lineage._job
+	SELECT run, target, shape, process ->> 'query_text', process ->> 'application', process ->> 'query_id',
+	       stamp, gap_reasons
+	FROM (SELECT NULL::uuid AS run, target, shape, process, stamp, gap_reasons FROM lineage._job
 	      WHERE origin IN ('openlineage', 'databend')
 	      UNION ALL
-	      SELECT run, target, shape, 'openlineage', process FROM lineage._run_job) j`
+	      SELECT run, target, shape, process, stamp, NULL FROM lineage._run_job) j`
 
 const (
 	cleanJobSQL = `
 		UPDATE lineage._job
-		SET process = process || $3,
+		SET process = process || $3, stamp = $4, gap_reasons = $5,
 		    scope = CASE origin WHEN 'openlineage' THEN concat_ws(' ', origin, $3::jsonb ->> 'application')
 		      ELSE scope END
 		WHERE (target, shape) = ($1, $2)`
@@ -87,23 +88,24 @@ func cleanProcesses(ctx context.Context, tx pgx.Tx, _ time.Time) error {
 	type foreignProcess struct {
 		Run               *key
 		Target, Shape     key
-		Origin            string
 		Text, Application *string
 		QueryID           string
+		Stamp             []byte
+		Reasons           []string
 	}
 	return updateEach(ctx, tx, selectForeignProcessesSQL, func(batch *pgx.Batch, p foreignProcess) {
-		clean := map[string]string{}
+		clean := map[string]string{"query_id": history.CleanQueryID(p.QueryID)}
 		if p.Text != nil {
 			clean["query_text"] = history.RedactSQL(*p.Text)
 		}
 		if p.Application != nil {
 			clean["application"] = history.CleanNamespace(*p.Application)
 		}
-		if sort, label, isDeclaration := strings.Cut(p.QueryID, ":"); isDeclaration && p.Origin == "openlineage" {
-			clean["query_id"] = sort + ":" + history.CleanNamespace(label)
+		for i, reason := range p.Reasons {
+			p.Reasons[i] = history.CleanGapReason(reason)
 		}
 		if p.Run == nil {
-			batch.Queue(cleanJobSQL, p.Target, p.Shape, clean)
+			batch.Queue(cleanJobSQL, p.Target, p.Shape, clean, []byte(stamp(p.Stamp).withoutCredentials()), p.Reasons)
 		} else {
 			batch.Queue(cleanRunJobSQL, p.Target, p.Shape, clean, *p.Run)
 		}

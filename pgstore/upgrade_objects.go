@@ -68,6 +68,46 @@ func (m namespaceMove) run(ctx context.Context, tx pgx.Tx, now time.Time) error 
 		return err
 	}
 
+	var batch pgx.Batch
+	for _, name := range sourceNames {
+		m.queueAddress(&batch, nameKeyOf(m.tenant, m.from, name), nameKeyOf(m.tenant, m.to, name))
+	}
+	batch.Queue(moveSourceNamespaceSQL, m.tenant, m.from, m.to)
+	if err := send(ctx, tx, &batch); err != nil {
+		return err
+	}
+	return m.moveObjects(ctx, tx, old, now)
+}
+
+// moveToCleanStages renames the stages whose URLs hold a login, as those of Substrait's files could.
+func moveToCleanStages(ctx context.Context, tx pgx.Tx, now time.Time) error {
+	stages := objectSet{}
+	err := stages.load(ctx, tx,
+		`SELECT `+objectFields+` FROM lineage._object o WHERE domain = 'STAGE' AND name LIKE '%://%@%'`)
+	if err != nil {
+		return err
+	}
+	for _, address := range sortedKeys(stages) {
+		o := stages[address]
+		was := o.qualified()
+		if o.name.name = history.CleanStageName(o.name.name); o.qualified() == was {
+			continue
+		}
+		var batch pgx.Batch
+		batch.Queue(`UPDATE lineage._edge SET source_name = $2 WHERE source = $1`, address, o.qualified())
+		batch.Queue(`UPDATE lineage._job SET target_name = $2 WHERE target = $1`, address, o.qualified())
+		if err := send(ctx, tx, &batch); err != nil {
+			return err
+		}
+		if err := (namespaceMove{to: o.namespace}).moveObjects(ctx, tx, objectSet{address: o}, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// moveObjects stores some objects anew, at the addresses that their names have in m.to.
+func (m namespaceMove) moveObjects(ctx context.Context, tx pgx.Tx, old objectSet, now time.Time) error {
 	var (
 		batch pgx.Batch
 		said  changes
@@ -77,11 +117,7 @@ func (m namespaceMove) run(ctx context.Context, tx pgx.Tx, now time.Time) error 
 		said.observations = append(said.observations, moved...)
 		m.queueAddress(&batch, address, moved[0].address)
 	}
-	for _, name := range sourceNames {
-		m.queueAddress(&batch, nameKeyOf(m.tenant, m.from, name), nameKeyOf(m.tenant, m.to, name))
-	}
-	batch.Queue(moveSourceNamespaceSQL, m.tenant, m.from, m.to)
-	batch.Queue(`DELETE FROM lineage._object WHERE (tenant, namespace) = ($1, $2)`, m.tenant, m.from)
+	batch.Queue(`DELETE FROM lineage._object WHERE key = ANY ($1)`, sortedKeys(old))
 	if err := send(ctx, tx, &batch); err != nil {
 		return err
 	}
@@ -141,7 +177,7 @@ func (objects objectSet) store(ctx context.Context, tx pgx.Tx, now time.Time) er
 
 // Each object, and whether OpenLineage alone has edges at its name.
 const selectObjectsToMendSQL = `
-	SELECT o.key, o.state, o.purged_before,
+	SELECT o.key, o.state, o.purged_before, o.retired_before,
 	       o.id IS NULL AND coalesce((
 	         SELECT bool_and(origin = 'openlineage')
 	         FROM (SELECT origin FROM lineage._job WHERE target = o.key
@@ -150,23 +186,23 @@ const selectObjectsToMendSQL = `
 	                 false)
 	FROM lineage._object o`
 
-// mendObjects notes whose columns OpenLineage has reported, and puts back the clocks
-// that are far ahead, so that they outrank no later event.
+// mendObjects notes whose columns OpenLineage has reported, takes credentials out of
+// stamps, and puts back the clocks that are far ahead, so that they outrank no later event.
 func mendObjects(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	type row struct {
-		Key           key
-		State, Purged []byte
-		Reported      bool
+		Key                    key
+		State, Purged, Retired []byte
+		Reported               bool
 	}
 	future := markAt(now.Add(lineage.MaxClockSkew))
 	return forEachPage(ctx, tx, selectObjectsToMendSQL, func(page []row) error {
 		reported := map[key]bool{}
 		for _, r := range page {
-			var o object
+			o := object{purgedBefore: stamp(r.Purged), retiredBefore: stamp(r.Retired)}
 			if _, err := o.decodeState(r.State); err != nil {
 				return err
 			}
-			if r.Reported || max(o.seenAt, stamp(r.Purged)) > future {
+			if r.Reported || max(o.seenAt, o.purgedBefore) > future || o.cleanStamps() {
 				reported[r.Key] = r.Reported
 			}
 		}
@@ -175,6 +211,7 @@ func mendObjects(ctx context.Context, tx pgx.Tx, now time.Time) error {
 			return err
 		}
 		for address, o := range objects {
+			o.cleanStamps()
 			o.putClocksBack(future)
 			if reported[address] {
 				o.firm = &columnSet{}
@@ -197,11 +234,7 @@ func (o *object) putClocksBack(future stamp) {
 	if o.purgedBefore > future {
 		o.purgedBefore = ""
 	}
-	clocks := []*stamp{&o.name.at, &o.livedAt, &o.statedAt}
-	for i := range o.mentioned {
-		clocks = append(clocks, &o.mentioned[i].at)
-	}
-	for _, clock := range clocks {
+	for _, clock := range o.clocks() {
 		if *clock > future {
 			*clock = oldest
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // schema7Store returns a store as the last release with schema version 7 left it.
-func schema7Store(t *testing.T) *Store {
+func schema7Store(t *testing.T, folder string) *Store {
 	t.Helper()
 	store := openAt(t, testenv.Database(t))
 	conn, err := store.pool.Acquire(t.Context())
@@ -32,7 +32,7 @@ func schema7Store(t *testing.T) *Store {
 		exec(script.SQL)
 	}
 	exec(`INSERT INTO lineage._migration (version_id, is_applied) SELECT generate_series(0, 7), true`)
-	dump, err := os.ReadFile("testdata/schema7/rows.sql")
+	dump, err := os.ReadFile(folder + "/rows.sql")
 	check(t, err)
 	for table := range strings.SplitSeq(strings.TrimSuffix(string(dump), "\\.\n"), "\\.\n") {
 		command, rows, _ := strings.Cut(table, "\n")
@@ -43,16 +43,17 @@ func schema7Store(t *testing.T) *Store {
 }
 
 // replaySchema7 writes the old events one at a time, and returns how many were refused.
-func replaySchema7(t *testing.T, store *Store) (refused int) {
+func replaySchema7(t *testing.T, store *Store, folder string) (refused int) {
 	t.Helper()
-	log, err := os.ReadFile("testdata/schema7/events.jsonl")
+	log, err := os.ReadFile(folder + "/events.jsonl")
 	check(t, err)
 	converter := history.NewConverter(history.Options{}, extractor.Extract, history.DefaultCacheBytes)
 	for line := range bytes.Lines(log) {
 		converted, err := converter.Convert(line)
-		check(t, err)
-		record := lineage.Record{Statements: converted.Statements, RunPiece: converted.RunPiece, Heartbeat: converted.Heartbeat}
-		err = store.Write(t.Context(), lineage.Batch{Records: []lineage.Record{record}, AssembleRun: history.AssembleRun})
+		if err == nil {
+			record := lineage.Record{Statements: converted.Statements, RunPiece: converted.RunPiece, Heartbeat: converted.Heartbeat}
+			err = store.Write(t.Context(), lineage.Batch{Records: []lineage.Record{record}, AssembleRun: history.AssembleRun})
+		}
 		if _, isRefusal := errors.AsType[*lineage.RejectError](err); isRefusal {
 			refused++
 		} else {
@@ -87,18 +88,21 @@ const (
 		SELECT (SELECT count(*) FROM lineage._object), (SELECT count(*) FROM lineage._job WHERE namespace <> 'clock'),
 		       (SELECT count(*) FROM lineage._edge WHERE source_namespace <> 'clock'), (SELECT count(*) FROM lineage._run_piece),
 		       (SELECT count(*) FROM lineage._run_job), (SELECT count(*) FROM lineage._heartbeat)`
-	// The tables that hold the password, as text or as bytes.
+	// The columns that hold the password, as text or as bytes.
 	leaksSQL = `
-		SELECT relname FROM pg_class
-		WHERE relnamespace = 'lineage'::regnamespace AND relkind = 'r'
-		  AND query_to_xml(format('SELECT t::text FROM %s t', oid::regclass), false, false, '')::text ~ 'hunter2|68756e74657232'`
+		SELECT relname || '.' || attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
+		WHERE CASE WHEN relnamespace = 'lineage'::regnamespace AND relkind = 'r' AND NOT attisdropped
+		           THEN query_to_xml(format('SELECT %I::text FROM %s', attname, c.oid::regclass), false, false, '')::text
+		                ~ 'hunter2|68756e74657232' END
+		ORDER BY 1`
 	originsSQL = `SELECT DISTINCT target, process ->> 'origin' FROM lineage.edges WHERE target ~ 'shop.*(board|planned|report)$' ORDER BY 1, 2`
 	clockSQL   = `SELECT source, target_column FROM lineage.column_edges WHERE target_namespace = 'clock' ORDER BY 1`
 )
 
 func TestAStoreOfSchema7OpensWhole(t *testing.T) {
 	t.Parallel()
-	store := schema7Store(t)
+	const folder = "testdata/schema7"
+	store := schema7Store(t, folder)
 	_, err := store.pool.Exec(t.Context(), usersViewSQL)
 	check(t, err)
 	const mineSQL = `SELECT DISTINCT line COLLATE "C" FROM public.mine ORDER BY 1`
@@ -123,7 +127,7 @@ func TestAStoreOfSchema7OpensWhole(t *testing.T) {
 	expectRows(t, store, "", clockSQL, "db.ahead x")
 
 	counts := mustRows(t, store, "", countRowsSQL)
-	if refused := replaySchema7(t, store); refused != 2 {
+	if refused := replaySchema7(t, store, folder); refused != 2 {
 		t.Errorf("%d events were refused, want the two of 2099", refused)
 	}
 	expectRows(t, store, "", countRowsSQL, counts...)
@@ -137,4 +141,34 @@ func TestAStoreOfSchema7OpensWhole(t *testing.T) {
 	check(t, store.Write(t.Context(), batchOf(new(story).tell("",
 		october2026+"overwrite clock/db.t#2(x#1) <- clock/db.renamed#1(x#1) x>x ; put clock/db.renamed#1(x#1)")...)))
 	expectRows(t, store, "", clockSQL, "db.renamed x")
+}
+
+func TestAnUpgradeLeavesAPasswordOnlyInADeadLettersPayload(t *testing.T) {
+	t.Parallel()
+	const folder = "testdata/schema7/secrets"
+	store := schema7Store(t, folder)
+	before := mustRows(t, store, "", leaksSQL)
+	for _, column := range []string{
+		"_edge.source_name", "_job.gap_reasons", "_job.stamp", "_object.dropped_as_of", "_object.purged_before",
+		"_object.retired_before", "_object.state", "_run_piece.payload", "_withdrawal.withdrawn_before",
+	} {
+		if !slices.Contains(before, column) {
+			t.Fatalf("the old store has no password in %s, only in %v", column, before)
+		}
+	}
+	const graphSQL = `
+		SELECT regexp_replace(line, '[a-z:/]*hunter2@', '', 'g') COLLATE "C" FROM (
+		  SELECT concat_ws(' ', replace(source, '://', ' '), target) FROM lineage.edges WHERE target <> 'shop.j'
+		  UNION ALL SELECT concat_ws(' ', target, replace(reason, '://', ' ')) FROM lineage.gaps
+		  UNION ALL SELECT object FROM lineage.objects WHERE status = 'DROPPED') lines(line) ORDER BY 1`
+	graph := mustRows(t, store, "", graphSQL)
+
+	check(t, store.Migrate(t.Context()))
+	expectRows(t, store, "", leaksSQL, "_dead_letter.payload")
+	expectRows(t, store, "", graphSQL, graph...)
+
+	if refused := replaySchema7(t, store, folder); refused != 1 {
+		t.Errorf("%d events were refused, want the one dead letter", refused)
+	}
+	expectRows(t, store, "", leaksSQL, "_dead_letter.payload")
 }

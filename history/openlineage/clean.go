@@ -60,6 +60,12 @@ func CleanPiece(payload []byte) []byte {
 	for i := range r.Datasets {
 		d := &r.Datasets[i]
 		clean(&d.Namespace)
+		declared := valueOf(d.Declared)
+		for j := range declared {
+			if declared[j].Dataset == noDataset {
+				clean(&declared[j].From) // the label of a job
+			}
+		}
 		if d.Lifecycle != nil {
 			clean(&d.Lifecycle.Previous.Namespace)
 		}
@@ -76,4 +82,21 @@ func CleanPiece(payload []byte) []byte {
 		return payload
 	}
 	return cleaned
+}
+
+// CleanQueryID removes credentials from the query ID that an earlier release gave a declaration.
+func CleanQueryID(id string) string {
+	if sort, label, _ := strings.Cut(id, ":"); label != "" && (sort == "job" || sort == "dataset") {
+		return sort + ":" + foreign.WithoutCredentials(label)
+	}
+	return id
+}
+
+// CleanReason removes credentials from the reason that an earlier release gave a gap.
+func CleanReason(reason string) string {
+	label, namesJob := strings.CutPrefix(reason, reasonFromJob)
+	if !namesJob {
+		return reason
+	}
+	return reasonFromJob + foreign.WithoutCredentials(strings.TrimSuffix(label, reasonFromJobEnd)) + reasonFromJobEnd
 }

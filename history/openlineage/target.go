@@ -8,6 +8,12 @@ import (
 	"headwater/lineage"
 )
 
+// These stand on either side of a job's label in the reason for a gap.
+const (
+	reasonFromJob    = "comes from the job "
+	reasonFromJobEnd = ", whose own sources are not stated"
+)
+
 // links returns the sources that a facet gives for d, and whether one does.
 // An empty column lineage facet says nothing; an empty lineage facet does.
 func (d *datasetInfo) links() ([]link, bool) {
@@ -71,7 +77,7 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 	for _, l := range links {
 		switch {
 		case l.Dataset == noDataset && l.From != "":
-			addGap(l.To, "comes from the job "+l.From+", whose own sources are not stated")
+			addGap(l.To, reasonFromJob+l.From+reasonFromJobEnd)
 		case l.Dataset == noDataset || b.relations[l.Dataset].Skipped():
 		default:
 			bySource[l.Dataset] = append(bySource[l.Dataset], l)
