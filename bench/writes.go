@@ -43,7 +43,10 @@ func benchWrites(r *rig) {
 	commits := make([][]load, (len(statements)-1)/pipeline.DefaultBatchSize+1)
 	for _, table := range []string{"lineage._object", "lineage._job", "lineage._edge"} {
 		size := written.number(`SELECT count(*) FROM `+table)/len(commits) + 1
-		written.exec(`CREATE TEMPORARY TABLE frozen AS TABLE ` + table)
+		var columns string
+		check(written.conn.QueryRow(r.ctx, `SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) FROM pg_attribute
+			WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`, table).Scan(&columns))
+		written.exec(`CREATE TEMPORARY TABLE frozen AS SELECT ` + columns + ` FROM ` + table)
 		for i := range commits {
 			var rows bytes.Buffer
 			must(written.conn.PgConn().CopyTo(r.ctx, &rows, fmt.Sprintf(`COPY (TABLE frozen LIMIT %d OFFSET %d) TO STDOUT BINARY`, size, i*size)))
@@ -57,7 +60,7 @@ func benchWrites(r *rig) {
 	written.drop()
 
 	comparison{
-		measure: "Store writes, all new", beside: "plain COPY", unit: "events/s", atLeast: 0.7,
+		measure: "Store writes, all new", beside: "plain COPY", unit: "events/s", atLeast: 0.8,
 		ours: rate(func(d *database) { d.write(statements) }),
 		theirs: rate(func(d *database) {
 			for _, loads := range commits {

@@ -31,10 +31,10 @@ func FillsOf(r *Relation, work []WorkTable) []string {
 // next, even where the load creates its tables anew. Events hold these keys, so what
 // goes into one never changes.
 func (t *Target) Fill(work []WorkTable) string {
-	sources := make([][]byte, len(t.Sources))
+	text, sources := make([]byte, 0, 2048), make([][2]int, len(t.Sources))
 	for i := range t.Sources {
-		source := &t.Sources[i]
-		text := appendTexts(make([]byte, 0, 512), source.Relation.QualifiedName())
+		source, start := &t.Sources[i], len(text)
+		text = appendTexts(text, source.Relation.QualifiedName())
 		for _, pair := range source.Columns {
 			text = appendTexts(text, pair.Source, pair.Target, string(pair.Flow))
 		}
@@ -44,10 +44,15 @@ func (t *Target) Fill(work []WorkTable) string {
 		if !source.Relation.SameObject(&t.Relation) {
 			text = appendTexts(text, FillsOf(&source.Relation, work)...)
 		}
-		sources[i] = appendTexts(text)
+		text = appendTexts(text)
+		sources[i] = [2]int{start, len(text)}
 	}
-	slices.SortFunc(sources, bytes.Compare)
-	sum := sha256.Sum256(bytes.Join(sources, nil))
+	slices.SortFunc(sources, func(a, b [2]int) int { return bytes.Compare(text[a[0]:a[1]], text[b[0]:b[1]]) })
+	sorted := make([]byte, 0, 2048)
+	for _, span := range sources {
+		sorted = append(sorted, text[span[0]:span[1]]...)
+	}
+	sum := sha256.Sum256(sorted)
 	return hex.EncodeToString(sum[:8])
 }
 

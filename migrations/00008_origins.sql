@@ -18,6 +18,8 @@ ALTER TABLE lineage._job
   ADD COLUMN outdated_at timestamptz,                     -- set where a replay of its statement gives another shape
   -- The rest is for jobs that follow values. pgstore/bridge.go explains it.
   ADD COLUMN runs        bytea,                           -- when it ran; null once it can give no more bridges
+  -- For the index. One that named runs itself would be rewritten at every repeat.
+  ADD COLUMN has_runs    boolean GENERATED ALWAYS AS (runs IS NOT NULL) STORED,
   ADD COLUMN fill        text,
   ADD COLUMN bridge      smallint;                        -- 1 for a bridge, 2 for a remnant
 
@@ -39,7 +41,7 @@ DROP INDEX lineage._edge_by_source, lineage._edge_by_heir;
 CREATE INDEX _edge_by_source ON lineage._edge (source, dormant);
 CREATE INDEX _edge_by_heir ON lineage._edge (heir, dormant) WHERE heir IS NOT NULL;
 
-CREATE INDEX _job_following ON lineage._job (target) WHERE runs IS NOT NULL;
+CREATE INDEX _job_following ON lineage._job (target) WHERE has_runs;
 CREATE INDEX _edge_by_carrier ON lineage._edge (carrier) WHERE carrier IS NOT NULL;
 
 -- The newest time at which a source listed all the objects that a server has in a database.

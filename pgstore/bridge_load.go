@@ -13,13 +13,13 @@ import (
 const selectFollowingJobsSQL = `
 	SELECT target, shape, tenant, namespace, target_name, lineage._kind_name(kind), origin, scope, rank,
 	       coalesce(fill, ''), coalesce(bridge, 0), retired, stamp, runs, process
-	FROM lineage._job WHERE target = ANY ($1) AND runs IS NOT NULL ORDER BY target, shape`
+	FROM lineage._job WHERE target = ANY ($1) AND has_runs ORDER BY target, shape`
 
 const selectFollowingEdgesSQL = `
 	SELECT e.target, e.shape, ordinal, e.first_seen, source, heir, source_namespace, source_name,
 	       object_only, follows_rebuilds, fills, reused, carrier, carried_at, flows, indirect_flows,
 	       source_ids, source_columns, target_ids, target_columns, indirect_ids, indirect_columns
-	FROM (SELECT target, shape FROM lineage._job WHERE target = ANY ($1) AND runs IS NOT NULL OFFSET 0) j
+	FROM (SELECT target, shape FROM lineage._job WHERE target = ANY ($1) AND has_runs OFFSET 0) j
 	JOIN lineage._edge e ON (e.target, e.shape) = (j.target, j.shape)
 	ORDER BY e.target, e.shape, ordinal`
 

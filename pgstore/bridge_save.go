@@ -19,22 +19,45 @@ type stir struct {
 	reshaped map[key]bool
 	// arrived are new. No earlier edge has their IDs, but some may pass to their names.
 	arrived map[key]bool
+	// anyFollowing says that one of the batch's jobs follows values.
+	anyFollowing bool
 }
 
 func newStir() *stir {
 	return &stir{written: map[key]bool{}, refilled: map[key]bool{}, reshaped: map[key]bool{}, arrived: map[key]bool{}}
 }
 
-// addJob takes a job with what its row held, which is nil if it has none.
-func (s *stir) addJob(j *seenJob, was *storedJob) {
+func (s *stir) addJob(j *seenJob, objects objectSet) {
 	if j.runs == nil {
 		return
 	}
-	s.written[j.target] = true
-	isPlainRepeat := was != nil && was.runs != nil && was.whole && !was.retired && j.runs.first() > was.runs.last()
-	if !isPlainRepeat {
+	s.anyFollowing = true
+	if !j.isPlainRepeat {
 		s.refilled[j.target] = true
 	}
+	// A job gives no bridge from sources that have lost nothing. Nor does it hide one, if
+	// its edges held before or its target is new.
+	target := objects[j.target]
+	hidesNone := target.stored == nil || j.isPlainRepeat && target.stored.rebuiltBefore <= target.stored.retiredBefore
+	if !hidesNone || slices.ContainsFunc(j.edges, func(e edge) bool { return objects.mayHaveLost(&e, j.isPlainRepeat) }) {
+		s.written[j.target] = true
+	}
+}
+
+// mayHaveLost is false only if an edge's source is live, and has never been emptied,
+// lost a column, or shared its name with jobs that go by that.
+func (objects objectSet) mayHaveLost(e *edge, wasReadBefore bool) bool {
+	o := objects[e.source]
+	if o == nil || !o.live() || o.name.key != e.of.nameKey || len(o.formerColumns) > 0 {
+		return true
+	}
+	if alias := objects[o.name.key]; alias != nil && alias != o {
+		return true
+	}
+	if o.stored == nil && wasReadBefore || o.stored != nil && o.stored.rebuiltBefore != "" {
+		return true
+	}
+	return o.retiredBefore != "" || o.purgedBefore != "" || len(o.scopeMarks) > 0
 }
 
 func (s *stir) addObjects(w *objectWrites) {
@@ -76,7 +99,7 @@ const selectReadersSQL = `
 	         SELECT target, shape FROM lineage._edge WHERE heir = address AND NOT dormant
 	         UNION ALL
 	         SELECT target, shape FROM lineage._edge WHERE carrier = address) e
-	WHERE (SELECT j.runs IS NOT NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
+	WHERE (SELECT j.has_runs FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 // The targets of the edges that have passed to the names of some new objects, and the names that have jobs.
 const selectInheritingSQL = `
@@ -86,22 +109,22 @@ const selectInheritingSQL = `
 	         SELECT target, shape FROM lineage._edge WHERE heir = o.name_key AND NOT dormant AND source <> o.key
 	         UNION ALL
 	         SELECT target, shape FROM lineage._job WHERE target = o.name_key) e
-	WHERE o.key = ANY ($1) AND (SELECT j.runs IS NOT NULL FROM lineage._job j
+	WHERE o.key = ANY ($1) AND (SELECT j.has_runs FROM lineage._job j
 	                            WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 // Those of some targets that have bridges, or that read a table which has lost anything.
 // Most have neither, and need no more thought.
 const selectBridgeableSQL = `
 	SELECT address FROM unnest($1::uuid[]) address WHERE EXISTS (
-	  SELECT FROM lineage._job j WHERE j.target = address AND j.runs IS NOT NULL AND (j.bridge IS NOT NULL OR EXISTS (
+	  SELECT FROM lineage._job j WHERE j.target = address AND j.has_runs AND (j.bridge IS NOT NULL OR EXISTS (
 	    SELECT FROM lineage._edge e WHERE (e.target, e.shape) = (j.target, j.shape) AND (
 	      e.reused
 	      OR coalesce((SELECT NOT o.live OR o.altered OR o.rebuilt_before > o.retired_before
 	                          OR e.fills IS NOT NULL AND o.retired_before > j.stamp
 	                   FROM lineage._object o WHERE o.key = e.source), true)
 	      OR EXISTS (SELECT FROM lineage._job ghost
-	                 WHERE ghost.target = e.source AND ghost.runs IS NOT NULL AND ghost.retired)
-	      OR EXISTS (SELECT FROM lineage._job named WHERE named.target = e.heir AND named.runs IS NOT NULL))))
+	                 WHERE ghost.target = e.source AND ghost.has_runs AND ghost.retired)
+	      OR EXISTS (SELECT FROM lineage._job named WHERE named.target = e.heir AND named.has_runs))))
 	  OFFSET 0)`
 
 func selectKeys(ctx context.Context, tx pgx.Tx, sql string, addresses map[key]bool) (map[key]bool, error) {
@@ -235,7 +258,10 @@ func (w *bridgeWrites) replace(stored []*tracedJob, role bridgeRole, wanted []*s
 }
 
 func (w *bridgeWrites) flush(ctx context.Context, tx pgx.Tx) error {
-	if err := w.jobs.flush(ctx, tx, &w.edges); err != nil {
+	if err := w.jobs.flushJobs(ctx, tx, &w.edges); err != nil {
+		return err
+	}
+	if err := w.jobs.flushEdges(ctx, tx); err != nil {
 		return err
 	}
 	var last pgx.Batch

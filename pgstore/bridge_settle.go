@@ -22,7 +22,7 @@ import (
 
 // isGhostSQL is true of a job j that follows values, and whose rows are no longer in a live table.
 const isGhostSQL = `
-	j.runs IS NOT NULL AND (
+	j.has_runs AND (
 	  NOT EXISTS (SELECT FROM lineage._end_of(j.target, NULL))
 	  OR CASE WHEN j.bridge IS DISTINCT FROM 2 THEN j.retired
 	          ELSE j.kind = 3 OR j.stamp < (SELECT lineage._retired_before(o, j.scope) FROM lineage._object o

@@ -2,8 +2,6 @@ package pgstore
 
 import (
 	"cmp"
-	"runtime"
-	"sync"
 	"time"
 
 	"headwater/lineage"
@@ -15,6 +13,7 @@ type changes struct {
 	jobs         map[jobKey]*seenJob
 	withdrawn    map[key]stamp
 	snapshots    []newSnapshot
+	dependents   map[key]*statedDependent
 }
 
 // A seenJob is a job with the newest statement that did it.
@@ -26,6 +25,8 @@ type seenJob struct {
 	// runs is empty unless the job follows values.
 	runs    timeline
 	retired bool
+	// isPlainRepeat says that it follows values, and only adds later runs to a stored job that holds.
+	isPlainRepeat bool
 }
 
 // A repeated is the newest of some statements that differ only in their details.
@@ -39,7 +40,7 @@ func gather(records []lineage.Record) (*changes, error) {
 	all := mergeRepeats(records)
 	digests, failures := make([]digest, len(all)), make([]error, len(all))
 	inParallel(len(all), func(i int) { digests[i], failures[i] = digestOf(all[i].newest, all[i].earlier, false) })
-	c := &changes{jobs: make(map[jobKey]*seenJob, len(all)), withdrawn: map[key]stamp{}}
+	c := &changes{jobs: make(map[jobKey]*seenJob, len(all)), withdrawn: map[key]stamp{}, dependents: gatherDependents(records)}
 	for i := range digests {
 		c.add(&digests[i])
 	}
@@ -82,23 +83,6 @@ func mergeRepeats(records []lineage.Record) []repeated {
 		known.earlier = append(known.earlier, older.Order)
 	}
 	return all
-}
-
-// inParallel calls f for each index below n, on every CPU if there are many.
-func inParallel(n int, f func(i int)) {
-	const worthAGoroutine = 32
-	workers := min(runtime.GOMAXPROCS(0), n/worthAGoroutine+1)
-	share := func(worker int) {
-		for i := worker * n / workers; i < (worker+1)*n/workers; i++ {
-			f(i)
-		}
-	}
-	var group sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		group.Go(func() { share(worker) })
-	}
-	share(0)
-	group.Wait()
 }
 
 func (c *changes) add(d *digest) {

@@ -9,7 +9,7 @@ var sweeps = []sweep{
 		steps: []sweepStep{
 			{"retired_edges", `SELECT lineage._remove_jobs(ARRAY(
 				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND retired
-				  AND (runs IS NULL OR @dry_run AND bridge IS NULL)))`},
+				  AND (NOT has_runs OR @dry_run AND bridge IS NULL)))`},
 			{"expired_edges", `SELECT lineage._remove_jobs(ARRAY(
 				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND kind = 1 AND last_seen < @dml))`},
 			{"superseded_edges", removeSupersededSQL},
@@ -67,7 +67,7 @@ const removeSupersededSQL = `
 	ranked AS (
 	  SELECT e.target, e.shape, e.ordinal, row_number() OVER alike AS age,
 	         count(*) OVER alike AS copies, min(least(j.first_seen, e.first_seen)) OVER alike AS first_seen,
-	         e.dormant, row_number() OVER alike_by_name > 1 AND j.runs IS NULL AS is_repeated
+	         e.dormant, row_number() OVER alike_by_name > 1 AND NOT j.has_runs AS is_repeated
 	  FROM shared
 	  JOIN lineage._job j
 	    ON j.target = shared.target AND j.handle IS NULL AND NOT j.from_runs AND j.bridge IS NULL AND NOT j.retired
@@ -79,7 +79,7 @@ const removeSupersededSQL = `
 	                         OR j.fill IS NOT NULL AND j.origin IN ('capture', 'scan'))
 	             FROM lineage._object o WHERE o.key = e.source), true)
 	           AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job i
-	                                        WHERE i.target = e.source AND i.runs IS NOT NULL)),
+	                                        WHERE i.target = e.source AND i.has_runs)),
 	           e.heir IS NOT NULL AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = e.source), false)
 	    OFFSET 0) source(gone, dropped)
 	  WINDOW alike AS (
@@ -112,7 +112,7 @@ const removeSupersededSQL = `
 const lullDroppedSQL = `
 	UPDATE lineage._edge e SET dormant = true FROM lineage._object o
 	WHERE o.key = ANY (@keys) AND NOT o.live AND o.id IS NOT NULL AND e.target = o.key AND NOT e.dormant
-	  AND (SELECT j.runs IS NULL FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
+	  AND (SELECT NOT j.has_runs FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape))`
 
 const removeEmptyJobsSQL = `
 	DELETE FROM lineage._job j WHERE j.target = ANY (@keys) AND NOT j.whole AND j.gap_reasons IS NULL
@@ -131,7 +131,7 @@ const removeTombstonesSQL = `
 	WITH gone AS (
 	  DELETE FROM lineage._object o
 	  WHERE key = ANY (@keys) AND ended_at <= @tombstone AND purged_before >= dropped_as_of
-	    AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = o.key AND j.runs IS NOT NULL))
+	    AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = o.key AND j.has_runs))
 	  RETURNING key, substr(greatest(purged_before, seen_at), 1, 16) AS last_stamp),
 	buried AS (
 	  UPDATE lineage._grave g SET entries = g.entries || new.entries, newest = greatest(g.newest, new.newest)

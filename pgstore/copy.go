@@ -113,9 +113,17 @@ func (c *copyRows) smallint(n int16) *copyRows {
 
 func (c *copyRows) integer(n int) *copyRows { return c.word(4).word(n) }
 
-func (c *copyRows) time(t time.Time) *copyRows {
-	c.data = binary.BigEndian.AppendUint64(c.word(8).data, uint64(t.UnixMicro()-postgresEpoch))
+func (c *copyRows) bigint(n int64) *copyRows {
+	c.data = binary.BigEndian.AppendUint64(c.word(8).data, uint64(n))
 	return c
+}
+
+func (c *copyRows) time(t time.Time) *copyRows { return c.bigint(t.UnixMicro() - postgresEpoch) }
+
+func (c *copyRows) interval(d time.Duration) *copyRows {
+	const days, months = 0, 0
+	c.data = binary.BigEndian.AppendUint64(c.word(16).data, uint64(d.Microseconds()))
+	return c.word(days).word(months)
 }
 
 func (c *copyRows) jsonb(text []byte) *copyRows {
@@ -150,12 +158,21 @@ func (c *copyRows) array(elementType, n int, element func(i int)) *copyRows {
 	return c
 }
 
-// textsOrNull stores "" as null, and an array of nothing else as null too.
+func (c *copyRows) texts(texts []string) *copyRows {
+	return c.array(pgtype.TextOID, len(texts), func(i int) { c.text(texts[i]) })
+}
+
+// nullableTexts stores "" as null.
+func (c *copyRows) nullableTexts(texts []string) *copyRows {
+	return c.array(pgtype.TextOID, len(texts), func(i int) { c.textOrNull(texts[i]) })
+}
+
+// textsOrNull is nullableTexts, but stores an array of nothing but nulls as null.
 func (c *copyRows) textsOrNull(texts []string) *copyRows {
 	if !slices.ContainsFunc(texts, func(s string) bool { return s != "" }) {
 		return c.null()
 	}
-	return c.array(pgtype.TextOID, len(texts), func(i int) { c.textOrNull(texts[i]) })
+	return c.nullableTexts(texts)
 }
 
 func (c *copyRows) smallintsOrNull(values []int16) *copyRows {

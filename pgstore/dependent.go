@@ -34,15 +34,24 @@ type storedUse struct {
 
 // gatherDependents merges what the records say of each dependent.
 func gatherDependents(records []lineage.Record) map[key]*statedDependent {
-	all := map[key]*statedDependent{}
+	type mention struct {
+		statement *lineage.Statement
+		dependent *lineage.Dependent
+	}
+	var mentions []mention
 	for s := range statementsOf(records) {
 		for k := range s.Dependents {
-			d := stateDependent(s, &s.Dependents[k])
-			if known := all[d.key]; known != nil {
-				d = mergeDependents(known, d)
-			}
-			all[d.key] = d
+			mentions = append(mentions, mention{s, &s.Dependents[k]})
 		}
+	}
+	stated := make([]*statedDependent, len(mentions))
+	inParallel(len(mentions), func(i int) { stated[i] = stateDependent(mentions[i].statement, mentions[i].dependent) })
+	all := make(map[key]*statedDependent, len(stated))
+	for _, d := range stated {
+		if known := all[d.key]; known != nil {
+			d = mergeDependents(known, d)
+		}
+		all[d.key] = d
 	}
 	return all
 }
@@ -63,6 +72,8 @@ func stateDependent(s *lineage.Statement, d *lineage.Dependent) *statedDependent
 	stated.at = stampOf(markBefore(s.Order), planRank, stated.contentHash())
 	return stated
 }
+
+func (stated *statedDependent) isQuery() bool { return stated.newest.Kind == lineage.QueryDependent }
 
 func (stated *statedDependent) addUses(d *lineage.Dependent) {
 	for i := range d.Uses {
@@ -99,29 +110,25 @@ func readingOf(s *lineage.Statement, count *lineage.CallCount) reading {
 func storedUseOf(tenant string, use *lineage.Use) storedUse {
 	r := refer(tenant, &use.Relation)
 	stored := storedUse{object: r.address, nameKey: r.nameKey, own: use.Own}
-	ids := map[string]lineage.ID{}
-	if r.hasColumnIDs() {
-		for _, column := range r.Columns {
-			ids[column.Name] = column.ID
-		}
-	}
-	columns := slices.SortedFunc(slices.Values(use.Columns), func(a, b lineage.ColumnUse) int {
+	columns := slices.Clone(use.Columns)
+	slices.SortFunc(columns, func(a, b lineage.ColumnUse) int {
 		return cmp.Or(cmp.Compare(a.Column, b.Column), cmp.Compare(a.How, b.How))
 	})
 	if len(columns) == 0 {
 		columns = []lineage.ColumnUse{{How: lineage.Read}}
 	}
-	for _, column := range slices.Compact(columns) {
-		stored.ids = append(stored.ids, string(ids[column.Column]))
-		stored.names = append(stored.names, column.Column)
-		stored.hows = append(stored.hows, string(column.How))
+	columns = slices.Compact(columns)
+	named := indexColumns(r).list(len(columns), r.hasColumnIDs(), func(i int) string { return columns[i].Column })
+	stored.ids, stored.names, stored.hows = named.ids, named.names, make([]string, len(columns))
+	for i, column := range columns {
+		stored.hows[i] = string(column.How)
 	}
 	return stored
 }
 
 // shape is a stored format.
 func (u *storedUse) shape() key {
-	f := fields{}.key(u.object).key(u.nameKey).flag(u.own)
+	f := make(fields, 0, 1024).key(u.object).key(u.nameKey).flag(u.own)
 	for i := range u.names {
 		f = f.text(u.ids[i]).text(u.names[i]).text(u.hows[i])
 	}
@@ -143,7 +150,7 @@ func (stated *statedDependent) contentHash() key {
 		return key{} // The lowest hash, so that a tie never hides a dependent.
 	}
 	address, name := stated.rebuilds()
-	f := fields{}.key(stated.usesHash()).key(address).key(name).number(len(d.Gaps))
+	f := fields{}.key(stated.usesHash()).key(address).key(name).number(len(d.Gaps)).number(len(d.Named))
 	for _, text := range slices.Concat([]string{string(stated.origin), d.Schema, d.Server, d.Text, d.Version}, d.Gaps, d.Named, d.Digests) {
 		f = f.text(text)
 	}
@@ -166,7 +173,7 @@ func mergeDependents(older, newer *statedDependent) *statedDependent {
 	if older.firstSeen.Before(newer.firstSeen) {
 		newer.firstSeen = older.firstSeen
 	}
-	if newer.newest.Kind != lineage.QueryDependent {
+	if !newer.isQuery() {
 		return newer
 	}
 	for shape, use := range older.uses {

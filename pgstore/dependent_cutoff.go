@@ -37,7 +37,9 @@ const applySnapshotCutoffSQL = `
 const applyCutoffSQL = `
 	UPDATE lineage._dependent d SET ended = true FROM lineage._dependent_cutoff c WHERE c.key = $1 AND ` + cutsOffSQL
 
-func queueSnapshotCutoffs(batch *pgx.Batch, records []lineage.Record) {
+// queueCutoffs applies the stored cutoffs to the dependents that were just saved, and then the records' own.
+func queueCutoffs(batch *pgx.Batch, saved map[key]*statedDependent, records []lineage.Record) {
+	queueFor(batch, applyCutoffsToDependentsSQL, sortedKeys(saved))
 	for s := range statementsOf(records) {
 		if s.Snapshot == nil {
 			continue

@@ -12,82 +12,85 @@ import (
 	"headwater/lineage"
 )
 
-// A storedDependent is what a dependent's row held when it was read. It is zero for a new one.
-type storedDependent struct {
-	at        stamp
-	usesHash  key
-	firstSeen time.Time
-	lastSeen  time.Time
-	history   callHistory
-}
+const dependentTable = `lineage._dependent (key, tenant, namespace, database, kind, name, user_name, application,
+	origin, schema_name, server, query_text, version, gaps, named_tables, digests, rebuilds, rebuilds_name,
+	ended, stated_at, stamp, uses_hash, first_seen, last_seen, calls, longest_pause, call_history)`
 
 const selectDependentsSQL = `
-	SELECT key, stamp, uses_hash, first_seen, last_seen, call_history FROM lineage._dependent WHERE key = ANY ($1)`
+	SELECT key, ended, stated_at, stamp, uses_hash, first_seen, last_seen, call_history
+	FROM lineage._dependent WHERE key = ANY ($1)`
 
-const stateDependentSQL = `
-	INSERT INTO lineage._dependent
-	VALUES ($1, $7, $8, $9, $10, $11, nullif($12, ''), nullif($13, ''), $14, nullif($15, ''), $16, $17,
-	        nullif($18, ''), nullif($19, ''), coalesce($20, '{}'::text[]), coalesce($21, '{}'::text[]), $22, $23, $24, $25, $26,
-	        $2, $3, $4, $5, $6, $27)
-	ON CONFLICT (key) DO UPDATE SET
-	  (origin, schema_name, server, ended, query_text, version, gaps, named_tables, rebuilds, rebuilds_name,
-	   stated_at, stamp, uses_hash, first_seen, last_seen, calls, longest_pause, call_history, digests) =
-	  (excluded.origin, excluded.schema_name, excluded.server, excluded.ended, excluded.query_text, excluded.version,
-	   excluded.gaps, excluded.named_tables, excluded.rebuilds, excluded.rebuilds_name, excluded.stated_at, excluded.stamp,
-	   excluded.uses_hash, excluded.first_seen, excluded.last_seen, excluded.calls, excluded.longest_pause, excluded.call_history,
-	   excluded.digests)`
-
-// A late statement can only add to what is known of a dependent's past.
-const backdateDependentSQL = `
-	UPDATE lineage._dependent SET (first_seen, last_seen, calls, longest_pause, call_history) = ($2, $3, $4, $5, $6)
+const advanceDependentSQL = `
+	UPDATE lineage._dependent
+	SET (ended, stated_at, stamp, uses_hash, first_seen, last_seen, calls, longest_pause, call_history) =
+	    ($2, $3, $4, $5, $6, $7, $8, $9, $10)
 	WHERE key = $1`
 
-const insertUseSQL = `
-	INSERT INTO lineage._use VALUES ($1, $2, $3, $4, $5, array_replace($6::text[], '', NULL), array_replace($7::text[], '', NULL), $8)
-	ON CONFLICT DO NOTHING`
+// dependentClocks are the columns of a dependent's row that a repeat may change. They
+// are zero for one that has no row.
+type dependentClocks struct {
+	ended               bool
+	statedAt            time.Time
+	at                  stamp
+	usesHash            key
+	firstSeen, lastSeen time.Time
+	// The rest is nil but for a query. history is a callHistory.
+	calls        *int64
+	longestPause *time.Duration
+	history      []byte
+}
 
-const insertCallsSQL = `INSERT INTO lineage._call SELECT $2, * FROM unnest($1::uuid[]) ON CONFLICT DO NOTHING`
+type dependentRow struct {
+	stated *statedDependent
+	dependentClocks
+}
 
-const removeUsesSQL = `
-	WITH calls AS (DELETE FROM lineage._call WHERE caller = $1) DELETE FROM lineage._use WHERE dependent = $1`
+// dependentWrites are the changes to _dependent. As with an object, one whose clocks
+// alone have moved is updated in place, and any other is written anew.
+type dependentWrites struct {
+	advanced  pgx.Batch
+	replaced  []key
+	rewritten []dependentRow
+	uses      useWrites
+}
 
-// saveDependents merges the records' dependents and snapshots with those that are
-// stored. The caller holds the tenants' locks.
-func saveDependents(ctx context.Context, tx pgx.Tx, records []lineage.Record, last *pgx.Batch) error {
-	stated := gatherDependents(records)
+// saveDependents merges some dependents with those that are stored. The caller holds the tenants' locks.
+func saveDependents(ctx context.Context, tx pgx.Tx, stated map[key]*statedDependent) error {
+	if len(stated) == 0 {
+		return nil
+	}
 	keys := sortedKeys(stated)
 	stored, err := loadDependents(ctx, tx, keys)
 	if err != nil {
 		return err
 	}
+	var w dependentWrites
 	for _, k := range keys {
-		if err := stated[k].queueSave(last, stored[k]); err != nil {
+		if err := w.merge(stated[k], stored[k]); err != nil {
 			return err
 		}
 	}
-	queueFor(last, applyCutoffsToDependentsSQL, keys)
-	queueSnapshotCutoffs(last, records)
-	return nil
+	queueFor(&w.advanced, `DELETE FROM lineage._dependent WHERE key = ANY ($1)`, w.replaced)
+	if err := send(ctx, tx, &w.advanced); err != nil {
+		return fmt.Errorf("change dependents: %w", err)
+	}
+	if err := copyInto(ctx, tx, dependentTable, w.rewritten, dependentRow.write); err != nil {
+		return err
+	}
+	return w.uses.flush(ctx, tx)
 }
 
-func loadDependents(ctx context.Context, tx pgx.Tx, keys []key) (map[key]storedDependent, error) {
-	stored := make(map[key]storedDependent, len(keys))
-	if len(keys) == 0 {
-		return stored, nil
-	}
+func loadDependents(ctx context.Context, tx pgx.Tx, keys []key) (map[key]dependentClocks, error) {
 	var (
-		k           key
-		row         storedDependent
-		at, history []byte
+		stored = make(map[key]dependentClocks, len(keys))
+		k      key
+		row    dependentClocks
+		at     []byte
 	)
 	rows, _ := tx.Query(ctx, selectDependentsSQL, keys)
-	_, err := pgx.ForEachRow(rows, []any{&k, &at, &row.usesHash, &row.firstSeen, &row.lastSeen, &history}, func() error {
-		row.at, row.history = stamp(at), callHistory{}
-		if history != nil {
-			if err := json.Unmarshal(history, &row.history); err != nil {
-				return err
-			}
-		}
+	into := []any{&k, &row.ended, &row.statedAt, &at, &row.usesHash, &row.firstSeen, &row.lastSeen, &row.history}
+	_, err := pgx.ForEachRow(rows, into, func() error {
+		row.at = stamp(at)
 		stored[k] = row
 		return nil
 	})
@@ -97,55 +100,74 @@ func loadDependents(ctx context.Context, tx pgx.Tx, keys []key) (map[key]storedD
 	return stored, nil
 }
 
-func (stated *statedDependent) queueSave(batch *pgx.Batch, stored storedDependent) error {
-	args, err := stated.timeline(stored)
+// merge takes a dependent with what its row held. A late statement can only add to its past.
+func (w *dependentWrites) merge(stated *statedDependent, was dependentClocks) error {
+	now, err := stated.addToPast(was)
 	if err != nil {
 		return err
 	}
-	d, usesHash := stated.newest, stated.usesHash()
-	isNewest, isQuery := stated.at > stored.at, d.Kind == lineage.QueryDependent
+	isStored, isNewest, usesHash := was.at != "", stated.at > was.at, stated.usesHash()
 	if isNewest {
-		rebuilds, rebuildsName := stated.rebuilds()
-		batch.Queue(stateDependentSQL, append(args,
-			stated.tenant, cmp.Or(d.Namespace, lineage.Default), d.Database, string(d.Kind), d.Name, d.User, d.Application,
-			string(stated.origin), d.Schema, d.Server, d.Ended, d.Text, d.Version, d.Gaps, d.Named,
-			nullableKey(rebuilds), nullableKey(rebuildsName), stated.statedAt, []byte(stated.at), usesHash, d.Digests)...)
+		now.ended, now.statedAt, now.at, now.usesHash = stated.newest.Ended, stated.statedAt, stated.at, usesHash
+	}
+	// The stamp of an end has no hash of its content.
+	if isStored && (!isNewest || !stated.newest.Ended && stated.at.content() == was.at.content()) {
+		w.advanced.Queue(advanceDependentSQL, stated.key, now.ended, now.statedAt, []byte(now.at), now.usesHash,
+			now.firstSeen, now.lastSeen, now.calls, now.longestPause, now.history)
 	} else {
-		batch.Queue(backdateDependentSQL, args...)
+		w.rewritten = append(w.rewritten, dependentRow{stated, now})
+		if isStored {
+			w.replaced = append(w.replaced, stated.key)
+		}
 	}
-	if usesHash == stored.usesHash || !isNewest && !isQuery {
-		return nil
+	if usesHash != was.usesHash && (isNewest || stated.isQuery()) {
+		w.uses.add(stated, isStored)
 	}
-	if !isQuery && stored.at != "" {
-		batch.Queue(removeUsesSQL, stated.key)
-	}
-	for _, shape := range sortedKeys(stated.uses) {
-		use := stated.uses[shape]
-		batch.Queue(insertUseSQL, stated.key, shape, use.object, use.nameKey, use.own, use.ids, use.names, use.hows)
-	}
-	queueFor(batch, insertCallsSQL, sortedKeys(stated.routines), stated.key)
 	return nil
 }
 
-// timeline returns the first six arguments of both statements that save a dependent:
-// its key, first_seen, last_seen, calls, longest_pause and call_history.
-func (stated *statedDependent) timeline(stored storedDependent) ([]any, error) {
-	firstSeen := stated.firstSeen
-	if stored.at != "" && stored.firstSeen.Before(firstSeen) {
-		firstSeen = stored.firstSeen
+// addToPast returns the clocks once they count the times at which the dependent was stated, or ran.
+func (stated *statedDependent) addToPast(clocks dependentClocks) (dependentClocks, error) {
+	if clocks.at == "" || stated.firstSeen.Before(clocks.firstSeen) {
+		clocks.firstSeen = stated.firstSeen
 	}
-	if stated.newest.Kind != lineage.QueryDependent {
-		return []any{stated.key, firstSeen, later(stored.lastSeen, stated.statedAt), nil, nil, nil}, nil
+	if !stated.isQuery() {
+		clocks.lastSeen = later(clocks.lastSeen, stated.statedAt)
+		return clocks, nil
+	}
+	var history callHistory
+	if clocks.history != nil {
+		if err := json.Unmarshal(clocks.history, &history); err != nil {
+			return clocks, fmt.Errorf("read a query's calls: %w", err)
+		}
 	}
 	for _, r := range stated.readings {
-		stored.history.add(r)
+		history.add(r)
 	}
-	history, err := json.Marshal(stored.history)
-	if err != nil {
-		return nil, fmt.Errorf("encode a query's calls: %w", err)
+	ran := history.summary()
+	clocks.lastSeen, clocks.calls, clocks.longestPause = later(clocks.firstSeen, ran.lastRun), &ran.calls, &ran.longestPause
+	clocks.history, _ = json.Marshal(history) // numbers always marshal
+	return clocks, nil
+}
+
+func (r dependentRow) write(row *copyRows) {
+	d := r.stated.newest
+	rebuilds, rebuildsName := r.stated.rebuilds()
+	row.begin(27).key(r.stated.key).text(r.stated.tenant).text(cmp.Or(d.Namespace, lineage.Default)).text(d.Database)
+	row.text(string(d.Kind)).text(d.Name).textOrNull(d.User).textOrNull(d.Application)
+	row.text(string(r.stated.origin)).textOrNull(d.Schema).text(d.Server).textOrNull(d.Text).textOrNull(d.Version)
+	if row.texts(d.Gaps).texts(d.Named); d.Digests == nil {
+		row.null()
+	} else {
+		row.texts(d.Digests)
 	}
-	ran := stored.history.summary()
-	return []any{stated.key, firstSeen, later(firstSeen, ran.lastRun), ran.calls, ran.longestPause, history}, nil
+	row.keyOrNull(rebuilds).keyOrNull(rebuildsName)
+	row.flag(r.ended).time(r.statedAt).text(string(r.at)).key(r.usesHash).time(r.firstSeen).time(r.lastSeen)
+	if r.stated.isQuery() {
+		row.bigint(*r.calls).interval(*r.longestPause).bytes(r.history)
+	} else {
+		row.null().null().null()
+	}
 }
 
 func later(a, b time.Time) time.Time {

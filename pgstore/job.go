@@ -74,6 +74,7 @@ func (f fields) list(l columnList, flows []int16) fields {
 type columnIndex struct {
 	columns   []lineage.Column
 	positions map[string]int
+	last      int
 }
 
 func indexColumns(r reference) *columnIndex {
@@ -98,7 +99,16 @@ func addressedColumns(r reference) []lineage.Column {
 func (x *columnIndex) find(name string) int {
 	const worthAMap = 48
 	if len(x.columns) < worthAMap {
-		return slices.IndexFunc(x.columns, func(c lineage.Column) bool { return c.Name == name })
+		// Columns are mostly asked for in their order, so the search goes on from the last one.
+		for range x.columns {
+			if x.last++; x.last >= len(x.columns) {
+				x.last = 0
+			}
+			if x.columns[x.last].Name == name {
+				return x.last
+			}
+		}
+		return -1
 	}
 	if x.positions == nil {
 		x.positions = make(map[string]int, len(x.columns))

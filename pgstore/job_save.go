@@ -73,14 +73,16 @@ func (a *jobArrays) add(j *seenJob) {
 
 // jobWrites are the changes to _job and _edge.
 type jobWrites struct {
-	added                         []*seenJob
+	// all has the jobs that no mark has ended, changed or not.
+	all, added                    []*seenJob
 	repeated, backdated, replaced jobArrays
 }
 
 // saveJobs saves the jobs that are newer than what is stored, and than every mark. One
-// that follows values is kept even below a mark, since it may give a bridge.
+// that follows values is kept even below a mark, since it may give a bridge. Their edges
+// are left for flushEdges.
 func saveJobs(
-	ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, known *limits, stirred *stir,
+	ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, known *limits,
 ) (*jobWrites, error) {
 	sorted := make([]*seenJob, 0, len(jobs))
 	for _, j := range jobs {
@@ -97,15 +99,14 @@ func saveJobs(
 	if err != nil {
 		return nil, err
 	}
-	var w jobWrites
+	w := jobWrites{all: sorted}
 	if w.replaced, err = takeOverOutdated(ctx, tx, sorted, known.anyOutdated); err != nil {
 		return nil, err
 	}
 	for _, j := range sorted {
-		stirred.addJob(j, stored[j.jobKey])
 		w.merge(j, stored[j.jobKey])
 	}
-	return &w, w.flush(ctx, tx, &pgx.Batch{})
+	return &w, w.flushJobs(ctx, tx, &pgx.Batch{})
 }
 
 // merge takes a job with what its row held, which is nil if it has none.
@@ -114,6 +115,7 @@ func (w *jobWrites) merge(j *seenJob, was *storedJob) {
 		w.added = append(w.added, j)
 		return
 	}
+	j.isPlainRepeat = j.runs != nil && was.runs != nil && was.whole && !was.retired && j.runs.first() > was.runs.last()
 	if was.firstSeen.Before(j.firstSeen) {
 		j.firstSeen = was.firstSeen
 	}
@@ -134,8 +136,8 @@ func (w *jobWrites) merge(j *seenJob, was *storedJob) {
 	}
 }
 
-// flush sends batch along with its own changes.
-func (w *jobWrites) flush(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
+// flushJobs sends batch along with its own changes.
+func (w *jobWrites) flushJobs(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
 	back, again := &w.backdated, &w.repeated
 	queueFor(batch, deleteJobsSQL, w.replaced.targets, w.replaced.shapes)
 	queueFor(batch, backdateJobsSQL, back.targets, back.shapes, back.firstSeen, back.runs)
@@ -144,9 +146,10 @@ func (w *jobWrites) flush(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) erro
 	if err := send(ctx, tx, batch); err != nil {
 		return fmt.Errorf("change jobs: %w", err)
 	}
-	if err := copyInto(ctx, tx, jobTable, w.added, (*seenJob).write); err != nil {
-		return err
-	}
+	return copyInto(ctx, tx, jobTable, w.added, (*seenJob).write)
+}
+
+func (w *jobWrites) flushEdges(ctx context.Context, tx pgx.Tx) error {
 	return copyInto(ctx, tx, edgeTable, w.added, (*seenJob).writeEdges)
 }
 

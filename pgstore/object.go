@@ -80,8 +80,8 @@ func newObject(r reference) *object {
 	return &object{key: r.address, tenant: r.tenant, namespace: r.namespace, id: lineage.ID(r.addressID())}
 }
 
-// observe applies one observation. Those of one statement have equal stamps, and
-// the last of them wins.
+// observe applies one observation, but for its marks. Those of one statement have
+// equal stamps, and the last of them wins.
 func (o *object) observe(seen *observation) {
 	isMention := seen.op == ""
 	o.seenAt = max(o.seenAt, seen.at)
@@ -94,13 +94,17 @@ func (o *object) observe(seen *observation) {
 	if (!isMention || o.id == "") && seen.at >= o.livedAt {
 		o.livedAt, o.dropped = seen.at, seen.op == lineage.Drop || seen.op == lineage.Purge
 	}
+	o.observeColumns(seen)
+}
+
+// observeMarks applies the part of an observation that ends jobs.
+func (o *object) observeMarks(seen *observation) {
 	if seen.op == lineage.Purge {
 		o.purgedBefore = max(o.purgedBefore, seen.at.before())
 	}
 	if seen.retires {
 		o.observeRebuild(seen)
 	}
-	o.observeColumns(seen)
 }
 
 func (o *object) observeColumns(seen *observation) {

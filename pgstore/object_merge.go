@@ -13,11 +13,10 @@ type objectSet map[key]*object
 
 const objectFields = `o.key, o.state, o.purged_before, o.retired_before, o.rebuilt_before, o.ended_at`
 
-// The rows of addresses ($1), and the holders of names ($2).
-const selectObjectsSQL = `
-	SELECT ` + objectFields + ` FROM lineage._object o WHERE o.key = ANY ($1)
-	UNION ALL
-	SELECT ` + objectFields + ` FROM lineage._object o WHERE o.name_key = ANY ($2) AND o.holds_name`
+const (
+	selectObjectsSQL = `SELECT ` + objectFields + ` FROM lineage._object o WHERE o.key = ANY ($1)`
+	selectHoldersSQL = `SELECT ` + objectFields + ` FROM lineage._object o WHERE o.name_key = ANY ($1) AND o.holds_name`
+)
 
 // For each name: its own row, every live claimant, and one claimant of any sort.
 const selectClaimantsSQL = `
@@ -28,11 +27,13 @@ const selectClaimantsSQL = `
 
 // mergeObjects reads the objects that c concerns, applies what it says of them,
 // and settles who holds each name. The caller holds the tenants' locks.
-func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) (objectSet, error) {
+//
+// Meanwhile it calls withMarks, which may read the objects' marks and what their rows
+// held, and nothing else of them. So the server has work while the rest is merged.
+func mergeObjects(
+	ctx context.Context, tx pgx.Tx, c *changes, listed snapshots, withMarks func(objectSet) error,
+) (objectSet, error) {
 	objects, observations := objectSet{}, c.observations
-	if len(observations)+len(c.snapshots) == 0 {
-		return objects, nil
-	}
 	addresses, names := map[key]bool{}, map[key]bool{}
 	for _, seen := range observations {
 		addresses[seen.address] = true
@@ -40,7 +41,7 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) 
 			addresses[seen.nameKey], names[seen.nameKey] = true, true
 		}
 	}
-	if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(addresses), sortedKeys(names)); err != nil {
+	if err := objects.loadWithHolders(ctx, tx, sortedKeys(addresses), sortedKeys(names)); err != nil {
 		return nil, err
 	}
 	for _, s := range c.snapshots {
@@ -54,9 +55,37 @@ func mergeObjects(ctx context.Context, tx pgx.Tx, c *changes, listed snapshots) 
 		if objects[seen.address] == nil {
 			objects[seen.address] = newObject(seen.reference)
 		}
-		objects[seen.address].observe(seen)
+		objects[seen.address].observeMarks(seen)
+	}
+	observe := func() {
+		for _, seen := range observations {
+			objects[seen.address].observe(seen)
+		}
+	}
+	if err := alongside(observe, func() error { return withMarks(objects) }); err != nil {
+		return nil, err
 	}
 	return objects, objects.settleNames(ctx, tx, names, observations, listed)
+}
+
+// loadWithHolders reads the rows of some addresses, and the holders of some names. Those
+// are mostly the same rows, so it asks only for the holders that it has not met.
+func (objects objectSet) loadWithHolders(ctx context.Context, tx pgx.Tx, addresses, names []key) error {
+	if len(addresses) > 0 {
+		if err := objects.load(ctx, tx, selectObjectsSQL, addresses); err != nil {
+			return err
+		}
+	}
+	held := make(map[key]bool, len(objects))
+	for _, o := range objects {
+		if o.stored != nil && o.stored.holdsName {
+			held[o.stored.name.key] = true
+		}
+	}
+	if names = slices.DeleteFunc(slices.Clone(names), func(name key) bool { return held[name] }); len(names) == 0 {
+		return nil
+	}
+	return objects.load(ctx, tx, selectHoldersSQL, names)
 }
 
 // settleNames works out which objects are live, and who holds each name. The holders of

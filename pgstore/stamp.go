@@ -53,5 +53,8 @@ func stampOf(before stamp, rank byte, content key) stamp {
 	return before + stamp([]byte{0, rank}) + stamp(content[:stampHashBytes])
 }
 
+// content returns the part of a stamp that is a hash of what it stamps.
+func (s stamp) content() stamp { return s[len(s)-stampHashBytes:] }
+
 // before returns markBefore of the event that s stamps.
 func (s stamp) before() stamp { return s[:len(s)-2-stampHashBytes] }

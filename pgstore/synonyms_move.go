@@ -14,7 +14,7 @@ import (
 // then gives it their rows.
 func (known synonyms) moveToPrincipals(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	objects := objectSet{}
-	if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(known), sortedKeys(known)); err != nil {
+	if err := objects.loadWithHolders(ctx, tx, sortedKeys(known), sortedKeys(known)); err != nil {
 		return err
 	}
 	held := map[key]bool{}

@@ -122,7 +122,7 @@ func (m namespaceMove) moveObjects(ctx context.Context, tx pgx.Tx, old objectSet
 		return err
 	}
 
-	objects, err := mergeObjects(ctx, tx, &said, nil)
+	objects, err := mergeObjects(ctx, tx, &said, nil, func(objectSet) error { return nil })
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func mendObjects(ctx context.Context, tx pgx.Tx, now time.Time) error {
 			}
 		}
 		objects := objectSet{}
-		if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(reported), []key{}); err != nil {
+		if err := objects.load(ctx, tx, selectObjectsSQL, sortedKeys(reported)); err != nil {
 			return err
 		}
 		for address, o := range objects {

@@ -53,9 +53,10 @@ func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 		if err != nil {
 			return err
 		}
-		if err := saveDependents(ctx, tx, records, &last); err != nil {
+		if err := saveDependents(ctx, tx, c.dependents); err != nil {
 			return err
 		}
+		queueCutoffs(&last, c.dependents, records)
 		queueAnnotations(&last, records)
 		if err := carryHandTags(ctx, tx, records, &last); err != nil {
 			return err
@@ -85,18 +86,26 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 		return nil, err
 	}
 	known.graves.bury(c)
-	objects, err := mergeObjects(ctx, tx, c, known.snapshots)
-	if err != nil {
-		return nil, err
-	}
 	if known.withdrawn, err = mergeWithdrawals(ctx, tx, c, last); err != nil {
 		return nil, err
 	}
-	// The objects' changes are worked out while the server takes the jobs.
-	ready, stirred := make(chan *objectWrites, 1), newStir()
-	go func() { ready <- objects.writes(now, last) }()
-	jobs, err := saveJobs(ctx, tx, c.jobs, objects, known, stirred)
-	w := <-ready
+	// The objects are merged while the server takes the jobs, and encoded while it takes the edges.
+	var jobs *jobWrites
+	objects, err := mergeObjects(ctx, tx, c, known.snapshots, func(objects objectSet) (err error) {
+		jobs, err = saveJobs(ctx, tx, c.jobs, objects, known)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var w *objectWrites
+	stirred := newStir()
+	err = alongside(func() {
+		w = objects.writes(now, last)
+		for _, j := range jobs.all {
+			stirred.addJob(j, objects)
+		}
+	}, func() error { return jobs.flushEdges(ctx, tx) })
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +118,7 @@ func (c *changes) save(ctx context.Context, tx pgx.Tx, now time.Time, last *pgx.
 	if known.anyForgotten {
 		jobs.queueForget(last)
 	}
-	if known.anyFollowing || len(stirred.written) > 0 {
+	if known.anyFollowing || stirred.anyFollowing {
 		stirred.addObjects(w)
 	}
 	return stirred, w.flush(ctx, tx)
@@ -126,7 +135,7 @@ type limits struct {
 }
 
 const selectKindsOfRowSQL = `
-	SELECT EXISTS (SELECT FROM lineage._forgotten), EXISTS (SELECT FROM lineage._job WHERE runs IS NOT NULL),
+	SELECT EXISTS (SELECT FROM lineage._forgotten), EXISTS (SELECT FROM lineage._job WHERE has_runs),
 	       EXISTS (SELECT FROM lineage._job WHERE outdated_at IS NOT NULL)`
 
 func (c *changes) loadLimits(ctx context.Context, tx pgx.Tx) (*limits, error) {

@@ -33,12 +33,12 @@ CREATE FUNCTION lineage._purge(objects uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE lineage._job j SET retired = true FROM lineage._object o
-  WHERE o.key = ANY (objects) AND j.target = o.key AND j.stamp < o.purged_before AND j.runs IS NOT NULL
+  WHERE o.key = ANY (objects) AND j.target = o.key AND j.stamp < o.purged_before AND j.has_runs
     AND NOT j.retired;
 
   PERFORM lineage._remove_jobs(ARRAY(
     SELECT j.ctid FROM lineage._object o JOIN lineage._job j ON j.target = o.key
-    WHERE o.key = ANY (objects) AND j.stamp < o.purged_before AND j.runs IS NULL));
+    WHERE o.key = ANY (objects) AND j.stamp < o.purged_before AND NOT j.has_runs));
 
   PERFORM lineage._remove_edges(ARRAY(
     SELECT e.ctid FROM lineage._object o JOIN lineage._edge e ON e.source = o.key
