@@ -183,26 +183,3 @@ func stringEnd(data []byte, i int) int {
 	}
 	return len(data)
 }
-
-var (
-	depthChange = [256]int8{'{': 1, '[': 1, '}': -1, ']': -1}
-	quoteMask   = [256]int8{'"': -1}
-)
-
-// nestedEnd returns the offset after the bracket that closes the one at i. It
-// is most of the cost of a repeated plan, so it avoids branches that are hard to predict.
-func nestedEnd(data []byte, i int) int {
-	depth, outsideString := 0, -1
-	for ; uint(i) < uint(len(data)); i++ {
-		b := data[i]
-		if b == '\\' {
-			i++
-			continue
-		}
-		outsideString ^= int(quoteMask[b])
-		if depth += int(depthChange[b]) & outsideString; depth == 0 {
-			return i + 1
-		}
-	}
-	return len(data)
-}
