@@ -1,9 +1,9 @@
 package sqltext
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"strings"
 )
 
 // Fingerprint returns a hash that statements share if they differ only in their
@@ -17,35 +17,31 @@ import (
 func Fingerprint(sql string) string {
 	c := NewCursor(sql)
 	isBlock := c.At("do")
-	// Each open bracket has a list, and the statement itself has the first.
-	lists := []*shapeList{{}}
+	s := shape{text: make([]byte, 0, len(sql)+2*hashLength)}
 	for !c.Done() {
-		list := lists[len(lists)-1]
-		switch {
-		case isBlock && c.Peek().Kind == String: // The body is code, though it is quoted.
-			list.add(fingerprintBody(c.Next().Value()), false)
+		switch token := c.Peek(); {
+		case isBlock && token.Kind == String: // The body is code, though it is quoted.
+			s.add(fingerprintBody(c.Next().Value()), false)
 		case takeLiteral(c):
-			list.add("?", true)
+			s.add("?", true)
+		case token.Kind == Word:
+			s.addWord(c.Next().Text)
 		case c.Take(","):
-			list.endItem()
-		case c.Peek().IsAny("(", "["):
-			list.add(c.Next().Text, false)
-			lists = append(lists, &shapeList{})
-		case len(lists) > 1 && c.TakeAny(")", "]"):
-			lists = lists[:len(lists)-1]
-			lists[len(lists)-1].add(list.hash(), list.hasLiteral)
-		case c.Peek().Kind == QuotedName:
-			list.add(c.Next().Text, false)
+			s.endItem()
+		case token.Is("(") || token.Is("["):
+			s.add(c.Next().Text, false)
+			s.open()
+		case len(s.outer) > 0 && c.TakeAny(")", "]"):
+			s.close(s.hasLiteral)
 		default:
-			list.add(c.Next().Value(), false)
+			s.add(c.Next().Text, false)
 		}
 	}
-	for len(lists) > 1 { // The text is cut short.
-		inner := lists[len(lists)-1]
-		lists = lists[:len(lists)-1]
-		lists[len(lists)-1].add(inner.hash(), false)
+	for len(s.outer) > 0 { // The text is cut short.
+		s.close(false)
 	}
-	return lists[0].hash()
+	hash := s.hash()
+	return string(hash[:])
 }
 
 // fingerprintBody puts a word first, so that a body that starts with DO is not opened in turn.
@@ -53,17 +49,21 @@ func fingerprintBody(body string) string { return Fingerprint("body " + body) }
 
 // takeLiteral consumes what pg_stat_statements would replace with a parameter.
 func takeLiteral(c *Cursor) bool {
-	before, token := c.PeekAt(-1), c.Peek()
-	if token.Is("-") && c.PeekAt(1).Kind == Number && startsValue(before) {
+	switch token := c.Peek(); token.Kind {
+	case QuotedName:
+		return false
+	case Word:
+		if !token.Is("null") && !token.Is("true") && !token.Is("false") || c.PeekAt(-1).IsAny("is", "not", ".") {
+			return false
+		}
+	case Symbol:
+		if token.Text != "-" || c.PeekAt(1).Kind != Number || !startsValue(c.PeekAt(-1)) {
+			return false
+		}
 		c.Next()
-		token = c.Peek()
 	}
-	isConstant := token.IsAny("null", "true", "false") && !before.IsAny("is", "not", ".")
-	if isConstant || token.Kind == String || token.Kind == Number || token.Kind == Parameter {
-		c.Next()
-		return true
-	}
-	return false
+	c.Next()
+	return true
 }
 
 // startsValue reports whether a minus sign after the token can only be a sign.
@@ -74,44 +74,74 @@ func startsValue(before Token) bool {
 	return before.IsAny("select", "where", "and", "or", "not", "when", "then", "else", "between", "limit", "offset")
 }
 
+// A shape is a text without its literals, in which a hash stands for what each closed bracket held.
+type shape struct {
+	text []byte
+	// Each open bracket has a list, and so has the statement itself. The innermost is at the end of text.
+	shapeList
+	outer []shapeList
+}
+
 // A shapeList is the items between the commas of one bracket, less those that repeat the one before.
 type shapeList struct {
-	items          []string
-	item           strings.Builder
-	itemHasLiteral bool
-	hasLiteral     bool
-	// lastPart is the end of the previous item. In VALUES (1), (2) only that is repeated.
-	lastPart string
+	// These are where the list, its previous item and its present one start in the text.
+	start, previous, item      int
+	hasLiteral, itemHasLiteral bool
+	// endsInRow says that the previous item ends in a bracket of values. In VALUES (1), (2) only that is repeated.
+	endsInRow bool
 }
 
-func (l *shapeList) add(part string, hasLiteral bool) {
-	l.item.WriteString(" " + part)
-	l.itemHasLiteral = l.itemHasLiteral || hasLiteral
-	l.hasLiteral = l.hasLiteral || hasLiteral
+const (
+	hashLength = 16
+	separator  = " ,"
+	rowStart   = " ( "
+	rowLength  = len(rowStart) + hashLength
+)
+
+func (s *shape) add(part string, hasLiteral bool) {
+	s.text = append(append(s.text, ' '), part...)
+	s.itemHasLiteral = s.itemHasLiteral || hasLiteral
+	s.hasLiteral = s.hasLiteral || hasLiteral
 }
 
-func (l *shapeList) endItem() {
-	item := l.item.String()
-	last := len(l.items) - 1
+func (s *shape) addWord(word string) {
+	s.add(word, false)
+	added := s.text[len(s.text)-len(word):]
+	for i, c := range added {
+		added[i] = byte(foldASCII(rune(c)))
+	}
+}
+
+func (s *shape) open() {
+	s.outer = append(s.outer, s.shapeList)
+	s.shapeList = shapeList{start: len(s.text), item: len(s.text)}
+}
+
+func (s *shape) close(hasLiteral bool) {
+	hash, last := s.hash(), len(s.outer)-1
+	s.text, s.shapeList, s.outer = s.text[:s.start], s.outer[last], s.outer[:last]
+	s.add(string(hash[:]), hasLiteral)
+}
+
+func (s *shape) endItem() {
+	item, end := s.text[s.item:], s.item-len(separator)
+	endsInRow := s.itemHasLiteral && len(item) >= rowLength && bytes.HasPrefix(item[len(item)-rowLength:], []byte(rowStart))
 	switch {
-	case last >= 0 && l.itemHasLiteral && item == l.items[last]:
-	case l.lastPart != "" && strings.HasPrefix(item, l.lastPart):
-		l.items[last] += item[len(l.lastPart):]
+	case s.item > s.start && s.itemHasLiteral && bytes.Equal(item, s.text[s.previous:end]):
+		s.text = s.text[:end]
+	case s.endsInRow && bytes.HasPrefix(item, s.text[end-rowLength:end]):
+		s.text = append(s.text[:end], item[rowLength:]...)
 	default:
-		l.items = append(l.items, item)
+		s.previous = s.item
 	}
-	l.lastPart = ""
-	if row := strings.LastIndex(item, " ( "); l.itemHasLiteral && row >= 0 && len(item)-row == len(" ( ")+hashLength {
-		l.lastPart = item[row:]
-	}
-	l.item.Reset()
-	l.itemHasLiteral = false
+	s.text = append(s.text, separator...)
+	s.item, s.itemHasLiteral, s.endsInRow = len(s.text), false, endsInRow
 }
 
-const hashLength = 16
-
-func (l *shapeList) hash() string {
-	l.endItem()
-	sum := sha256.Sum256([]byte(strings.Join(l.items, " ,")))
-	return hex.EncodeToString(sum[:])[:hashLength]
+// hash ends the innermost list.
+func (s *shape) hash() (hash [hashLength]byte) {
+	s.endItem()
+	sum := sha256.Sum256(s.text[s.start : s.item-len(separator)])
+	hex.Encode(hash[:], sum[:hashLength/2])
+	return hash
 }

@@ -18,6 +18,13 @@ func isLetter(c byte) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c == '_' || c >= 0x80
 }
 
+var continuesWord = func() (table [256]bool) {
+	for c := range table {
+		table[c] = isLetter(byte(c)) || isDigit(byte(c)) || c == '$'
+	}
+	return table
+}()
+
 // peek returns the byte some way ahead, or 0 past the end.
 func (l *lexer) peek(ahead int) byte {
 	if l.at+ahead < len(l.text) {
@@ -35,10 +42,13 @@ func (l *lexer) skipWhile(matches func(byte) bool) {
 func (l *lexer) skipToLineEnd() { l.skipWhile(func(c byte) bool { return c != '\n' && c != '\r' }) }
 
 func (l *lexer) next() (Token, bool) {
-	if l.skipWhile(isSpace); l.at == len(l.text) {
+	start := l.at
+	for start < len(l.text) && isSpace(l.text[start]) {
+		start++
+	}
+	if l.at = start; start == len(l.text) {
 		return Token{}, false
 	}
-	start := l.at
 	kind := l.scan()
 	return Token{Kind: kind, Text: l.text[start:l.at], Offset: start}, true
 }
@@ -64,7 +74,11 @@ func (l *lexer) scan() Kind {
 		l.at += 2
 		return l.scan()
 	case isLetter(c):
-		l.skipWhile(func(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' })
+		end := l.at + 1
+		for end < len(l.text) && continuesWord[l.text[end]] {
+			end++
+		}
+		l.at = end
 		return Word
 	case isDigit(c) || c == '.' && isDigit(second):
 		l.scanNumber()

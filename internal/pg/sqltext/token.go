@@ -35,7 +35,8 @@ type Token struct {
 // Tokens returns the tokens of sql, without comments. A quote that is never
 // closed runs to the end.
 func Tokens(sql string) []Token {
-	var tokens []Token
+	const bytesPerToken, mostExpected = 3, 2048 // A long text may be one string.
+	tokens := make([]Token, 0, min(len(sql)/bytesPerToken+1, mostExpected))
 	l := lexer{text: sql}
 	for token, ok := l.next(); ok; token, ok = l.next() {
 		if token.Kind != comment {
@@ -50,7 +51,7 @@ func (t Token) End() int { return t.Offset + len(t.Text) }
 
 // Is reports whether t is the given keyword, in any case, or the given symbol.
 func (t Token) Is(keyword string) bool {
-	return (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, keyword)
+	return len(t.Text) == len(keyword) && (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, keyword)
 }
 
 // Value returns the name that a word or a quoted name stands for, or a string's
