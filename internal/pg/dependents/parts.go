@@ -85,7 +85,7 @@ func (c *Catalog) view(s *catalog.Snapshot) lineage.Dependent {
 	dependent := c.under(s, lineage.ViewDependent, "")
 	set := pgtree.NewUseSet(c)
 	addStored(set, s.Definition, 0)
-	dependent.Uses, dependent.Gaps, dependent.Version = set.Uses(), set.Gaps(), versionOf(s.Definition)
+	dependent.Uses, dependent.Gaps, dependent.Version = set.Uses(), set.Gaps(), pgtree.Hash(s.Definition)
 	c.AddCalls(&dependent, set.Functions())
 	return dependent
 }

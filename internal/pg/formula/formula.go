@@ -65,17 +65,54 @@ func (f Formula) IsLiteral() bool { return f.text == "" }
 func Atom(parts ...any) Formula { return join(atom, parts...) }
 
 func join(at level, parts ...any) Formula {
-	const usualBytes = 64
-	var text strings.Builder
-	text.Grow(usualBytes)
+	var text builder
 	for _, part := range parts {
-		piece, _ := part.(string)
-		if f, ok := part.(Formula); ok {
-			piece = f.within(disjunction).raw()
+		switch part := part.(type) {
+		case string:
+			text.write(part)
+		case Formula:
+			text.operand(part)
 		}
-		text.WriteString(piece[:min(len(piece), lineage.MaxExpressionBytes+1-text.Len())])
 	}
-	return Formula{text.String(), at}
+	return text.formula(at)
+}
+
+// A builder drops what comes past the limit. Most texts fit its array, and so are allocated once.
+type builder struct {
+	short  [160]byte
+	length int
+	long   []byte
+}
+
+func (b *builder) write(piece string) {
+	piece = piece[:min(len(piece), lineage.MaxExpressionBytes+1-b.length)]
+	switch {
+	case b.long != nil:
+		b.long = append(b.long, piece...)
+	case b.length+len(piece) <= len(b.short):
+		copy(b.short[b.length:], piece)
+	default:
+		b.long = append(append(make([]byte, 0, 2*(b.length+len(piece))), b.short[:b.length]...), piece...)
+	}
+	b.length += len(piece)
+}
+
+func (b *builder) operand(f Formula) { b.write(f.within(disjunction).raw()) }
+
+func (b *builder) list(separator string, items []Formula) {
+	for i := 0; i < len(items) && b.length <= lineage.MaxExpressionBytes; i++ {
+		if i > 0 {
+			b.write(separator)
+		}
+		b.operand(items[i])
+	}
+}
+
+func (b *builder) formula(at level) Formula {
+	if b.long != nil {
+		return Formula{string(b.long), at}
+	}
+	return Formula{string(b.short[:b.length]), at}
 }
 
 // within returns f in parentheses, if it is held together more loosely than a level.
@@ -83,7 +120,7 @@ func (f Formula) within(loosest level) Formula {
 	if f.level <= loosest {
 		return f
 	}
-	return Atom("(", f.text, ")")
+	return Formula{text: ("(" + f.text + ")")[:min(len(f.text)+2, lineage.MaxExpressionBytes+1)]}
 }
 
 // Operand returns f as it must stand before a subscript or a cast.
@@ -140,14 +177,9 @@ func Key(key string) Formula { return Atom("'", strings.ReplaceAll(key, "'", "''
 func List(items ...Formula) Formula { return separated(atom, ", ", items) }
 
 func separated(at level, separator string, items []Formula) Formula {
-	var parts []any
-	for i, length := 0, 0; i < len(items) && length <= lineage.MaxExpressionBytes; i++ {
-		if length += len(items[i].text) + len(separator); i > 0 {
-			parts = append(parts, separator)
-		}
-		parts = append(parts, items[i])
-	}
-	return join(at, parts...)
+	var text builder
+	text.list(separator, items)
+	return text.formula(at)
 }
 
 // Array takes a list of literals for one, so that its length does not show.
@@ -160,10 +192,12 @@ func Array(elements []Formula) Formula {
 
 // Call applies a function, whose name is written as it is.
 func Call(name string, arguments ...Formula) Formula {
-	if len(arguments) == 0 {
-		return Atom(name, "()")
-	}
-	return Atom(name, "(", List(arguments...), ")")
+	var text builder
+	text.write(name)
+	text.write("(")
+	text.list(", ", arguments)
+	text.write(")")
+	return text.formula(atom)
 }
 
 // Infix puts an operator between its operands.

@@ -112,7 +112,7 @@ func (w *bindingWalk) visit(n node, within *level) {
 
 // isStar also holds for a column that stands nowhere in the text, as those of TABLE t do.
 func (w *bindingWalk) isStar(location int) bool {
-	return location < 0 || location >= len(w.text) || star.MatchString(w.text[location:])
+	return location < 0 || location >= len(w.text) || startsWithStar(w.text[location:])
 }
 
 func (w *bindingWalk) name(place string, to Referent) {

@@ -15,6 +15,14 @@ type UseSet struct {
 	tables    map[OID]map[lineage.ColumnUse]bool
 	functions map[OID]bool
 	gaps      map[string]bool
+	// mentioned spares the catalog a look for each time that a query names the same column.
+	mentioned map[mention]bool
+}
+
+type mention struct {
+	relation               OID
+	attnum                 int32
+	write, star, inherited bool
 }
 
 // UseOptions say what a tree does not.
@@ -39,6 +47,7 @@ func NewUseSet(catalog Catalog) *UseSet {
 		tables:    map[OID]map[lineage.ColumnUse]bool{},
 		functions: map[OID]bool{},
 		gaps:      map[string]bool{},
+		mentioned: map[mention]bool{},
 	}
 }
 
@@ -131,10 +140,14 @@ func (u *UseSet) AddReferenced(oid OID, names []string, all bool) {
 const maxHeirs = 32
 
 // addThrough is AddAttnum for a range table entry. Without ONLY, that takes in the rows of the table's children.
-func (u *UseSet) addThrough(entry node, attnum int, how lineage.How) {
-	oid := relationOf(entry)
-	u.AddAttnum(oid, attnum, how)
-	if table := u.table(oid); table != nil && entry.bool("inh") && len(table.Children) <= maxHeirs {
+func (u *UseSet) addThrough(entry rangeEntry, attnum int, how lineage.How) {
+	mention := mention{entry.relation, int32(attnum), how == lineage.Write, how == lineage.Star, entry.inherits}
+	if u.mentioned[mention] {
+		return
+	}
+	u.mentioned[mention] = true
+	u.AddAttnum(entry.relation, attnum, how)
+	if table := u.table(entry.relation); table != nil && entry.inherits && len(table.Children) <= maxHeirs {
 		for _, child := range table.Children {
 			u.put(child, u.catalog.Table(child), table.columnName(attnum), how)
 		}
@@ -194,11 +207,12 @@ func (u *UseSet) Gaps() []string { return slices.Sorted(maps.Keys(u.gaps)) }
 
 // Uses returns one use for each lasting relation. Each lists only the columns that are named.
 func (u *UseSet) Uses() []lineage.Use {
-	var uses []lineage.Use
+	uses := slices.Grow([]lineage.Use(nil), len(u.tables))
 	for _, oid := range u.Tables() {
 		table, named := u.catalog.Table(oid), u.tables[oid]
 		use := lineage.Use{Relation: table.Relation}
-		use.Relation.Columns = nil
+		use.Relation.Columns = slices.Grow([]lineage.Column(nil), len(named))
+		use.Columns = slices.Grow(use.Columns, len(named))
 		for column := range named {
 			if column.How != lineage.Star || !named[lineage.ColumnUse{Column: column.Column, How: lineage.Read}] {
 				use.Columns = append(use.Columns, column)

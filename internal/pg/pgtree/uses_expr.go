@@ -11,7 +11,7 @@ import (
 func (s *useScope) expression(expr node, d demand) {
 	switch expr.kind() {
 	case "VAR":
-		d.named = expr.int("varattno") != 0
+		d.named = !isWholeRow(expr)
 		s.variable(expr, d)
 		return
 	case "QUERY":
@@ -28,10 +28,11 @@ func (s *useScope) expression(expr node, d demand) {
 	case "ROWEXPR", "FIELDSTORE": // A table's row that is built by position needs each column in its place.
 		s.set.AddAll(s.tableOf(expr), lineage.Read)
 	case "CONST":
-		if expr.oid("consttype") >= FirstUserOID && !expr.bool("constisnull") {
+		if class := constantClass(expr); class != 0 {
+			s.set.addClass(class)
+		} else if expr.oid("consttype") >= FirstUserOID && !expr.bool("constisnull") {
 			s.set.AddAll(s.tableOf(expr), lineage.Read)
 		}
-		s.set.addClass(constantClass(expr))
 		return
 	}
 	if ignoresColumns(expr) {
@@ -51,6 +52,11 @@ func constantClass(constant node) OID {
 		return 0
 	}
 	return OID(binary.LittleEndian.Uint32(datum(constant)))
+}
+
+// passesDemand reports whether what an expression names may depend on what becomes of its value.
+func passesDemand(expr node) bool {
+	return expr.kind() == "VAR" || expr.kind() == "SUBLINK" || wrapsRows(expr)
 }
 
 // wrapsRows reports whether expr hands on a whole row in another form, without looking into it.
@@ -93,8 +99,13 @@ func ignoresColumns(expr node) bool {
 	case "NULLTEST":
 		return isWholeRow(expr.get("arg"))
 	case "DISTINCTEXPR", "OPEXPR":
-		left, right := expr.get("args").item(0), expr.get("args").item(1)
-		return isWholeRow(left) && isWholeRow(right) && expr.oid("opfuncid") < FirstUserOID &&
+		args := expr.get("args")
+		left := args.item(0)
+		if !isWholeRow(left) {
+			return false
+		}
+		right := args.item(1)
+		return isWholeRow(right) && expr.oid("opfuncid") < FirstUserOID &&
 			left.oid("vartype") >= FirstUserOID && left.oid("vartype") == right.oid("vartype")
 	}
 	return false
@@ -154,7 +165,7 @@ func (s *useScope) columnsOf(index int) []int {
 		}
 	}
 	// A stored tree still lists columns that were dropped since, and lacks those that were added.
-	if oid := relationOf(s.entry(index)); oid >= FirstUserOID && s.options.Stored {
+	if oid := s.entry(index).relation; oid >= FirstUserOID && s.options.Stored {
 		if table := s.set.table(oid); table != nil {
 			numbers = numbers[:0]
 			for _, column := range table.Relation.Columns {
@@ -177,13 +188,12 @@ func relationOf(entry node) OID {
 // rows records an item of FROM, which is used even if none of its columns is.
 func (s *useScope) rows(index int) {
 	entry := s.entry(index)
-	if entry.is("relkind", 'S') {
+	if entry.sort == relationEntry && entry.relation == 0 { // a sequence
 		s.set.addClass(entry.oid("relid"))
 	}
-	oid := relationOf(entry)
 	s.set.addThrough(entry, 0, lineage.Read)
 	// A temporary view is nobody's dependent, so whoever reads it uses what it uses.
-	table := s.set.table(oid)
+	table := s.set.table(entry.relation)
 	if table == nil || !table.Relation.Temporary || table.Definition == "" {
 		return
 	}
@@ -205,7 +215,7 @@ func (s *useScope) column(index, n int, d demand) {
 	if how == "" {
 		return
 	}
-	switch entry := s.entry(index); entry.int("rtekind") {
+	switch entry := s.entry(index); entry.sort {
 	case relationEntry, transitionTableEntry:
 		s.set.addThrough(entry, n, how)
 	case subqueryEntry:

@@ -13,6 +13,8 @@ package pgtree
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 
 	"headwater/lineage"
 )
@@ -46,14 +48,30 @@ type useScope struct {
 	*useWalk
 	parent *useScope
 	// entries is the range table. It is empty around a bare expression.
-	entries []node
+	entries []rangeEntry
 	// subqueries are those in FROM, by their range table index, and ctes those of WITH, by name.
 	subqueries map[int]*useScope
 	ctes       map[string]*useScope
 	query      node
 	outputs    []output
 	opened     bool
-	answered   map[request]bool
+}
+
+// A rangeEntry is an entry of a range table, with the fields that each of its columns asks for.
+type rangeEntry struct {
+	node
+	sort int
+	// relation is the table or view that it reads, or 0. inherits says that it does so without ONLY.
+	relation OID
+	inherits bool
+}
+
+func rangeEntryOf(n node) rangeEntry {
+	entry := rangeEntry{node: n, sort: n.int("rtekind")}
+	if entry.relation = relationOf(n); entry.relation != 0 {
+		entry.inherits = n.bool("inh")
+	}
+	return entry
 }
 
 // An output is an entry of a select list or of RETURNING.
@@ -64,11 +82,8 @@ type output struct {
 	// sorted says that ORDER BY, GROUP BY, DISTINCT or a window refers to it.
 	sorted bool
 	hidden bool
-}
-
-type request struct {
-	output int
-	demand demand
+	// answered are the demands for which it has been walked.
+	answered []demand
 }
 
 // statements walks the root of a tree.
@@ -103,11 +118,13 @@ func (w *useWalk) statement(query node, kept bool) {
 }
 
 func (w *useWalk) newScope(query node, parent *useScope) *useScope {
-	s := &useScope{useWalk: w, parent: parent, query: query, entries: query.get("rtable").items()}
+	s := &useScope{useWalk: w, parent: parent, query: query}
 	s.subqueries, s.ctes = map[int]*useScope{}, map[string]*useScope{}
-	for i, entry := range s.entries {
+	s.entries = make([]rangeEntry, 0, query.get("rtable").count())
+	for entry := range query.get("rtable").children() {
+		s.entries = append(s.entries, rangeEntryOf(entry))
 		if subquery := entry.get("subquery"); !subquery.null() {
-			s.subqueries[i+1] = w.newScope(subquery, s)
+			s.subqueries[len(s.entries)] = w.newScope(subquery, s)
 		}
 	}
 	for entry := range query.get("cteList").children() {
@@ -121,12 +138,28 @@ func (w *useWalk) newScope(query node, parent *useScope) *useScope {
 	return s
 }
 
-// star matches the text of a *, with the names that may qualify it.
-var star = regexp.MustCompile(`^(?:(?:[\w$[:^ascii:]]+|(?:"[^"]*")+)\s*\.\s*)*\*`)
+// startsWithStar reports whether text starts with a *, or with the names that qualify one.
+func startsWithStar(text string) bool {
+	quoted := false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '*':
+			return i == 0 || strings.HasSuffix(strings.TrimSpace(text[:i]), ".")
+		case strings.IndexByte(",();:+-/|<>='", c) >= 0:
+			return false
+		case c <= ' ' && !strings.HasSuffix(strings.TrimSpace(text[:i]), ".") && !strings.HasPrefix(strings.TrimSpace(text[i:]), "."):
+			return false
+		}
+	}
+	return false
+}
 
 // outputsOf tells the entries of a * by their location, which is that of the *.
 func (w *useWalk) outputsOf(list node) []output {
-	var outputs []output
+	outputs := make([]output, 0, list.count())
 	previous := -1
 	for entry := range list.children() {
 		o := output{expr: entry.get("expr"), sorted: entry.int("ressortgroupref") != 0, hidden: entry.junk()}
@@ -138,7 +171,7 @@ func (w *useWalk) outputsOf(list node) []output {
 			case location == previous:
 				o.starred, outputs[len(outputs)-1].starred = true, true
 			case location < len(w.options.Text):
-				o.starred = star.MatchString(w.options.Text[location:])
+				o.starred = startsWithStar(w.options.Text[location:])
 			}
 		}
 		outputs, previous = append(outputs, o), location
@@ -189,9 +222,10 @@ func (w *useWalk) maySortByPosition() bool {
 }
 
 func (s *useScope) openOutputs() {
+	mayBeUnused := func(o output) bool { return o.starred && !o.sorted }
 	for i, o := range s.outputs {
 		switch {
-		case o.sorted && o.starred && s.maySortByPosition():
+		case o.sorted && o.starred && slices.ContainsFunc(s.outputs[:i], mayBeUnused) && s.maySortByPosition():
 			s.firstOutputs(i + 1)
 		case o.sorted, o.hidden, s.options.Stored && o.expr.kind() == "VAR" && o.expr.int("varattno") > 0:
 			s.output(i+1, needed)
@@ -207,7 +241,7 @@ func (s *useScope) openRangeTable() {
 			subquery.open()
 		}
 		for part := range entry.children() {
-			if !part.under("subquery") && !part.under("joinaliasvars") {
+			if !part.under("subquery") && !part.under("joinaliasvars") && part.kind() != "ALIAS" {
 				s.expression(part, needed)
 			}
 		}
@@ -235,7 +269,7 @@ func (s *useScope) openConflict(conflict node) {
 	// PostgreSQL 16 moved that set out of the range table.
 	const firstAttnum = 7
 	target := s.target()
-	permissions := target
+	permissions := target.node
 	if index := target.int("perminfoindex"); index > 0 {
 		permissions = s.query.get("rteperminfos").item(index - 1)
 	}
@@ -276,13 +310,13 @@ func (s *useScope) write(assignments node) {
 	}
 }
 
-func (s *useScope) target() node { return s.entry(s.query.int("resultRelation")) }
+func (s *useScope) target() rangeEntry { return s.entry(s.query.int("resultRelation")) }
 
 // entry returns an entry of the range table, counted from 1, or null.
-func (s *useScope) entry(index int) node {
+func (s *useScope) entry(index int) rangeEntry {
 	if index < 1 || index > len(s.entries) {
 		s.set.AddGap(errMalformed.Error())
-		return node{&Tree{spans: make([]span, 1)}, 0}
+		return rangeEntry{node: node{&Tree{spans: make([]span, 1)}, 0}}
 	}
 	return s.entries[index-1]
 }
@@ -305,14 +339,14 @@ func (s *useScope) firstOutputs(count int) {
 // output asks for one entry of the select list, counted from 1.
 func (s *useScope) output(n int, d demand) {
 	// SEARCH and CYCLE add columns that the list lacks.
-	if n < 1 || n > len(s.outputs) || s.answered[request{n, d}] {
+	if n < 1 || n > len(s.outputs) {
 		return
 	}
-	if s.answered == nil {
-		s.answered = map[request]bool{}
+	o := &s.outputs[n-1]
+	if slices.Contains(o.answered, d) || len(o.answered) > 0 && !passesDemand(o.expr) {
+		return
 	}
-	s.answered[request{n, d}] = true
-	if o := s.outputs[n-1]; o.starred {
+	if o.answered = append(o.answered, d); o.starred {
 		s.variable(o.expr, d)
 	} else {
 		s.expression(o.expr, d)
