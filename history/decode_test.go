@@ -310,3 +310,24 @@ func TestEncodeRefusesWhatDecodeWould(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEncodedPlanServesOnlyItsOwnPlan(t *testing.T) {
+	e := mustDecode(t, string(readFile(t, "testdata/everything.json")), history.Options{})
+	encoded, err := history.EncodePlan(e.Plan, e.Namespace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := *e.Plan
+	other.FollowRebuilds = !other.FollowRebuilds
+	for _, e.Plan = range []*plan.Plan{e.Plan, &other, nil} {
+		e.Encoded = nil
+		want, err := history.Encode(e)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e.Encoded = encoded
+		if got, err := history.Encode(e); err != nil || string(got) != string(want) {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}

@@ -1,7 +1,11 @@
 package history
 
 import (
+	"bytes"
+	"sync"
+
 	"headwater/history/internal/wire"
+	"headwater/history/plan"
 	"headwater/lineage"
 )
 
@@ -11,7 +15,8 @@ func Encode(event *Event) ([]byte, error) {
 	if err := event.validate(); err != nil {
 		return nil, err
 	}
-	e := wire.Encoder{Data: make([]byte, 0, 1024)}
+	e := encoders.Get().(*wire.Encoder)
+	e.Data = e.Data[:0]
 	e.Open('{')
 	e.Key("version").Int(currentVersion)
 	e.Key("query_id").Quote(event.QueryID)
@@ -24,22 +29,56 @@ func Encode(event *Event) ([]byte, error) {
 	if event.Failed {
 		e.Key("status").Quote("failed")
 	}
-	encodeDetails(&e, &event.Details)
+	encodeDetails(e, &event.Details)
 	e.Heartbeat(event.Heartbeat)
 	e.BlindSpots(event.BlindSpots)
 	e.Snapshot(event.Snapshot)
 	e.Dependents(event.Dependents, event.Namespace)
 	e.Annotations(event.Annotations, event.Namespace)
 	e.Catalog(event.Catalog, event.Namespace)
-	if event.Plan != nil {
-		e.Key("plan").Plan(event.Plan, event.Namespace)
-		e.Expressions(event.Plan)
+	if event.hasEncodedPlan() {
+		e.Data = append(append(e.Data, ','), event.Encoded.JSON...)
+	} else if event.Plan != nil {
+		encodePlan(e, event.Plan, event.Namespace)
 	}
 	e.Close('}')
 	if len(e.Data) > lineage.MaxRecordBytes {
 		return nil, tooLarge(len(e.Data))
 	}
-	return e.Data, nil
+	defer encoders.Put(e)
+	return bytes.Clone(e.Data), nil
+}
+
+// encoders spare each event the growing of a buffer.
+var encoders = sync.Pool{New: func() any { return new(wire.Encoder) }}
+
+// An EncodedPlan is a valid plan that has been written once, for any number of events. It must not change afterwards.
+type EncodedPlan struct {
+	plan      *plan.Plan
+	namespace string
+	// JSON is the members of an event that hold it. Equal plans give equal bytes.
+	JSON []byte
+}
+
+// EncodePlan writes p for events of a namespace. An invalid one gives a *lineage.RejectError.
+func EncodePlan(p *plan.Plan, namespace string) (*EncodedPlan, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	e := encoders.Get().(*wire.Encoder)
+	defer encoders.Put(e)
+	e.Data = e.Data[:0]
+	encodePlan(e, p, namespace)
+	return &EncodedPlan{plan: p, namespace: namespace, JSON: bytes.Clone(e.Data)}, nil
+}
+
+func encodePlan(e *wire.Encoder, p *plan.Plan, namespace string) {
+	e.Key("plan").Plan(p, namespace)
+	e.Expressions(p)
+}
+
+func (e *Event) hasEncodedPlan() bool {
+	return e.Encoded != nil && e.Encoded.plan == e.Plan && e.Encoded.namespace == e.Namespace
 }
 
 func (e *Event) validate() error {
@@ -66,7 +105,7 @@ func (e *Event) validate() error {
 			return err.Under("relation_annotations", i)
 		}
 	}
-	if e.Plan == nil {
+	if e.Plan == nil || e.hasEncodedPlan() {
 		return nil
 	}
 	return e.Plan.Validate()

@@ -26,8 +26,10 @@ type Event struct {
 	Tenant    string
 	Namespace string
 	// Failed is set for a statement that changed nothing.
-	Failed  bool
-	Plan    *plan.Plan
+	Failed bool
+	Plan   *plan.Plan
+	// Encoded spares Encode the writing of Plan. One that was made from another plan is ignored.
+	Encoded *EncodedPlan
 	Catalog []lineage.CatalogChange
 	// The fields below take their namespace from the event, and the heartbeat
 	// also its tenant, origin and time.

@@ -4,7 +4,7 @@
 package source
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"io"
 
@@ -27,9 +27,14 @@ func (f SinkFunc) Publish(ctx context.Context, key []byte, events [][]byte) ([]i
 
 // LineSink writes each event as a line.
 func LineSink(w io.Writer) Sink {
+	const pipeBytes = 64 << 10
+	lines := bufio.NewWriterSize(w, pipeBytes)
 	return SinkFunc(func(_ context.Context, _ []byte, events [][]byte) ([]int, error) {
-		_, err := w.Write(append(bytes.Join(events, []byte("\n")), '\n'))
-		return nil, err
+		for _, event := range events {
+			_, _ = lines.Write(event) // Flush reports the error.
+			_ = lines.WriteByte('\n')
+		}
+		return nil, lines.Flush()
 	})
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"headwater/history/internal/wire"
 	"headwater/lineage"
 )
 
@@ -45,7 +46,7 @@ func All(text io.Reader) iter.Seq2[Record, error] {
 }
 
 const (
-	readSize = 64 << 10
+	readSize = 256 << 10
 	// maxIndent bounds how much white space is crossed to judge what follows it.
 	maxIndent = 1024
 )
@@ -97,7 +98,7 @@ func (l *lookahead) Read(p []byte) (int, error) {
 	if _, ok := l.scanner.peek(l.offset); !ok {
 		return 0, l.scanner.readErr
 	}
-	n := copy(p[:min(len(p), readSize/16)], l.scanner.held.Bytes()[l.offset:]) // most records are short
+	n := copy(p[:min(len(p), readSize/64)], l.scanner.held.Bytes()[l.offset:]) // most records are short
 	l.offset += n
 	return n, nil
 }
@@ -156,6 +157,10 @@ func (s *scanner) record() Record {
 	if first, _ := s.peek(0); first != '{' && !s.insideArray {
 		return s.takeLines(record, func() bool { return true })
 	}
+	if length := s.objectLine(); length > 0 {
+		record.Data, record.Size = bytes.Clone(s.take(length)), length
+		return record
+	}
 	// What is wrong inside a well-formed value is for the record's own decoder to say.
 	s.decoder.Reset(io.LimitReader(&lookahead{scanner: s}, lineage.MaxRecordBytes),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -165,6 +170,18 @@ func (s *scanner) record() Record {
 	}
 	record.Data, record.Size = bytes.Clone(s.take(len(value))), len(value)
 	return record
+}
+
+// objectLine returns the length of the rest of the line if that is one object by its brackets, and
+// another starts the next line. Valid or not, it is then one record, and needs no decoder. Otherwise it is 0.
+func (s *scanner) objectLine() int {
+	held := s.held.Bytes() // It waits for no more.
+	length := bytes.IndexByte(held, '\n')
+	if length < 0 || length > lineage.MaxRecordBytes || held[0] != '{' || !bytes.HasPrefix(held[length:], []byte("\n{")) ||
+		wire.NestedEnd(held[:length+1], 0) != length {
+		return 0
+	}
+	return length
 }
 
 // takeLines gives record the text up to the first line break at which ends is true.

@@ -5,11 +5,11 @@ import (
 	"math/bits"
 )
 
-// nestedEnd returns the offset after the bracket that closes the one at i.
+// NestedEnd returns the offset after the bracket that closes the one at i.
 //
 // It is most of the cost of a repeated plan, so it takes eight bytes at a time. Only where
 // those have an escape, or enough closing brackets to be the end, does it go byte by byte.
-func nestedEnd(data []byte, i int) int {
+func NestedEnd(data []byte, i int) int {
 	depth := 0
 	var inString uint64 // all ones inside a string
 	for i < len(data) {

@@ -39,10 +39,10 @@ func TestANestedValueEndsAtItsOwnBracket(t *testing.T) {
 		}
 		before := `{"a":[[`[:random.IntN(8)]
 		text := []byte(before + string(value) + `,{"b":[]}]]}        `)
-		if got, want := nestedEnd(text, len(before)), len(before)+len(value); got != want {
+		if got, want := NestedEnd(text, len(before)), len(before)+len(value); got != want {
 			t.Fatalf("%s from %d: ends at %d, want %d", text, len(before), got, want)
 		}
-		if cut := text[:len(before)+1+random.IntN(len(value)-1)]; nestedEnd(cut, len(before)) != len(cut) {
+		if cut := text[:len(before)+1+random.IntN(len(value)-1)]; NestedEnd(cut, len(before)) != len(cut) {
 			t.Fatalf("%s from %d: ends early", cut, len(before))
 		}
 	}

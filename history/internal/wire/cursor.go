@@ -161,7 +161,7 @@ func (c *Cursor) Span() []byte {
 	case '"':
 		end = stringEnd(data, start+1)
 	case '{', '[':
-		end = nestedEnd(data, start)
+		end = NestedEnd(data, start)
 	default:
 		for end < len(data) && data[end] > ' ' && data[end] != ',' && data[end] != '}' && data[end] != ']' {
 			end++

@@ -17,7 +17,7 @@ func (e *Encoder) Plan(p *plan.Plan, namespace string) {
 	if len(p.CTEs) > 0 {
 		e.Key("ctes").Open('{')
 		for _, name := range slices.Sorted(maps.Keys(p.CTEs)) {
-			e.Key(name).node(p.CTEs[name])
+			e.FreeKey(name).node(p.CTEs[name])
 		}
 		e.Close('}')
 	}

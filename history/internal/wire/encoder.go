@@ -27,8 +27,15 @@ func (e *Encoder) Open(bracket byte) {
 // Close ends an object or a list.
 func (e *Encoder) Close(bracket byte) { e.Data = append(e.Data, bracket) }
 
-// Key starts a member.
+// Key starts a member, whose name must need no escapes.
 func (e *Encoder) Key(name string) *Encoder {
+	e.separate()
+	e.Data = append(append(append(e.Data, '"'), name...), '"', ':')
+	return e
+}
+
+// FreeKey starts a member of any name.
+func (e *Encoder) FreeKey(name string) *Encoder {
 	e.Quote(name)
 	e.Data = append(e.Data, ':')
 	return e
@@ -37,7 +44,13 @@ func (e *Encoder) Key(name string) *Encoder {
 // Quote writes a string.
 func (e *Encoder) Quote(value string) {
 	e.separate()
-	e.Data, _ = jsontext.AppendQuote(e.Data, value) // It fails only on invalid UTF-8.
+	for i := range len(value) {
+		if c := value[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			e.Data, _ = jsontext.AppendQuote(e.Data, value) // It fails only on invalid UTF-8.
+			return
+		}
+	}
+	e.Data = append(append(append(e.Data, '"'), value...), '"')
 }
 
 // Int writes an integer.

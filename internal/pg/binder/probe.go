@@ -82,6 +82,7 @@ func ConnectConfig(ctx context.Context, config *pgx.ConnConfig) (*Binder, error)
 	if b.conn, err = pgx.ConnectConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
+	catalog.SpeedUpJSON(b.conn)
 	if b.Identity, err = catalog.Identify(ctx, b.conn); err != nil {
 		return nil, errors.Join(err, b.Close(ctx))
 	}

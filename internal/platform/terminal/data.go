@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // CSV writes a header and rows. A cell that a spreadsheet would take for a
@@ -33,7 +34,8 @@ func CSV(w io.Writer, header []string, rows [][]string) error {
 func csvText(cell string) string {
 	cell = spellOut(strings.ReplaceAll(cell, "\r\n", "\n"), "\n\t")
 	// Spreadsheets skip leading space, and some accept the full-width signs.
-	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\n\t") == 0 {
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, unicode.IsSpace))
+	if strings.ContainsRune("=+-@＝＋－＠", first) || strings.HasPrefix(cell, "\n") || strings.HasPrefix(cell, "\t") {
 		return "'" + cell
 	}
 	return cell

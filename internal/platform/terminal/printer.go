@@ -120,7 +120,7 @@ func Wrap(words []string, width int) []string {
 func Safe(text string) string { return spellOut(text, "") }
 
 func spellOut(text, except string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return (r < ' ' || r > '~') && (r == utf8.RuneError || !unicode.IsGraphic(r)) }) {
 		return text
 	}
 	var b strings.Builder

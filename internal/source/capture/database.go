@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
@@ -28,6 +29,8 @@ type database struct {
 	identity catalog.Identity
 	// formerNames says that the log to be read may know the database by another name.
 	formerNames bool
+	// lines is the buffer of each chunk of the log in turn.
+	lines pgtype.PreallocBytes
 }
 
 // session is what sessionSQL returns.
@@ -58,6 +61,7 @@ func connect(ctx context.Context, config *pgx.ConnConfig) (*database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the source: %w", err)
 	}
+	catalog.SpeedUpJSON(conn)
 	return &database{conn: conn}, nil
 }
 
@@ -172,9 +176,14 @@ func (s *database) Files(ctx context.Context) ([]serverlog.File, error) {
 
 func (s *database) Read(ctx context.Context, name string, offset, length int64) (serverlog.Chunk, error) {
 	var c serverlog.Chunk
+	// A buffer that a long record has grown is not kept.
+	if s.lines = s.lines[:cap(s.lines)]; len(s.lines) != serverlog.ChunkBytes {
+		s.lines = make([]byte, serverlog.ChunkBytes)
+	}
 	err := s.get(ctx, "SELECT * FROM headwater_capture.read_log($1, $2, $3, $4)",
 		[]any{name, offset, length, s.formerNames},
-		&c.Lines, &c.Read, &c.End, &c.Last.Offset, &c.Last.Stamp)
+		&s.lines, &c.Read, &c.End, &c.Last.Offset, &c.Last.Stamp)
+	c.Lines = s.lines
 	return c, err
 }
 

@@ -78,7 +78,13 @@ func (c *Counts) Count(event *history.Event, binding string) []*history.Event {
 
 // Flush returns the readings that wait. Near the bound, it forgets the counters that have been idle longest.
 func (c *Counts) Flush() (publish []*history.Event) {
-	idleFirst := slices.SortedFunc(maps.Keys(c.Counters), func(a, b string) int {
+	var idleFirst []string
+	for key, runs := range c.Counters {
+		if len(runs.Unsent) > 0 || len(c.Counters) > maxCounters*3/4 {
+			idleFirst = append(idleFirst, key)
+		}
+	}
+	slices.SortFunc(idleFirst, func(a, b string) int {
 		return cmp.Or(cmp.Compare(c.Counters[a].Last, c.Counters[b].Last), cmp.Compare(a, b))
 	})
 	for _, key := range idleFirst {

@@ -20,7 +20,7 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 	add := func(op lineage.CatalogOp, relation lineage.Relation) {
 		event := r.newEvent(r.now, lineage.Details{User: details.User, Application: details.Application})
 		event.Catalog = []lineage.CatalogChange{{Op: op, Relation: relation}}
-		r.WorkTables.Observe("", event)
+		r.WorkTables.Observe("", event, nil)
 		events = append(events, event)
 	}
 	var differences []catalog.Change

@@ -65,7 +65,7 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 		before[t.OID] = c.known(t.OID)
 	}
 	if s != nil && !n.Baseline {
-		details = lineage.Details{User: s.User, Application: s.Application, QueryText: r.options.QueryText(text)}
+		details = lineage.Details{User: s.User, Application: s.Application, QueryText: r.shown(text)}
 		s.defineTemporary(n, text)
 	}
 

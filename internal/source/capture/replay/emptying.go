@@ -70,7 +70,8 @@ func (s *session) empty(t *Table, at *stamp, doubt undoing) {
 	default:
 		event := s.r.newEvent(at, lineage.Details{})
 		event.Plan = pgtree.Overwrite(s.r.lowerable(t).Relation)
-		s.r.WorkTables.Observe(s.id, event)
+		found, _ := s.r.options.Extract(event.Plan) // It is always valid.
+		s.r.WorkTables.Observe(s.id, event, found)
 		e := &effect{Event: source.SavedEvent{Event: event}, Target: t.OID, Empties: true, Doubtful: doubt.RollsBack}
 		s.open().add("truncate "+string(s.r.RelationID(t.OID)), e)
 	}

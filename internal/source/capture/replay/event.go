@@ -7,7 +7,6 @@ import (
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
-	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -36,37 +35,20 @@ func (c lookup) unknown(oid pgtree.OID, statement plan.Statement, reason string)
 	return writes
 }
 
-// encodePlan returns a plan's encoding, which serves as its identity. A plan
-// that no consumer would accept is replaced with a gap.
-func encodePlan(p *plan.Plan) (*plan.Plan, []byte) {
-	encode := func(p *plan.Plan) ([]byte, error) {
-		return history.Encode(&history.Event{Order: anyOrder, Plan: p})
-	}
-	encoded, err := encode(p)
-	// The margin leaves room for the rest of the event.
-	if err != nil || len(encoded) > lineage.MaxRecordBytes-8*lineage.MaxQueryTextBytes {
-		p = source.GapFor(p, source.ReasonTooLarge)
-		encoded, _ = encode(p)
-	}
-	return p, encoded
-}
-
 // eventsOf returns the events of writes that no statement of a session made.
 func (r *Replayer) eventsOf(writes []pgtree.Write, details lineage.Details) []*history.Event {
 	var events []*history.Event
 	for _, w := range writes {
 		if !w.Temporary {
 			event := r.newEvent(r.now, details)
-			event.Plan, _ = encodePlan(w.Plan)
-			r.WorkTables.Observe("", event)
+			ready := r.encoded(w)
+			event.Plan, event.Encoded = ready.Plan, ready.encoding
+			r.WorkTables.Observe("", event, ready.found)
 			events = append(events, event)
 		}
 	}
 	return events
 }
-
-// anyOrder makes an event valid where only its plan matters.
-var anyOrder = lineage.Order{Time: time.Unix(1, 0), QueryID: "-"}
 
 // A stamp gives the events of one record their place in history.
 type stamp struct {
@@ -96,4 +78,12 @@ func (r *Replayer) publish(events ...*history.Event) {
 	for _, event := range events {
 		r.events = append(r.events, r.IDs.Translate(event))
 	}
+}
+
+// shown returns what may be published of a statement's text.
+func (r *Replayer) shown(text string) string {
+	if text != r.lastText {
+		r.lastText, r.lastShown = text, r.options.QueryText(text)
+	}
+	return r.lastShown
 }

@@ -147,14 +147,24 @@ func (s *session) unboundQuery(c command.Command, text string) *query {
 }
 
 func (s *session) newQuery(name, text string, set *pgtree.UseSet) *query {
-	q := &query{Name: name, Text: s.r.options.QueryText(text), Uses: set.Uses(), Gaps: set.Gaps()}
+	q := &query{Name: name, Text: s.r.shown(text), Uses: set.Uses(), Gaps: set.Gaps()}
 	for _, oid := range set.Functions() {
 		s.addRoutine(q, oid)
 	}
 	if len(q.Gaps) > 0 {
 		q.Named = s.lookup().tablesNamedIn(text)
 	}
-	q.Binding = keyOf(fmt.Sprint(name, q.Uses, q.Routines, q.Gaps))
+	binding := fmt.Append(nil, name, q.Routines, q.Gaps)
+	for _, use := range q.Uses {
+		binding = append(append(append(binding, 0), use.Relation.ID...), use.Relation.Name...)
+		for _, column := range use.Columns {
+			binding = append(append(append(binding, 0), column.Column...), column.How...)
+		}
+		for _, column := range use.Relation.Columns {
+			binding = append(append(binding, 0), column.ID...)
+		}
+	}
+	q.Binding = keyOf(binding)
 	return q
 }
 

@@ -12,11 +12,12 @@ package replay
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"slices"
 	"strconv"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"headwater/history"
 	"headwater/history/plan"
@@ -84,6 +85,8 @@ type Replayer struct {
 	library    *routine.Library
 	server     *binder.PastLocks
 	countsSent time.Time
+	// lastText and lastShown are what shown last took and gave. A statement's use and its writes ask in turn.
+	lastText, lastShown string
 	// epoch changes whenever a statement might be lowered differently.
 	epoch          int64
 	reconciliation *Reconciliation

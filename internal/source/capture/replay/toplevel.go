@@ -137,7 +137,7 @@ func (s *session) finished(record *serverlog.Record) {
 		if run.Own.Length == 0 || end > len(unseen) || !strings.HasSuffix(strings.TrimSpace(unseen[:end]), run.Text) {
 			end = len(unseen)
 		}
-		if len(sqltext.Split(unseen)) == 1 {
+		if !strings.Contains(unseen, ";") || len(sqltext.Split(unseen)) == 1 {
 			run.DurationMS = new(record.DurationMS())
 		}
 		unseen = unseen[end:]

@@ -47,7 +47,7 @@ func (how execution) unverified() bool {
 // details describe a statement to the store. Where it has a gap, they say for which tables that holds.
 func (s *session) details(text string, how execution, hasGap bool) lineage.Details {
 	details := lineage.Details{
-		User: s.User, Application: s.Application, QueryText: s.r.options.QueryText(text),
+		User: s.User, Application: s.Application, QueryText: s.r.shown(text),
 		DurationMS: how.durationMS, WrittenRows: how.rows,
 	}
 	if how.Catches || how.doubtfulInput {
@@ -75,9 +75,11 @@ func (c lookup) tablesNamedIn(text string) []string {
 // A write is what a statement writes to one relation, ready to be recorded.
 type write struct {
 	pgtree.Write
-	// key is a hash of the plan, and size its length when encoded.
-	key     string
-	size    int
+	encoding *history.EncodedPlan
+	// key is a hash of the plan.
+	key string
+	// found is nil for a plan that the consumer will refuse, and say why.
+	found   *lineage.QueryLineage
 	summary refills.Summary
 	hasGap  bool
 	// named are tables for which its gaps hold, besides those in its text.
@@ -99,11 +101,19 @@ func (c lookup) ready(lowered []pgtree.Write) (writes []write) {
 	return writes
 }
 
+// encoded replaces a plan that no consumer would accept with a gap.
 func (r *Replayer) encoded(w pgtree.Write) write {
-	var encoding []byte
-	w.Plan, encoding = encodePlan(w.Plan)
-	ready := write{Write: w, key: keyOf(encoding), size: len(encoding)}
-	if found, err := r.options.Extract(w.Plan); err == nil { // The consumer will refuse any other, and say why.
+	encoding, err := history.EncodePlan(w.Plan, r.options.Namespace)
+	// The margin leaves room for the rest of the event.
+	if err != nil || len(encoding.JSON) > lineage.MaxRecordBytes-8*lineage.MaxQueryTextBytes {
+		w.Plan = source.GapFor(w.Plan, source.ReasonTooLarge)
+		if encoding, err = history.EncodePlan(w.Plan, r.options.Namespace); err != nil {
+			encoding = &history.EncodedPlan{} // Publishing will say why.
+		}
+	}
+	ready := write{Write: w, encoding: encoding, key: keyOf(encoding.JSON)}
+	if found, err := r.options.Extract(w.Plan); err == nil {
+		ready.found = found
 		ready.summary = refills.Summarize(found, w.Plan.Statement != plan.Update)
 		ready.hasGap = slices.ContainsFunc(found.Targets, func(t lineage.Target) bool { return len(t.Gaps) > 0 })
 	}
@@ -165,8 +175,8 @@ func (s *session) record(writes []write, text string, how execution) {
 			s.r.historyOf(w.Target).Fed = s.r.isFed(w.Target) || w.summary.Fed
 		}
 		event := s.r.newEvent(s.r.now, s.details(text, how, w.hasGap))
-		event.Plan, event.Named = w.Plan, union(event.Named, w.named)
-		s.r.WorkTables.Observe(s.id, event)
+		event.Plan, event.Encoded, event.Named = w.Plan, w.encoding, union(event.Named, w.named)
+		s.r.WorkTables.Observe(s.id, event, w.found)
 		// The same plan is another write if its work tables held something else.
 		key := w.key
 		if len(event.WorkTables) > 0 {
@@ -179,7 +189,7 @@ func (s *session) record(writes []write, text string, how execution) {
 		e := &effect{
 			Event: source.SavedEvent{Event: event}, Target: w.Target,
 			Write:    refills.Write{Summary: w.summary, Key: key, Possible: how.possible, Planned: how.planned},
-			Doubtful: how.RollsBack, Size: w.size + len(event.QueryText),
+			Doubtful: how.RollsBack, Size: len(w.encoding.JSON) + len(event.QueryText),
 		}
 		switch sure := t.level().Effects[key]; {
 		case !how.possible:
@@ -223,8 +233,8 @@ func (s *session) fill(table pgtree.OID) (events []*history.Event) {
 		}
 		*s.r.historyOf(table) = refills.Table{Fed: true, Feeds: w.summary.Feeds}
 		event := s.r.newEvent(s.r.now, s.details(text, how, w.hasGap))
-		event.Plan = w.Plan
-		s.r.WorkTables.Observe(s.id, event)
+		event.Plan, event.Encoded = w.Plan, w.encoding
+		s.r.WorkTables.Observe(s.id, event, w.found)
 		events = append(events, event)
 	}
 	return events

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	chunkBytes = 4 << 20
+	// ChunkBytes is how much is read at a time, unless one line is longer.
+	ChunkBytes = 4 << 20
 	// MaxRecordBytes bounds one line. A longer one is skipped, and reported as missed.
 	MaxRecordBytes = 64 << 20
 )
@@ -23,7 +24,7 @@ type File struct {
 
 // A Chunk is a run of whole lines.
 type Chunk struct {
-	// Lines leaves out what capture may not see.
+	// Lines leaves out what capture may not see. The next Read that returns lines may write over them.
 	Lines []byte
 	// End is the offset after the last whole line, visible or not, and Last is that line.
 	End  int64
@@ -155,7 +156,7 @@ func (c *Cursor) refresh(ctx context.Context, folder Folder, missed func(string)
 }
 
 func (c *Cursor) read(ctx context.Context, folder Folder, zone *Zone, p *Progress, missed func(string)) (Chunk, error) {
-	for length := int64(chunkBytes); ; length *= 4 {
+	for length := int64(ChunkBytes); ; length *= 4 {
 		chunk, err := folder.Read(ctx, p.Name, p.Offset, length)
 		switch {
 		case err != nil:

@@ -41,17 +41,23 @@ var errMalformed = errors.New("not a record of the JSON log")
 // Decode reads one line. Strings keep their bytes, because the server wraps
 // trees in the middle of characters and writes in the database's encoding.
 func Decode(line []byte, zone *Zone) (*Record, error) {
+	record, err := decodeWhole(line, zone)
 	// A crash can leave half a record in front of the next one.
-	start := bytes.Index(line, []byte(recordStart))
-	if start < 0 {
-		return nil, errMalformed
+	if err != nil {
+		if start := bytes.LastIndex(line, []byte(recordStart)); start > 0 {
+			return decodeWhole(line[start:], zone)
+		}
 	}
-	if bytes.Contains(line[start+1:], []byte(recordStart)) {
-		start = bytes.LastIndex(line, []byte(recordStart))
+	return record, err
+}
+
+func decodeWhole(line []byte, zone *Zone) (*Record, error) {
+	if !bytes.HasPrefix(line, []byte(recordStart)) {
+		return nil, errMalformed
 	}
 	var r Record
 	var stamp, sessionStart string
-	for rest := line[start+1:]; ; {
+	for rest := line[1:]; ; {
 		key, value, after, ok := nextField(rest)
 		if !ok {
 			return nil, errMalformed
@@ -64,10 +70,11 @@ func Decode(line []byte, zone *Zone) (*Record, error) {
 		default:
 			r.set(string(key), value)
 		}
-		if after[0] == '}' {
+		if rest = after[1:]; after[0] == '}' && !bytes.Contains(rest, []byte(recordStart)) {
 			break
+		} else if after[0] != ',' {
+			return nil, errMalformed
 		}
-		rest = after[1:]
 	}
 	zone.learn(r.Session, sessionStart)
 	var err error
@@ -109,8 +116,7 @@ func (r *Record) set(key string, value []byte) {
 	}
 }
 
-// nextField cuts "key":value from the front of b. What is left starts with the
-// comma or brace that follows.
+// nextField cuts "key":value from the front of b. What is left is not empty.
 func nextField(b []byte) (key, value, rest []byte, ok bool) {
 	key, rest, ok = cutString(b)
 	if !ok || len(rest) < 2 || rest[0] != ':' {
@@ -120,7 +126,7 @@ func nextField(b []byte) (key, value, rest []byte, ok bool) {
 		value, rest, ok = cutString(rest[1:])
 		return key, value, rest, ok && len(rest) > 0
 	}
-	end := bytes.IndexAny(rest, ",}")
+	end := bytes.IndexAny(rest, ",{}")
 	if end < 0 {
 		return nil, nil, nil, false
 	}

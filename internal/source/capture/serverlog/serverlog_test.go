@@ -2,6 +2,7 @@ package serverlog
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,6 +24,12 @@ func TestDecodeKeepsBytes(t *testing.T) {
 	for end := range len(line) - 2 {
 		if _, err := Decode([]byte(line[:end]), NewZone("UTC")); err == nil {
 			t.Errorf("accepted %q", line[:end])
+		}
+	}
+	torn := strings.NewReplacer("6a45", "6a44", "txid", "application_name").Replace(line)
+	for end := range len(torn) {
+		if r, err := Decode([]byte(torn[:end]+line), NewZone("UTC")); err != nil || *r != want {
+			t.Errorf("after %q: got %+v, %v", torn[:end], r, err)
 		}
 	}
 }

@@ -10,7 +10,6 @@ package worktables
 import (
 	"slices"
 
-	"headwater/extractor"
 	"headwater/history"
 	"headwater/lineage"
 )
@@ -46,19 +45,16 @@ type table struct {
 
 // Observe sets the event's WorkTables. It must be given each event once, in the order
 // in which the statements ran, with the session whose statement it came from.
-func (t *Tracker) Observe(session string, event *history.Event) {
+// extracted is the lineage of its plan, or nil if it has none that the consumer would take.
+func (t *Tracker) Observe(session string, event *history.Event, extracted *lineage.QueryLineage) {
 	if event.Failed {
 		return
 	}
 	for i := range event.Catalog {
 		t.observeChange(&event.Catalog[i])
 	}
-	if event.Plan == nil {
+	if extracted == nil || extracted.Kind == lineage.CreateView {
 		return
-	}
-	extracted, err := extractor.Extract(event.Plan)
-	if err != nil || extracted.Kind == lineage.CreateView {
-		return // the consumer reports a plan that it cannot take
 	}
 	work, depth := t.workTablesOf(session, extracted)
 	event.WorkTables = work

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/extractor"
 	"headwater/history"
 	"headwater/history/plan"
 	"headwater/lineage"
@@ -35,7 +36,14 @@ func run(t *testing.T, tracker *Tracker, lines ...string) (fills []string) {
 		case "copy":
 			event = copyEvent(t, words[2], words[3])
 		}
-		tracker.Observe(words[0], event)
+		var extracted *lineage.QueryLineage
+		if event.Plan != nil {
+			var err error
+			if extracted, err = extractor.Extract(event.Plan); err != nil {
+				t.Fatal(err)
+			}
+		}
+		tracker.Observe(words[0], event, extracted)
 		fills = nil
 		for _, table := range event.WorkTables {
 			fills = append(fills, table.Fills...)
