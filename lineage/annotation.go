@@ -11,6 +11,8 @@ type Annotation struct {
 	Owner       string
 	Tags        []string
 	Columns     []ColumnAnnotation
+	// Partial says that it may leave columns out, and so takes nothing back.
+	Partial bool
 }
 
 // A ColumnAnnotation describes one column of its Annotation's relation.

@@ -63,6 +63,8 @@ type Target struct {
 	Retires bool
 	Sources []Source
 	Gaps    []Gap
+	// GapsHandle is to the Gaps what a Source's Handle is to its edge.
+	GapsHandle string
 	// Expressions says how the statement computes the target's columns, by their names.
 	// A column may have none.
 	Expressions map[string]string

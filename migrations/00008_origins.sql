@@ -34,6 +34,10 @@ ALTER TABLE lineage._edge
 ALTER TABLE lineage._run_piece ADD COLUMN outdated boolean NOT NULL DEFAULT true;
 ALTER TABLE lineage._run_piece ALTER COLUMN outdated SET DEFAULT false;
 
+-- A row with this is no job's. It is a run's overwrite of the scope that it names, or
+-- with '' its drop, and its stamp is a mark. pgstore/runs_undo.go explains it.
+ALTER TABLE lineage._run_job ADD COLUMN ends text;
+
 -- So that a walk passes over the edges of every earlier build without reading them.
 ALTER TABLE lineage._edge DROP CONSTRAINT _edge_by_target,
   ADD CONSTRAINT _edge_by_target PRIMARY KEY (target, shape, ordinal, dormant);
@@ -69,9 +73,9 @@ CREATE TABLE lineage._forgotten (
 );
 CREATE INDEX _forgotten_by_target ON lineage._forgotten (target);
 
--- All that is left of a purged object once its tombstone is gone: its address, and the
--- first 16 bytes of its last stamp. They are packed, since a nightly rebuild adds one
--- for each table. An address's first byte chooses its row.
+-- All that is left of a purged object or a withdrawal once its tombstone is gone: its
+-- address or handle, and the first 16 bytes of its last stamp. They are packed, since a
+-- nightly rebuild adds one for each table. An entry's first byte chooses its row.
 CREATE TABLE lineage._grave (
   bucket  smallint PRIMARY KEY,
   newest  bytea NOT NULL DEFAULT '',
@@ -107,6 +111,11 @@ UPDATE lineage._job SET
     -- its own, and a native one that ran retires every scope anyway.
     WHEN origin = 'native' AND process ->> 'evidence' <> 'unexecuted' THEN 'substrait'
     ELSE origin END;
+
+-- A declaration's gaps are now withdrawn with its edges, whose stamp they share.
+UPDATE lineage._job gaps SET handle = edges.handle FROM lineage._job edges
+WHERE gaps.origin = 'openlineage' AND gaps.gap_reasons IS NOT NULL AND edges.handle IS NOT NULL
+  AND (gaps.tenant, gaps.stamp) = (edges.tenant, edges.stamp);
 
 UPDATE lineage._run_job SET process = process || '{"origin": "openlineage"}';
 

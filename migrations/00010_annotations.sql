@@ -2,7 +2,8 @@
 
 -- What one speaker says of one relation. A speaker is an origin with its job, or one
 -- tag that a user gave by hand. Of the rows that concern an object, by its address or
--- by its name, each speaker's newest counts. The column arrays run in parallel.
+-- by its name, each speaker's newest counts, and its partial ones since then. The
+-- column arrays run in parallel.
 CREATE TABLE lineage._annotation (
   key                 uuid PRIMARY KEY,
   tenant              text NOT NULL,
@@ -17,7 +18,8 @@ CREATE TABLE lineage._annotation (
   column_ids          text[] COLLATE "C" NOT NULL,  -- an element is null where a column goes by name
   column_names        text[] COLLATE "C" NOT NULL,
   column_types        text[] NOT NULL,
-  column_descriptions text[] NOT NULL
+  column_descriptions text[] NOT NULL,
+  partial             boolean NOT NULL   -- it may leave columns out
 );
 CREATE INDEX _annotation_by_object ON lineage._annotation (object);
 CREATE INDEX _annotation_by_name ON lineage._annotation (name_key);

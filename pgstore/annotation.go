@@ -16,6 +16,7 @@ type annotationRow struct {
 	object, nameKey    key
 	at                 stamp
 	description, owner string
+	partial            bool
 	// These four run in parallel, and an empty string is stored as null.
 	ids, names, types, descriptions []string
 	// So do these two. An entry is a place in names, from 1, or 0 for the object.
@@ -30,7 +31,8 @@ const (
 		INSERT INTO lineage._annotation AS a
 		VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, now(), nullif($8, ''), nullif($9, ''),
 		        array_replace(coalesce($10, '{}'::text[]), '', NULL), coalesce($11, '{}'::text[]),
-		        array_replace(coalesce($12, '{}'::text[]), '', NULL), array_replace(coalesce($13, '{}'::text[]), '', NULL))
+		        array_replace(coalesce($12, '{}'::text[]), '', NULL), array_replace(coalesce($13, '{}'::text[]), '', NULL),
+		        $14)
 		ON CONFLICT (key) DO UPDATE SET
 		  (origin, name_key, stamp, stored_at, description, owner,
 		   column_ids, column_names, column_types, column_descriptions) =
@@ -49,7 +51,7 @@ const (
 func (row *annotationRow) queueSave(batch *pgx.Batch) {
 	at := []byte(row.at)
 	batch.Queue(storeAnnotationSQL, row.key, row.tenant, row.speaker, string(row.origin), row.object, row.nameKey, at,
-		row.description, row.owner, row.ids, row.names, row.types, row.descriptions)
+		row.description, row.owner, row.ids, row.names, row.types, row.descriptions, row.partial)
 	batch.Queue(removeTagsSQL, row.key, at)
 	queueFor(batch, insertTagsSQL, row.tags, row.entries, row.key, at, row.stops)
 }
@@ -74,14 +76,13 @@ func rowOf(s *lineage.Statement, annotation *lineage.Annotation) *annotationRow 
 	relation := refer(tenantOf(s), &annotation.Relation)
 	row := &annotationRow{
 		tenant: relation.tenant, origin: cmp.Or(s.Origin, lineage.FromNative), object: relation.address,
-		nameKey: relation.nameKey, description: annotation.Description, owner: annotation.Owner,
+		nameKey: relation.nameKey, description: annotation.Description, owner: annotation.Owner, partial: annotation.Partial,
 	}
 	row.speaker = keyOf("speaker", string(row.origin), s.Job)
 	if row.origin == lineage.FromCapture || row.origin == lineage.FromScan {
 		// Both read one catalog, so whichever read it last is right.
 		row.speaker = keyOf("speaker", "catalog")
 	}
-	row.key = fields{}.key(row.speaker).key(row.object).sum()
 
 	ids := map[string]lineage.ID{}
 	if relation.hasColumnIDs() {
@@ -93,8 +94,20 @@ func rowOf(s *lineage.Statement, annotation *lineage.Annotation) *annotationRow 
 	for _, column := range annotation.Columns {
 		row.addColumn(ids[column.Column], column)
 	}
-	row.at = stampOf(markBefore(s.Order), planRank, row.content(relation))
+	row.key, row.at = row.identity(), stampOf(markBefore(s.Order), planRank, row.content(relation))
 	return row
+}
+
+// identity is shared by the annotations that replace each other. Partial ones do so
+// only if they speak of the same things.
+func (row *annotationRow) identity() key {
+	f := fields{}.key(row.speaker).key(row.object)
+	if row.partial {
+		for i, name := range row.names {
+			f = f.text(name).flag(row.types[i] != "").flag(row.descriptions[i] != "")
+		}
+	}
+	return f.sum()
 }
 
 func (row *annotationRow) addColumn(id lineage.ID, column lineage.ColumnAnnotation) {

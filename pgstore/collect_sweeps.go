@@ -7,9 +7,7 @@ var sweeps = []sweep{
 	{
 		page: `SELECT key, tenant FROM lineage._object WHERE key > @after ORDER BY key LIMIT @size`,
 		steps: []sweepStep{
-			{"retired_edges", `SELECT lineage._remove_jobs(ARRAY(
-				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND retired
-				  AND (NOT has_runs OR @dry_run AND bridge IS NULL)))`},
+			{"retired_edges", removeRetiredSQL},
 			{"expired_edges", `SELECT lineage._remove_jobs(ARRAY(
 				SELECT ctid FROM lineage._job WHERE target = ANY (@keys) AND kind = 1 AND last_seen < @dml))`},
 			{"superseded_edges", removeSupersededSQL},
@@ -30,7 +28,7 @@ var sweeps = []sweep{
 		},
 	},
 	{
-		// A writer that misses a withdrawal is as if it came a moment later, so no tenant is locked.
+		// A writer reads the graves after the withdrawals, and so misses none. No tenant is locked.
 		page: `SELECT handle, '' FROM lineage._withdrawal
 		       WHERE handle > @after AND stored_at <= @tombstone ORDER BY handle LIMIT @size`,
 		steps: []sweepStep{{"tombstones", removeWithdrawalsSQL}},
@@ -53,6 +51,15 @@ var sweeps = []sweep{
 		steps: []sweepStep{{"", `DELETE FROM lineage._grant WHERE role::oid NOT IN (SELECT oid FROM pg_roles)`}},
 	},
 }
+
+// What only uncollected runs have retired stays, since they may yet fail.
+const removeRetiredSQL = `
+	SELECT lineage._remove_jobs(ARRAY(
+	  SELECT ctid FROM lineage._job j
+	  WHERE target = ANY (@keys) AND retired AND (NOT has_runs OR @dry_run AND bridge IS NULL)
+	    AND (origin <> 'openlineage' OR (
+	      SELECT bool_or(r.run = lineage._key_of(0)) FROM lineage._run_job r
+	      WHERE (r.target, r.ends) = (j.target, j.scope) AND r.stamp > j.stamp) IS NOT FALSE)))`
 
 // An edge is superseded by a newer one into the same target that says the same of the
 // same source, or of a source with the same name that is gone for good. Whatever ends
@@ -132,13 +139,7 @@ const removeTombstonesSQL = `
 	  DELETE FROM lineage._object o
 	  WHERE key = ANY (@keys) AND ended_at <= @tombstone AND purged_before >= dropped_as_of
 	    AND (@dry_run OR NOT EXISTS (SELECT FROM lineage._job j WHERE j.target = o.key AND j.has_runs))
-	  RETURNING key, substr(greatest(purged_before, seen_at), 1, 16) AS last_stamp),
-	buried AS (
-	  UPDATE lineage._grave g SET entries = g.entries || new.entries, newest = greatest(g.newest, new.newest)
-	  FROM (SELECT get_byte(uuid_send(key), 0), string_agg(uuid_send(key) || last_stamp, ''),
-	               (array_agg(last_stamp ORDER BY last_stamp DESC))[1]
-	        FROM gone GROUP BY 1) new(bucket, entries, newest)
-	  WHERE g.bucket = new.bucket),
+	  RETURNING key, greatest(purged_before, seen_at) AS last_stamp),
 	jobs AS (DELETE FROM lineage._job j USING gone WHERE j.target = gone.key),
 	incoming AS (DELETE FROM lineage._edge e USING gone WHERE e.target = gone.key),
 	run_jobs AS (DELETE FROM lineage._run_job r USING gone WHERE r.target = gone.key),
@@ -149,7 +150,7 @@ const removeTombstonesSQL = `
 	thinned AS (
 	  UPDATE lineage._job j SET whole = false FROM (SELECT DISTINCT * FROM outgoing) o
 	  WHERE (j.target, j.shape) = (o.target, o.shape))
-	SELECT count(*) FROM gone`
+	SELECT lineage._bury(array_agg(key), array_agg(last_stamp)) FROM gone`
 
 const removeAliasesSQL = `
 	WITH gone AS (
@@ -166,8 +167,8 @@ const removeWithdrawalsSQL = `
 	  DELETE FROM lineage._withdrawal WHERE handle IN (
 	    SELECT handle FROM lineage._withdrawal WHERE handle = ANY (@keys) AND stored_at <= @tombstone
 	    FOR UPDATE SKIP LOCKED)
-	  RETURNING 1)
-	SELECT count(*) FROM gone`
+	  RETURNING handle, withdrawn_before)
+	SELECT lineage._bury(array_agg(handle), array_agg(withdrawn_before)) FROM gone`
 
 const removeDeadLettersSQL = `
 	WITH gone AS (
@@ -184,15 +185,17 @@ const removeRunsSQL = `
 	given AS (DELETE FROM lineage._run_job r USING old WHERE r.run = old.run RETURNING r.*),
 	settled AS (
 	  INSERT INTO lineage._run_job AS r
-	  SELECT DISTINCT ON (target, shape) lineage._key_of(0), target, shape, last_seen, stamp, process
-	  FROM given g WHERE EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (g.target, g.shape))
+	  SELECT DISTINCT ON (target, shape) lineage._key_of(0), target, shape, last_seen, stamp, process, ends
+	  FROM given g
+	  WHERE g.ends <> '' OR EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (g.target, g.shape))
 	  ORDER BY target, shape, stamp DESC
 	  ON CONFLICT (run, target, shape) DO UPDATE
 	  SET last_seen = excluded.last_seen, stamp = excluded.stamp, process = excluded.process
 	  WHERE r.stamp < excluded.stamp)
 	SELECT count(*) FROM old`
 
-// What collected runs gave a job goes with that job.
+// What collected runs gave a job goes with that job, and their overwrites with the last job of that scope.
 const removeSettledSQL = `
 	DELETE FROM lineage._run_job r WHERE r.run = lineage._key_of(0) AND r.target = ANY (@keys)
-	  AND NOT EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (r.target, r.shape))`
+	  AND NOT EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.shape) = (r.target, r.shape))
+	  AND (r.ends IS NULL OR NOT EXISTS (SELECT FROM lineage._job j WHERE (j.target, j.scope) = (r.target, r.ends)))`

@@ -12,7 +12,7 @@ var useSweeps = []sweep{
 	},
 	{
 		page:  `SELECT key, tenant FROM lineage._annotation WHERE key > @after ORDER BY key LIMIT @size`,
-		steps: []sweepStep{{"old_annotations", removeOldAnnotationsSQL}},
+		steps: []sweepStep{{"old_annotations", removeOldAnnotationsSQL}, {"old_annotations", removeCoveredSQL}},
 	},
 	{
 		// One counts for 35 days after its end, and is then kept as long as a tombstone.
@@ -66,6 +66,21 @@ const removeOldAnnotationsSQL = `
 	           AND coalesce((SELECT o.ended_at <= @dropped FROM lineage._object o WHERE o.key = a.object), true)
 	         OR EXISTS (SELECT FROM lineage._annotation newer
 	                    WHERE newer.name_key = a.name_key AND newer.speaker = a.speaker AND newer.stamp > a.stamp
+	                      AND NOT newer.partial
 	                      AND NOT coalesce((SELECT o.live FROM lineage._object o WHERE o.key = newer.object), false)))
+	  RETURNING 1)
+	SELECT count(*) FROM gone`
+
+// A partial annotation goes once a newer one has replaced it, or newer ones have spoken of all that it does.
+const removeCoveredSQL = `
+	WITH gone AS (
+	  DELETE FROM lineage._annotation a
+	  WHERE a.key = ANY (@keys) AND a.partial AND NOT EXISTS (
+	    SELECT FROM unnest(a.column_names, a.column_types, a.column_descriptions) said(name, type, description)
+	    WHERE NOT EXISTS (
+	      SELECT FROM lineage._annotation newer, array_position(newer.column_names, said.name) place
+	      WHERE (newer.object, newer.speaker) = (a.object, a.speaker) AND newer.stamp > a.stamp
+	        AND (NOT newer.partial OR (said.type IS NULL OR newer.column_types[place] IS NOT NULL)
+	                              AND (said.description IS NULL OR newer.column_descriptions[place] IS NOT NULL))))
 	  RETURNING 1)
 	SELECT count(*) FROM gone`

@@ -162,7 +162,7 @@ func (t *targetJobs) addGaps() {
 		return
 	}
 	j := new(t.blank)
-	j.fill = ""
+	j.fill, j.handle, j.handleText = "", handleKey(j.of.tenant, t.target.GapsHandle), t.target.GapsHandle
 	j.gaps = t.columns.list(len(gaps), true, func(i int) string { return gaps[i].Column })
 	for _, gap := range gaps {
 		j.reasons = append(j.reasons, cmp.Or(gap.Reason, "unknown"))

@@ -6,9 +6,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// graves has the purged objects whose tombstones have been collected, each with a mark
-// above all that was ever said of it. What is stamped below that is a replay. A grave
-// keeps only the time and the sequence of its mark.
+// graves has the purged objects and withdrawn handles whose tombstones have been collected,
+// each with a mark above all that was ever said of it. What is stamped below that is a
+// replay. A grave keeps only the time and the sequence of its mark.
 type graves map[key]stamp
 
 // A live event is newer than every grave, so only a replay reads any.
@@ -18,9 +18,18 @@ func (g graves) queueLoad(batch *pgx.Batch, observations []*observation) {
 	if len(observations) == 0 {
 		return
 	}
-	oldest, wanted, buckets := endOfTime, make(map[key]bool, len(observations)), map[int16]bool{}
+	oldest, wanted := endOfTime, make(map[key]bool, len(observations))
 	for _, seen := range observations {
-		oldest, wanted[seen.address], buckets[int16(seen.address[0])] = min(oldest, seen.at), true, true
+		oldest, wanted[seen.address] = min(oldest, seen.at), true
+	}
+	g.queueLoadSince(batch, wanted, oldest)
+}
+
+// queueLoadSince adds the wanted graves, unless all of their row's are older than a stamp.
+func (g graves) queueLoadSince(batch *pgx.Batch, wanted map[key]bool, oldest stamp) {
+	buckets := map[int16]bool{}
+	for k := range wanted {
+		buckets[int16(k[0])] = true
 	}
 	batch.Queue(selectGravesSQL, []byte(oldest[:orderBytes]), sortedSet(buckets)).Query(func(rows pgx.Rows) error {
 		var entries []byte

@@ -12,6 +12,7 @@ import (
 
 // A row from before origins were stored has a shape that its statement no longer gives.
 // Nothing told a Substrait plan's row from a native event's, so only its plain shape finds it.
+// A declaration's gaps had no handle.
 const selectOutdatedSQL = `
 	SELECT u.place - 1, j.shape, j.first_seen
 	FROM unnest($1::uuid[], $2::uuid[], $3::uuid[], $4::uuid[], $5::timestamptz[], $6::bytea[])
@@ -19,7 +20,7 @@ const selectOutdatedSQL = `
 	LATERAL (SELECT * FROM lineage._job WHERE (target, outdated_at) = (u.target, u.last_seen)
 	         UNION ALL
 	         SELECT * FROM lineage._job WHERE (target, shape) = (u.target, u.plain_shape)) j
-	WHERE j.shape <> u.shape AND j.handle IS NOT DISTINCT FROM u.handle
+	WHERE j.shape <> u.shape AND (j.handle IS NOT DISTINCT FROM u.handle OR j.origin = 'openlineage')
 	  AND substr(j.stamp, 1, length(j.stamp) - 10) = u.mark`
 
 // takeOverOutdated finds such rows of the statements that are being replayed, so that a

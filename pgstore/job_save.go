@@ -87,7 +87,7 @@ func saveJobs(
 	sorted := make([]*seenJob, 0, len(jobs))
 	for _, j := range jobs {
 		j.retired = j.at < max(objects[j.target].markFor(j.by.scope), known.withdrawn[j.handle])
-		if !j.retired || j.runs != nil {
+		if !j.retired || j.runs != nil || j.fromRuns {
 			objects.markPurged(j)
 			sorted = append(sorted, j)
 		}

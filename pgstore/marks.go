@@ -37,15 +37,15 @@ func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, last *pgx.Batc
 	queueFor(&batch, storeWithdrawalsSQL, withdrawn, marks)
 	queueFor(last, withdrawSQL, withdrawn)
 
-	var handles []key
+	handles, oldest := map[key]bool{}, endOfTime
 	for _, j := range c.jobs {
 		if j.handle != (key{}) {
-			handles = append(handles, j.handle)
+			handles[j.handle], oldest = true, min(oldest, j.at)
 		}
 	}
-	stored := map[key]stamp{}
+	stored := graves{}
 	if len(handles) > 0 {
-		batch.Queue(`SELECT handle, withdrawn_before FROM lineage._withdrawal WHERE handle = ANY ($1)`, handles).
+		batch.Queue(`SELECT handle, withdrawn_before FROM lineage._withdrawal WHERE handle = ANY ($1)`, sortedKeys(handles)).
 			Query(func(rows pgx.Rows) error {
 				var (
 					handle key
@@ -57,6 +57,7 @@ func mergeWithdrawals(ctx context.Context, tx pgx.Tx, c *changes, last *pgx.Batc
 				})
 				return err
 			})
+		stored.queueLoadSince(&batch, handles, oldest)
 	}
 	if err := send(ctx, tx, &batch); err != nil {
 		return nil, fmt.Errorf("merge withdrawals: %w", err)

@@ -41,17 +41,27 @@ const replaceOutdatedPiecesSQL = `
 const selectPiecesSQL = `
 	SELECT run, event_time, payload FROM lineage._run_piece WHERE run = ANY ($1) ORDER BY run, event_time, digest`
 
-const takeBackSQL = `DELETE FROM lineage._run_job WHERE run = ANY ($1) RETURNING target, shape`
+const takeBackSQL = `DELETE FROM lineage._run_job WHERE run = ANY ($1) RETURNING run, target, shape, stamp, ends`
 
-const runJobTable = `lineage._run_job (run, target, shape, last_seen, stamp, process)`
+const runJobTable = `lineage._run_job (run, target, shape, last_seen, stamp, process, ends)`
 
+// A runJob is what one run gave a job, or else an [ending].
 type runJob struct {
 	run key
-	seenJob
+	jobKey
+	lastSeen time.Time
+	at       stamp
+	process  []byte
+	ends     *string
 }
 
 func (j runJob) write(row *copyRows) {
-	row.begin(6).key(j.run).key(j.target).key(j.shape).time(j.lastSeen).text(string(j.at)).jsonb(j.process)
+	row.begin(7).key(j.run).key(j.target).key(j.shape).time(j.lastSeen).text(string(j.at)).jsonb(j.process)
+	if j.ends == nil {
+		row.null()
+	} else {
+		row.text(*j.ends)
+	}
 }
 
 // A job from which a run has taken something back falls to the newest run left,
@@ -88,12 +98,13 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 		return errors.New("the batch has run pieces and no AssembleRun")
 	}
 	runs := sortedKeys(changed)
-	if err := takeBack(ctx, tx, runs, last); err != nil {
+	undone, err := takeBack(ctx, tx, runs, last)
+	if err != nil {
 		return err
 	}
 	var given []runJob
 	err = forEachRun(ctx, tx, runs, changed, func(run key, pieces []lineage.RunPiece) error {
-		newest := map[jobKey]seenJob{}
+		newest, endings := map[jobKey]seenJob{}, map[jobKey]ending{}
 		statements := assemble(pieces)
 		for i := range statements {
 			statements[i].Tenant = pieces[0].Tenant // the one whose lock is held
@@ -102,6 +113,7 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 				return err
 			}
 			c.add(&d)
+			addEndings(endings, run, &d)
 			for _, j := range d.jobs {
 				if j.at > newest[j.jobKey].at {
 					newest[j.jobKey] = j
@@ -109,14 +121,21 @@ func mergeRuns(ctx context.Context, tx pgx.Tx, records []lineage.Record,
 			}
 		}
 		for _, j := range newest {
-			given = append(given, runJob{run, j})
+			given = append(given, runJob{run: run, jobKey: j.jobKey, lastSeen: j.lastSeen, at: j.at, process: j.process})
+		}
+		for _, e := range endings {
+			given = append(given, e.row())
+			delete(undone, e)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return copyInto(ctx, tx, runJobTable, given, runJob.write)
+	if err := copyInto(ctx, tx, runJobTable, given, runJob.write); err != nil {
+		return err
+	}
+	return undoEndings(ctx, tx, undone)
 }
 
 // storePieces returns a piece of each run that has changed.
@@ -163,26 +182,33 @@ func storePieces(ctx context.Context, tx pgx.Tx, records []lineage.Record) (map[
 	return changed, nil
 }
 
-func takeBack(ctx context.Context, tx pgx.Tx, runs []key, last *pgx.Batch) error {
+// takeBack removes the rows of some runs, and returns their endings.
+func takeBack(ctx context.Context, tx pgx.Tx, runs []key, last *pgx.Batch) (map[ending]bool, error) {
 	var (
-		taken jobArrays
-		k     jobKey
-		seen  = map[jobKey]bool{}
+		taken   jobArrays
+		run     key
+		k       jobKey
+		at      []byte
+		ends    *string
+		seen    = map[jobKey]bool{}
+		endings = map[ending]bool{}
 	)
 	rows, _ := tx.Query(ctx, takeBackSQL, runs)
-	if _, err := pgx.ForEachRow(rows, []any{&k.target, &k.shape}, func() error {
-		if !seen[k] {
+	if _, err := pgx.ForEachRow(rows, []any{&run, &k.target, &k.shape, &at, &ends}, func() error {
+		if ends != nil {
+			endings[ending{run, k.target, *ends, stamp(at)}] = true
+		} else if !seen[k] {
 			seen[k] = true
 			taken.addKey(k)
 		}
 		return nil
 	}); err != nil {
-		return fmt.Errorf("take back what runs gave: %w", err)
+		return nil, fmt.Errorf("take back what runs gave: %w", err)
 	}
 	for _, sql := range resettleJobsSQL {
 		queueFor(last, sql, taken.targets, taken.shapes)
 	}
-	return nil
+	return endings, nil
 }
 
 // forEachRun holds the pieces of one run in memory at a time.

@@ -167,8 +167,12 @@ func TestAnUpgradeLeavesAPasswordOnlyInADeadLettersPayload(t *testing.T) {
 	expectRows(t, store, "", leaksSQL, "_dead_letter.payload")
 	expectRows(t, store, "", graphSQL, graph...)
 
+	const countGapsSQL = `SELECT count(*) FROM lineage._job WHERE gap_reasons IS NOT NULL`
+	gapRows := mustRows(t, store, "", countGapsSQL)
+	expectRows(t, store, "", `SELECT count(*) FROM lineage._job WHERE target_name = 'shop.b' AND handle IS NOT NULL`, "2")
 	if refused := replaySchema7(t, store, folder); refused != 1 {
 		t.Errorf("%d events were refused, want the one dead letter", refused)
 	}
 	expectRows(t, store, "", leaksSQL, "_dead_letter.payload")
+	expectRows(t, store, "", countGapsSQL, gapRows...)
 }

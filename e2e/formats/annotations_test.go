@@ -44,3 +44,28 @@ func TestFacetsGiveTypesDescriptionsOwnersAndTags(t *testing.T) {
 		slices.Reverse(events)
 	}
 }
+
+func TestASchemaOfSomeColumnsLeavesTheOthersDescribed(t *testing.T) {
+	t.Parallel()
+	schema := func(second int, facet string) []byte {
+		return copyEvent(second, "COMPLETE", "load", "db.a", "db.t", `"schema":`+facet)
+	}
+	events := [][]byte{
+		schema(1, `{"fields":[{"name":"old","type":"date"}]}`),
+		schema(2, `{"_deleted":true}`),
+		schema(3, `{"fields":[{"name":"x","type":"int"}]}`),
+		schema(4, `{"fields":[{"name":"x","type":"int","description":"A count"},{"name":"y","type":"text"}]}`),
+		schema(5, `{"fields":[{"name":"x","type":"bigint"},{"name":"z","type":"bool"}]}`),
+	}
+	s := newShared(t)
+	inManyOrders(t, "schemas", events, func(t *testing.T, _ int, events [][]byte) {
+		const columnsSQL = `SELECT concat_ws(' ', column_name, data_type, description) FROM lineage.columns WHERE object = 'db.t'`
+		want := []string{"old", "x bigint A count", "y text", "z bool"}
+		s.write(t, history.Options{}, events...)
+		wantRows(t, "columns", s.rows(t, columnsSQL), want)
+		s.collect(t)
+		wantRows(t, "after collection", s.rows(t, columnsSQL), want)
+		wantRows(t, "rows", s.rows(t, `SELECT count(*)::text FROM lineage._annotation WHERE tenant = lineage.current_tenant()`),
+			[]string{"3"})
+	})
+}

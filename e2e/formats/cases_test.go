@@ -4,7 +4,10 @@ package formats_test
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +42,24 @@ func (s shared) write(t *testing.T, options history.Options, records ...[]byte) 
 		if letters[0] != nil {
 			t.Fatalf("%s\nis rejected: %s", record, letters[0].Reason)
 		}
+	}
+}
+
+func (s shared) collect(t *testing.T) {
+	t.Helper()
+	if _, err := s.store.Collect(t.Context(), pgstore.DefaultRetention(), false); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// inManyOrders runs a subtest with the events as they are, and others with them shuffled or doubled.
+func inManyOrders(t *testing.T, name string, events [][]byte, test func(t *testing.T, round int, events [][]byte)) {
+	for round := range 6 {
+		events := slices.Repeat(events, 1+round%2)
+		if round > 0 {
+			rand.New(rand.NewPCG(uint64(round), 0)).Shuffle(len(events), reflect.Swapper(events))
+		}
+		t.Run(fmt.Sprint(strings.ReplaceAll(name, "'", ""), round), func(t *testing.T) { test(t, round, events) })
 	}
 }
 

@@ -4,9 +4,6 @@ package formats_test
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -103,19 +100,13 @@ func TestATableWithSeveralNamesIsOneInAnyOrder(t *testing.T) {
 			[]string{"db.a > db.b 1", "db.b > db.c 2"},
 		},
 	} {
-		for round := range 6 {
-			t.Run(fmt.Sprint(strings.ReplaceAll(name, "'", ""), round), func(t *testing.T) {
-				events := slices.Repeat(c.events, 1+round%2)
-				if round > 0 {
-					rand.New(rand.NewPCG(uint64(round), 0)).Shuffle(len(events), reflect.Swapper(events))
-				}
-				s.write(t, history.Options{TableSymlinks: round == 4}, events...)
-				wantRows(t, "edges", s.rows(t, `
-					SELECT format('%s > %s %s', source, target, extract(second FROM first_seen)::int) FROM lineage.edges
-					UNION ALL SELECT object || ': ' || description FROM lineage.objects WHERE description IS NOT NULL
-					UNION ALL SELECT object FROM lineage.objects WHERE namespace = 's3://lake'`), c.want)
-			})
-		}
+		inManyOrders(t, name, c.events, func(t *testing.T, round int, events [][]byte) {
+			s.write(t, history.Options{TableSymlinks: round == 4}, events...)
+			wantRows(t, "edges", s.rows(t, `
+				SELECT format('%s > %s %s', source, target, extract(second FROM first_seen)::int) FROM lineage.edges
+				UNION ALL SELECT object || ': ' || description FROM lineage.objects WHERE description IS NOT NULL
+				UNION ALL SELECT object FROM lineage.objects WHERE namespace = 's3://lake'`), c.want)
+		})
 	}
 }
 

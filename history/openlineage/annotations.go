@@ -17,6 +17,7 @@ import (
 //
 // As in the specification, the newest facet of a sort replaces the older one, whichever
 // job sent it. So each sort of facet has a statement of its own, and is that one's Job.
+// But a schema may list only the columns that a job reads or writes, so it only adds.
 type describer map[string][]lineage.Annotation
 
 // annotate adds a dataset's facets. An empty annotation takes back a facet that is deleted.
@@ -31,7 +32,7 @@ func (r *reader) annotate(d *dataset, id identifier) {
 	}
 	if f := d.Facets.Schema; f != nil {
 		if columns := describeFields(nil, "", f.Fields); len(columns) > 0 || f.Deleted {
-			add("schema", f.Deleted, lineage.Annotation{Columns: columns})
+			add("schema", f.Deleted, lineage.Annotation{Columns: columns, Partial: true})
 		}
 	}
 	if f := d.Facets.Documentation.value; f != nil {

@@ -165,7 +165,7 @@ func declaration(tenant string, at time.Time, sort string, id identifier) lineag
 	}
 }
 
-// declare replaces what a job or dataset declared before. Its edges share one
+// declare replaces what a job or dataset declared before. Its edges and gaps share one
 // handle, which is withdrawn just before they are given.
 func (r *reader) declare(tenant string, at time.Time, sort string, id identifier) []lineage.Statement {
 	sum := sha256.Sum256(fmt.Appendf(nil, "openlineage %s %q %q", sort, id.Namespace, id.Name))
@@ -173,7 +173,9 @@ func (r *reader) declare(tenant string, at time.Time, sort string, id identifier
 	withdrawal := declaration(tenant, at, sort, id)
 	statements := r.statements(withdrawal)
 	for _, statement := range statements {
-		for _, target := range statement.Lineage.Targets {
+		for k := range statement.Lineage.Targets {
+			target := &statement.Lineage.Targets[k]
+			target.GapsHandle = handle
 			for i := range target.Sources {
 				target.Sources[i].Handle = handle
 			}

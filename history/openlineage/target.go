@@ -114,7 +114,7 @@ func (b *builder) target(output int, used []bool) lineage.Target {
 func (b *builder) replaces(d *datasetInfo) bool {
 	change := d.change()
 	whole := d.Rebuilt || change == "OVERWRITE" && !b.Partitions || change == "CREATE" && valueOf(d.View)
-	// Retiring cannot be taken back, so wait to learn whether d was read as well.
+	// A run that shows no start and no input may have read d as well.
 	_, described := d.links()
 	inputsKnown := b.hasStart || len(b.inputs) > 0 || described
 	return whole && b.ran && inputsKnown && !d.Input && !b.Continuous

@@ -1,18 +1,19 @@
 -- The annotations that count for each object: of those that concern it, by its address
--- or by the name that it holds, the newest of each speaker. So what was said of a table
--- follows it through a rename, and passes to the table that is built in its place.
+-- or by the name that it holds, those that no newer whole one of their speaker has
+-- replaced. So what was said of a table follows it through a rename, and passes to the
+-- table that is built in its place.
 CREATE VIEW lineage._placed_annotation WITH (security_barrier) AS
 SELECT o.key AS object_key, a.key, a.speaker, a.origin, a.stamp, a.description, a.owner,
        CASE WHEN a.object = o.key THEN a.column_ids END AS column_ids,
        a.column_names, a.column_types, a.column_descriptions
 FROM lineage._object o,
-LATERAL (SELECT DISTINCT ON (speaker) *
+LATERAL (SELECT *, bool_and(partial) OVER newer IS NOT FALSE AS counts
          FROM (SELECT * FROM lineage._annotation WHERE object = o.key
                UNION ALL
                SELECT * FROM lineage._annotation
                WHERE name_key = o.name_key AND object <> o.key AND o.holds_name) concerning
-         ORDER BY speaker, stamp DESC) a
-WHERE CASE WHEN o.tenant = (SELECT lineage.current_tenant()) THEN true END;
+         WINDOW newer AS (PARTITION BY speaker ORDER BY stamp DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) a
+WHERE a.counts AND CASE WHEN o.tenant = (SELECT lineage.current_tenant()) THEN true END;
 
 -- Where an annotated column stands among an object's current ones, or null. If its ID
 -- is gone, the column that has its name takes its place, as when one is widened by a copy.

@@ -46,6 +46,18 @@ BEGIN
       AND (SELECT j.stamp FROM lineage._job j WHERE (j.target, j.shape) = (e.target, e.shape)) < o.purged_before));
 END $$;
 
+-- Gives a grave to each of some addresses or handles, and returns their number.
+CREATE FUNCTION lineage._bury(keys uuid[], last_stamps bytea[]) RETURNS bigint
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE lineage._grave g SET entries = g.entries || added.entries, newest = greatest(g.newest, added.newest)
+  FROM (SELECT get_byte(uuid_send(key), 0), string_agg(uuid_send(key) || mark, ''), (array_agg(mark ORDER BY mark DESC))[1]
+        FROM unnest(keys, last_stamps) gone(key, stamp), substr(stamp, 1, 16) mark
+        GROUP BY 1) added(bucket, entries, newest)
+  WHERE g.bucket = added.bucket;
+  RETURN coalesce(cardinality(keys), 0);
+END $$;
+
 -- Wakes the edges into objects that have come back, and all that their own had stood for.
 CREATE FUNCTION lineage._wake(objects uuid[]) RETURNS void
 LANGUAGE plpgsql AS $$

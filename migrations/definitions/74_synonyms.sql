@@ -26,12 +26,13 @@ BEGIN
     UPDATE lineage._edge SET heir = s.principal WHERE heir = s.key;
 
     WITH taken AS (DELETE FROM lineage._run_job WHERE target = s.key RETURNING *)
-    INSERT INTO lineage._run_job (run, target, shape, last_seen, stamp, process)
-    SELECT run, s.principal, shape, last_seen, stamp, process FROM taken
+    INSERT INTO lineage._run_job (run, target, shape, last_seen, stamp, process, ends)
+    SELECT run, s.principal, shape, last_seen, stamp, process, ends FROM taken
     ON CONFLICT DO NOTHING;
 
     UPDATE lineage._use SET object = s.principal, name_key = s.principal WHERE object = s.key;
-    UPDATE lineage._annotation SET object = s.principal, name_key = s.principal WHERE object = s.key;
+    UPDATE lineage._annotation SET object = s.principal, name_key = s.principal
+    WHERE object = s.key OR object = s.principal AND name_key = s.key;
     UPDATE lineage._forgotten SET target = s.principal WHERE target = s.key;
     DELETE FROM lineage._object WHERE key = s.key;
   END LOOP;
