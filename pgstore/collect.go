@@ -86,6 +86,9 @@ func (c *collection) run(ctx context.Context, retention Retention) error {
 	if err := c.settleBridges(ctx); err != nil {
 		return err
 	}
+	if err := c.meetTables(ctx, now); err != nil {
+		return err
+	}
 	for _, sweep := range slices.Concat(useSweeps, sweeps) {
 		c.args["after"] = key{}
 		for more := true; more; {

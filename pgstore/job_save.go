@@ -79,8 +79,8 @@ type jobWrites struct {
 }
 
 // saveJobs saves the jobs that are newer than what is stored, and than every mark. One
-// that follows values is kept even below a mark, since it may give a bridge. Their edges
-// are left for flushEdges.
+// that follows values is kept even below a mark, since it may give a bridge. So is a run's,
+// since the mark may be taken back. Their edges are left for flushEdges.
 func saveJobs(
 	ctx context.Context, tx pgx.Tx, jobs map[jobKey]*seenJob, objects objectSet, known *limits,
 ) (*jobWrites, error) {

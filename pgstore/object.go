@@ -37,7 +37,7 @@ type object struct {
 	// missing says that a snapshot has lacked it since it was last seen.
 	missing bool
 	columnSet
-	// firm is columnSet without what OpenLineage has reported, or nil if that is nothing.
+	// firm is columnSet without what OpenLineage and Trino have reported, or nil if that is nothing.
 	firm                        *columnSet
 	purgedBefore, retiredBefore stamp
 	objectPast
@@ -108,7 +108,7 @@ func (o *object) observeMarks(seen *observation) {
 }
 
 func (o *object) observeColumns(seen *observation) {
-	isReport := seen.by.origin == lineage.FromOpenLineage
+	isReport := seen.by.origin == lineage.FromOpenLineage || seen.by.origin == lineage.FromTrino
 	if isReport && o.firm == nil {
 		o.firm = &columnSet{o.stated, o.statedAt, slices.Clone(o.mentioned)}
 	}
@@ -127,7 +127,7 @@ func (o *object) observeColumns(seen *observation) {
 	o.rememberCopies(seen.copies)
 }
 
-// firmColumns returns what has been said of o's columns, but for OpenLineage's reports.
+// firmColumns returns what has been said of o's columns, but for those reports.
 func (o *object) firmColumns() *columnSet { return cmp.Or(o.firm, &o.columnSet) }
 
 func (o *object) observeName(seen *observation, stated bool) {

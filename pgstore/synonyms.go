@@ -39,8 +39,9 @@ const (
 		FROM lineage._synonym
 		WHERE key = ANY ($1::uuid[] || ARRAY(SELECT principal FROM lineage._synonym WHERE key = ANY ($1)))`
 	storeSynonymSQL = `
-		INSERT INTO lineage._synonym VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), $7, $8)
-		ON CONFLICT (key) DO UPDATE SET principal = excluded.principal, shared = excluded.shared`
+		INSERT INTO lineage._synonym AS s VALUES ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), $7, $8)
+		ON CONFLICT (key) DO UPDATE SET principal = excluded.principal, shared = excluded.shared,
+		  loose_name = CASE WHEN excluded.principal = s.key THEN s.loose_name END`
 	changePrincipalSQL = `UPDATE lineage._synonym SET principal = $2 WHERE principal = $1`
 )
 
@@ -50,7 +51,7 @@ func joinSynonyms(ctx context.Context, tx pgx.Tx, records []lineage.Record, c *c
 	if len(names) == 0 {
 		return nil
 	}
-	known, err := loadSynonyms(ctx, tx, sortedKeys(names))
+	known, err := loadSynonyms(ctx, tx, sortedKeys(names), looseNamesIn(c))
 	if err != nil {
 		return err
 	}
@@ -98,21 +99,27 @@ func namesIn(records []lineage.Record, c *changes) map[key]bool {
 	return names
 }
 
-// loadSynonyms returns the rows of some names, and those of their principals.
-func loadSynonyms(ctx context.Context, tx pgx.Tx, names []key) (synonyms, error) {
+// loadSynonyms returns the rows of some names, and those of their principals. It first
+// looks up the loose ones among them.
+func loadSynonyms(ctx context.Context, tx pgx.Tx, names, loose []key) (synonyms, error) {
 	var (
 		known  = synonyms{}
 		row    synonym
 		name   lineage.Relation
 		tenant string
+		batch  pgx.Batch
 	)
-	rows, _ := tx.Query(ctx, selectSynonymsSQL, names)
+	queueFor(&batch, meetTablesSQL, loose)
 	into := []any{&row.principal, &tenant, &name.Namespace, &name.Catalog, &name.Database, &name.Name, &row.shared}
-	if _, err := pgx.ForEachRow(rows, into, func() error {
-		row.reference = refer(tenant, new(name))
-		known[row.address] = new(row)
-		return nil
-	}); err != nil {
+	batch.Queue(selectSynonymsSQL, names).Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, into, func() error {
+			row.reference = refer(tenant, new(name))
+			known[row.address] = new(row)
+			return nil
+		})
+		return err
+	})
+	if err := send(ctx, tx, &batch); err != nil {
 		return nil, fmt.Errorf("read synonyms: %w", err)
 	}
 	return known, nil

@@ -3,6 +3,7 @@ package pgstore
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -159,13 +160,21 @@ func TestAnUpgradeLeavesAPasswordOnlyInADeadLettersPayload(t *testing.T) {
 	const graphSQL = `
 		SELECT regexp_replace(line, '[a-z:/]*hunter2@', '', 'g') COLLATE "C" FROM (
 		  SELECT concat_ws(' ', replace(source, '://', ' '), target) FROM lineage.edges WHERE target <> 'shop.j'
-		  UNION ALL SELECT concat_ws(' ', target, replace(reason, '://', ' ')) FROM lineage.gaps
+		  UNION ALL SELECT concat_ws(' ', target, replace(reason, '://', ' ')) FROM lineage.gaps WHERE target <> 'shop.public.orders'
 		  UNION ALL SELECT object FROM lineage.objects WHERE status = 'DROPPED') lines(line) ORDER BY 1`
 	graph := mustRows(t, store, "", graphSQL)
 
 	check(t, store.Migrate(t.Context()))
 	expectRows(t, store, "", leaksSQL, "_dead_letter.payload")
 	expectRows(t, store, "", graphSQL, graph...)
+
+	// What was stored under a loose name is a gap, until a collection has moved it.
+	expectRows(t, store, "", `SELECT reason FROM lineage.gaps WHERE target = 'shop.public.orders'`,
+		"a job reads or writes shop.orders, which may be this table")
+	_, err := store.Collect(t.Context(), Retention{Dropped: math.MaxInt64, Tombstone: math.MaxInt64, Run: math.MaxInt64,
+		DeadLetter: math.MaxInt64}, false)
+	check(t, err)
+	expectRows(t, store, "", `SELECT source FROM lineage.edges WHERE target = 'shop.j'`, "shop.public.orders")
 
 	const countGapsSQL = `SELECT count(*) FROM lineage._job WHERE gap_reasons IS NOT NULL`
 	gapRows := mustRows(t, store, "", countGapsSQL)

@@ -18,7 +18,7 @@ BEGIN
                THEN t.tenant = lineage.current_tenant() END);
 END $$;
 
-CREATE OR REPLACE VIEW lineage.gaps WITH (security_barrier) AS
+CREATE VIEW lineage._stored_gap WITH (security_barrier) AS
 SELECT j.qualified AS target, g.target_column, g.reason,
        (array_agg(j.process ->> 'query_id' ORDER BY j.rank DESC, j.stamp DESC))[1] AS query_id,
        j.namespace AS target_namespace, max(j.last_seen) AS last_seen,
@@ -45,6 +45,13 @@ WHERE CASE WHEN j.tenant = (SELECT lineage.current_tenant()) THEN true END
   AND CASE WHEN j.origin = 'openlineage' AND g.name IS NOT NULL THEN NOT lineage._bound_into(j.key, g.target_column)
            ELSE true END
 GROUP BY j.key, j.qualified, j.namespace, g.target_column, g.reason;
+
+CREATE OR REPLACE VIEW lineage.gaps WITH (security_barrier) AS
+SELECT * FROM (
+  SELECT * FROM lineage._stored_gap
+  UNION ALL
+  SELECT target, NULL, reason, process ->> 'query_id', namespace, last_seen, process - 'named_tables', ARRAY[name]
+  FROM lineage._doubtful_names()) gaps;
 COMMENT ON VIEW lineage.gaps IS 'Where some sources are unknown, so that lineage may be incomplete.';
 COMMENT ON COLUMN lineage.gaps.target_column IS 'Null where the gap concerns the whole target.';
 COMMENT ON COLUMN lineage.gaps.process IS 'The newest statement that had this gap.';

@@ -68,7 +68,8 @@ LANGUAGE sql STABLE AS $$
     SELECT o.ctid, o, lineage._misfit(parts, array_remove(ARRAY[s.catalog, s.database, s.name], NULL))
     FROM lineage._synonym s JOIN lineage._object o ON o.name_key = s.principal
     WHERE s.tenant = $1 AND lower(s.name) COLLATE "C" = lower(lineage._unquote(parts[cardinality(parts)]))
-      AND ($2 IS NULL OR s.namespace = $2) AND NOT o.is_alias AND (o.holds_name OR o.id IS NULL)
+      AND ($2 IS NULL OR s.namespace = $2) AND s.loose_name IS NULL
+      AND NOT o.is_alias AND (o.holds_name OR o.id IS NULL)
   ) named(object, o, misfit)
   ORDER BY object, misfit
 $$;

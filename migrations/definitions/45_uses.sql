@@ -25,6 +25,18 @@ CREATE FUNCTION lineage._binds_by_name(kind text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN kind IN ('query', 'routine', 'model', 'test', 'exposure');
 
+-- The address of a name, as nameKeyOf in pgstore/address.go works it out. Each text
+-- follows its length, which takes one byte, or two from 128 on.
+CREATE FUNCTION lineage._name_key(tenant text, namespace text, qualified text) RETURNS uuid
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+  SELECT encode(substr(sha256(string_agg(
+           CASE WHEN size < 128 THEN set_byte('\x00', 0, size)
+                ELSE set_byte(set_byte('\x0000', 0, 128 + size % 128), 1, size / 128) END || bytes,
+           '' ORDER BY place)), 1, 16), 'hex')::uuid
+  FROM unnest(ARRAY['name', tenant, namespace, qualified]) WITH ORDINALITY parts(part, place),
+       convert_to(part, 'UTF8') bytes, length(bytes) size
+$$;
+
 -- Each stored use, on the live objects and columns that it now concerns.
 --
 -- A use follows its table and its column through a rename. It also goes to whatever now
@@ -43,7 +55,21 @@ FROM (
   WHERE o.live AND (o.holds_name OR o.id IS NULL) AND CASE WHEN o.tenant = (SELECT lineage.current_tenant()) THEN true END
     AND (SELECT lineage._binds_by_name(d.kind) OR NOT EXISTS (
            SELECT FROM lineage._object renamed WHERE renamed.key = u.object AND renamed.live AND renamed.name_key <> u.name_key)
-         FROM lineage._dependent d WHERE d.key = u.dependent)) placed,
+         FROM lineage._dependent d WHERE d.key = u.dependent)
+  UNION ALL
+  -- Trino writes every name in lower case.
+  SELECT o.namespace, o.qualified, o.column_ids, o.column_names, u.dependent, u.own, NULL, u.column_names, u.hows
+  FROM lineage._object o,
+  LATERAL (SELECT lineage._name_key(o.tenant, o.namespace, concat_ws('.', lineage._quote(o.catalog),
+                    lineage._quote(lineage._fold(o.database)), lineage._quote(lineage._fold(o.name))))
+           OFFSET 0) folded(key),
+  LATERAL (SELECT * FROM lineage._use u
+           WHERE u.name_key = folded.key
+             AND (SELECT d.origin = 'trino' FROM lineage._dependent d WHERE d.key = u.dependent)
+             AND NOT EXISTS (SELECT FROM lineage._object exact WHERE exact.name_key = folded.key AND exact.holds_name)
+           OFFSET 0) u
+  WHERE o.holds_name AND strpos(o.qualified, '"') > 0 AND o.qualified <> lineage._fold(o.qualified)
+    AND CASE WHEN o.tenant = (SELECT lineage.current_tenant()) THEN true END) placed,
 LATERAL (SELECT lineage._binds_by_name(d.kind), d.origin
          FROM lineage._dependent d WHERE d.key = placed.dependent OFFSET 0) d(binds_by_name, origin),
 LATERAL (
@@ -53,9 +79,8 @@ LATERAL (
            UNION
            SELECT array_position(placed.current_names, stated.name) WHERE d.binds_by_name
            UNION
-           -- Trino writes every column's name in lower case.
            SELECT c.position::integer FROM unnest(placed.current_names) WITH ORDINALITY c(name, position)
-           WHERE d.origin = 'trino' AND lower(c.name COLLATE "default") = stated.name) found(position)
+           WHERE d.origin = 'trino' AND lineage._fold(c.name) = stated.name) found(position)
   WHERE found.position IS NOT NULL OR stated.name IS NULL) named;
 
 CREATE OR REPLACE VIEW lineage.uses WITH (security_barrier) AS
