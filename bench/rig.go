@@ -103,10 +103,19 @@ func (d *database) drop() {
 	d.open = slices.DeleteFunc(d.open, func(other *database) bool { return other == d })
 }
 
-// write stores statements in batches of the consumer's size.
+// write stores statements as a consumer stores a backlog: in batches of its size, each
+// of which is prepared while the one before is written.
 func (d *database) write(statements []lineage.Statement) {
-	for batch := range slices.Chunk(statements, pipeline.DefaultBatchSize) {
-		check(d.store.Write(d.ctx, lineage.Batch{Records: []lineage.Record{{Statements: batch}}}))
+	batches := make(chan lineage.Batch)
+	go func() {
+		defer close(batches)
+		for chunk := range slices.Chunk(statements, pipeline.DefaultBatchSize) {
+			records := []lineage.Record{{Statements: chunk}}
+			batches <- lineage.Batch{Records: records, Prepared: d.store.Prepare(records)}
+		}
+	}()
+	for batch := range batches {
+		check(d.store.Write(d.ctx, batch))
 	}
 }
 

@@ -13,6 +13,9 @@ type Batch struct {
 	// Records are in offset order within each partition. One whose partition
 	// has no span is stored without regard to offsets.
 	Records []Record
+	// Prepared is nil, or what the store's Prepare has made of Records. That can be done
+	// while the batch before is written, and only saves time.
+	Prepared any
 	// Losses become blind spots. Storing one again changes nothing.
 	Losses []Loss
 	// AssembleRun turns all the pieces of a run that are known so far, oldest

@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"cmp"
+	"sync/atomic"
 	"time"
 
 	"headwater/lineage"
@@ -33,6 +34,28 @@ type seenJob struct {
 type repeated struct {
 	newest  *lineage.Statement
 	earlier []lineage.Order
+}
+
+// preparedChanges can be taken once, since a write alters them even if it fails.
+type preparedChanges struct{ atomic.Pointer[changes] }
+
+// Prepare does the part of [Store.Write] that needs no database, and returns
+// [lineage.Batch.Prepared]. It leaves it to Write to say what is wrong with a record.
+func (*Store) Prepare(records []lineage.Record) any {
+	prepared := &preparedChanges{}
+	if c, err := gather(records); err == nil {
+		prepared.Store(c)
+	}
+	return prepared
+}
+
+func changesOf(b lineage.Batch) (*changes, error) {
+	if prepared, ok := b.Prepared.(*preparedChanges); ok {
+		if c := prepared.Swap(nil); c != nil {
+			return c, nil
+		}
+	}
+	return gather(b.Records)
 }
 
 // gather merges the records' statements.

@@ -19,12 +19,13 @@ const objectTable = `lineage._object (key, name_key, live, holds_name, is_alias,
 	catalog, database, name, qualified, column_ids, column_names, column_masks, altered,
 	dropped_as_of, purged_before, retired_before, rebuilt_before, scope_marks, seen_at, state, ended_at)`
 
+// A state ends with its stamps, so only its end is sent.
 const advanceObjectsSQL = `
 	UPDATE lineage._object o
 	SET (state, retired_before, rebuilt_before, scope_marks, seen_at) =
-	    (u.state, u.retired_before, u.rebuilt_before, u.scope_marks, u.seen_at)
-	FROM unnest($1::uuid[], $2::bytea[], $3::bytea[], $4::bytea[], $5::jsonb[], $6::bytea[])
-	     u(key, state, retired_before, rebuilt_before, scope_marks, seen_at)
+	    (substr(o.state, 1, u.kept) || u.state_end, u.retired_before, u.rebuilt_before, u.scope_marks, u.seen_at)
+	FROM unnest($1::uuid[], $2::integer[], $3::bytea[], $4::bytea[], $5::bytea[], $6::jsonb[], $7::bytea[])
+	     u(key, kept, state_end, retired_before, rebuilt_before, scope_marks, seen_at)
 	WHERE o.key = u.key`
 
 // objectWrites are the changes to _object. An object whose clocks alone have
@@ -44,9 +45,10 @@ type objectRow struct {
 
 func (w *objectWrites) flush(ctx context.Context, tx pgx.Tx) error {
 	var (
-		batch                                    pgx.Batch
-		replaced, advanced                       []key
-		states, retired, rebuilt, scopes, seenAt [][]byte
+		batch                                       pgx.Batch
+		replaced, advanced                          []key
+		kept                                        []int32
+		stateEnds, retired, rebuilt, scopes, seenAt [][]byte
 	)
 	for _, row := range w.rewritten {
 		if row.stored != nil {
@@ -54,16 +56,24 @@ func (w *objectWrites) flush(ctx context.Context, tx pgx.Tx) error {
 		}
 	}
 	for _, row := range w.advanced {
-		advanced, states = append(advanced, row.key), append(states, row.state)
+		same := commonPrefix(row.state, row.stored.state)
+		advanced, kept, stateEnds = append(advanced, row.key), append(kept, int32(same)), append(stateEnds, row.state[same:])
 		retired, rebuilt = append(retired, []byte(row.retiredBefore)), append(rebuilt, []byte(row.rebuiltBefore))
 		scopes, seenAt = append(scopes, row.scopeMarksJSON()), append(seenAt, []byte(row.seenAt))
 	}
 	queueFor(&batch, `DELETE FROM lineage._object WHERE key = ANY ($1)`, replaced)
-	queueFor(&batch, advanceObjectsSQL, advanced, states, retired, rebuilt, scopes, seenAt)
+	queueFor(&batch, advanceObjectsSQL, advanced, kept, stateEnds, retired, rebuilt, scopes, seenAt)
 	if err := send(ctx, tx, &batch); err != nil {
 		return fmt.Errorf("change objects: %w", err)
 	}
 	return copyInto(ctx, tx, objectTable, w.rewritten, objectRow.write)
+}
+
+func commonPrefix(a, b []byte) (length int) {
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
 }
 
 // writes works out what has changed, and queues what that means for stored jobs.

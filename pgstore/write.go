@@ -24,7 +24,7 @@ import (
 // other error may pass, and b may be written again.
 func (s *Store) Write(ctx context.Context, b lineage.Batch) error {
 	// Most of the work is done before any lock is held.
-	c, err := gather(b.Records)
+	c, err := changesOf(b)
 	if err != nil {
 		return err
 	}

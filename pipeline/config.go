@@ -24,6 +24,8 @@ type Writer interface {
 type Store interface {
 	Writer
 	PositionReader
+	// Prepare does the part of a write that needs no database, and returns [lineage.Batch.Prepared].
+	Prepare(records []lineage.Record) any
 	// Migrate makes the schema current, or fails with lineage.ErrSchemaTooNew.
 	Migrate(ctx context.Context) error
 	// Seek sets a partition's position, if it still is from. A nil from stands

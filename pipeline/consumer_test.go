@@ -148,6 +148,66 @@ func TestCommitWhoseAnswerIsLostIsNotStoredTwice(t *testing.T) {
 	r.wantDeadLetters("1: ")
 }
 
+// A preparing store tells of each batch that it is asked to prepare.
+type preparing struct {
+	intercepted
+	prepare func([]lineage.Record)
+}
+
+func (s preparing) Prepare(records []lineage.Record) any {
+	s.prepare(records)
+	return s.Store.Prepare(records)
+}
+
+func TestABacklogIsPreparedDuringTheWriteBefore(t *testing.T) {
+	r := newRig(t, 1)
+	// One lone record holds the writer up. Then come four full batches, from offsets 1, 6, 11 and 16.
+	const refused, panicking, lastBatch = 7, 11, 16
+	writing, queued, prepared := make(chan struct{}), make(chan struct{}), make(chan struct{}, 3)
+	tried := map[int64]bool{}
+	write := func(ctx context.Context, batch lineage.Batch) error {
+		first := batch.Records[0].Offset
+		switch {
+		case tried[first]:
+		case first == 0:
+			close(writing)
+			<-queued
+		case first == lastBatch && batch.Prepared == nil:
+			t.Error("the last batch was not prepared")
+		case first == lastBatch: // its first attempt fails
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithCancel(ctx)
+			cancel()
+		case len(batch.Records) == 5:
+			<-prepared
+		}
+		tried[first] = true
+		return r.store.Write(ctx, batch)
+	}
+	prepare := func(records []lineage.Record) {
+		prepared <- struct{}{}
+		for _, record := range records {
+			switch record.Offset {
+			case refused:
+				record.Statements[0].User = "\x00" // which PostgreSQL never takes as text
+			case panicking:
+				panic("a bug")
+			}
+		}
+	}
+	r.publish(workload.Copy(0))
+	consumer := r.start(pipeline.Config{BatchSize: 5, Store: preparing{intercepted{r.store, write}, prepare}})
+	<-writing
+	r.publish(copies(1, 21)...)
+	r.awaitMetric(consumer, 21, "queue_depth_records")
+	close(queued)
+	r.awaitStored()
+	r.wantEdges(copies(0, refused), copies(refused+1, 21))
+	r.wantDeadLetters("7: ")
+	r.awaitMetric(consumer, 1, "retries_total", "database")
+	r.awaitMetric(consumer, 0, "in_flight_bytes")
+}
+
 func TestStoppingStoresWhatWasRead(t *testing.T) {
 	r := newRig(t, 1)
 	r.publish(copies(0, 20)...)

@@ -39,7 +39,7 @@ type queue struct {
 	payloads, results    *budget
 	batchSize            int
 	metrics              *metrics
-	// held is the first entry of the next batch.
+	// held has been taken from ordered, and is in no batch yet.
 	held *entry
 }
 
@@ -102,41 +102,53 @@ func (q *queue) work(ctx context.Context, p *processor) {
 	}
 }
 
-// nextBatch waits for one entry, and adds those that are queued already. So a
-// batch grows with the backlog, and a lone record never lingers. The batch is
-// empty once the queue is closed and drained, or ctx has ended.
-func (q *queue) nextBatch(ctx context.Context) []*entry {
-	var (
-		batch             []*entry
-		payloads, results int64
-		next              = map[lineage.Partition]lineage.Span{}
-	)
-	for len(batch) == 0 || len(batch) < q.batchSize && max(payloads, results) < q.payloads.limit/2 {
-		e := q.pop(len(batch) == 0)
+// A pendingBatch is the entries of one transaction.
+type pendingBatch struct {
+	entries           []*entry
+	payloads, results int64
+	// last has the newest span of each partition.
+	last map[lineage.Partition]lineage.Span
+	// full says that it takes no more entries.
+	full bool
+	// prepared is [lineage.Batch.Prepared].
+	prepared any
+}
+
+func newPendingBatch() *pendingBatch {
+	return &pendingBatch{last: map[lineage.Partition]lineage.Span{}}
+}
+
+// fill waits until b has an entry, and adds those that are queued already. So a batch
+// grows with the backlog, and a lone record never lingers. With untilFull it waits for
+// more. It returns early once the queue is closed and drained, or ctx has ended.
+func (q *queue) fill(ctx context.Context, b *pendingBatch, untilFull bool) {
+	for !b.full {
+		e := q.pop(ctx, untilFull || len(b.entries) == 0)
 		if e == nil {
-			break
+			return
 		}
 		// A partition that was taken from us and given back starts anew.
-		if before, seen := next[e.span.Partition]; seen && (before.Next != e.span.From || before.TopicID != e.span.TopicID) {
-			q.held = e
-			break
+		if before, seen := b.last[e.span.Partition]; seen && (before.Next != e.span.From || before.TopicID != e.span.TopicID) {
+			q.held, b.full = e, true
+			return
 		}
 		if e.done != nil {
 			select {
 			case <-e.done:
 			case <-ctx.Done():
-				return nil
+				q.held = e
+				return
 			}
 		}
-		next[e.span.Partition] = e.span
-		batch = append(batch, e)
-		payloads += e.payloadBytes()
-		results += e.tally.bytes
+		b.last[e.span.Partition] = e.span
+		b.entries = append(b.entries, e)
+		b.payloads += e.payloadBytes()
+		b.results += e.tally.bytes
+		b.full = len(b.entries) >= q.batchSize || max(b.payloads, b.results) >= q.payloads.limit/2
 	}
-	return batch
 }
 
-func (q *queue) pop(wait bool) *entry {
+func (q *queue) pop(ctx context.Context, wait bool) *entry {
 	if e := q.held; e != nil {
 		q.held = nil
 		return e
@@ -144,7 +156,12 @@ func (q *queue) pop(wait bool) *entry {
 	if !wait && len(q.ordered) == 0 {
 		return nil
 	}
-	return <-q.ordered
+	select {
+	case e := <-q.ordered:
+		return e
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 // release gives back what a batch held.

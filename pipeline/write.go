@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"headwater/lineage"
@@ -17,28 +18,53 @@ const firstStoreTimeout = time.Minute
 // write stores the queue's entries until it is closed and empty. Once running
 // has ended it makes no second attempts: the records stay in Kafka.
 func (s *session) write(ctx, running context.Context) error {
-	for {
-		batch := s.queue.nextBatch(ctx)
-		if len(batch) == 0 {
+	for next := newPendingBatch(); ; {
+		batch := next
+		if s.queue.fill(ctx, batch, false); len(batch.entries) == 0 || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err := s.storeWhile(ctx, running, batch); errors.Is(err, lineage.ErrPositionLost) {
+		next = newPendingBatch()
+		stop := func() {}
+		if batch.full { // there is a backlog
+			stop = s.prepareAhead(ctx, next)
+		}
+		err := s.storeWhile(ctx, running, batch.entries, batch.prepared)
+		stop()
+		if errors.Is(err, lineage.ErrPositionLost) {
 			return cmp.Or(s.checkStore(ctx), err) // the check knows the cause
 		} else if err != nil {
 			return err
 		}
-		s.queue.release(batch)
+		s.queue.release(batch.entries)
+	}
+}
+
+// prepareAhead fills b until it is stopped. If b is full by then, the store has prepared it.
+func (s *session) prepareAhead(ctx context.Context, b *pendingBatch) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var task sync.WaitGroup
+	task.Go(func() {
+		if s.queue.fill(ctx, b, true); b.full {
+			// After a panic, Write does the work itself, and that finds the record at fault.
+			defer func() { _ = recover() }()
+			b.prepared = s.config.Store.Prepare(batchOf(b.entries).Records)
+		}
+	})
+	return func() {
+		cancel()
+		task.Wait()
 	}
 }
 
 func (s *session) store(ctx context.Context, entries []*entry) error {
-	return s.storeWhile(ctx, ctx, entries)
+	return s.storeWhile(ctx, ctx, entries, nil)
 }
 
 // storeWhile stores entries, in order, and tries again for as long as patience lasts.
-func (s *session) storeWhile(ctx, patience context.Context, entries []*entry) error {
+func (s *session) storeWhile(ctx, patience context.Context, entries []*entry, prepared any) error {
 	return isolateRefused(entries, s.processor, func(entries []*entry) error {
 		batch := batchOf(entries)
+		batch.Prepared, prepared = prepared, nil // any later batch is only a part of these entries
 		var started time.Time
 		err := s.persistInStoreWhile(ctx, patience, func(ctx context.Context) error {
 			started = time.Now()
