@@ -19,23 +19,15 @@ if ! command -v apt-get >/dev/null; then
 fi
 
 echo "Installing pgbouncer into $folder" >&2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-mkdir -p lists/partial cache
-chmod 755 .
-apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
-"${apt[@]}" update
-mapfile -t libraries < <("${apt[@]}" --simulate --no-install-recommends install pgbouncer |
-  awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /-perl$/ { print $2 }')
-"${apt[@]}" download pgbouncer "${libraries[@]}"
-for package in ./*.deb; do dpkg-deb --extract "$package" unpacked; done
-mkdir -p "$folder/lib"
-find unpacked -name '*.so.*' -exec cp -P {} "$folder/lib/" \;
-mv unpacked/usr/sbin/pgbouncer "$folder/lib/"
-cat >wrapper <<'SCRIPT'
+"$(dirname "$0")/debian" "$folder/unpacked" pgbouncer
+cd "$folder"
+mkdir -p lib
+find unpacked -name '*.so.*' -exec cp -P {} lib/ \;
+mv unpacked/usr/sbin/pgbouncer lib/
+rm -r unpacked
+cat >bin/pgbouncer <<'SCRIPT'
 #!/bin/sh
 lib=$(dirname "$0")/../lib
 LD_LIBRARY_PATH=$lib exec "$lib/pgbouncer" "$@"
 SCRIPT
-install -m 755 wrapper "$folder/bin/pgbouncer"
+chmod 755 bin/pgbouncer

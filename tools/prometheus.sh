@@ -20,14 +20,7 @@ if ! command -v apt-get >/dev/null; then
 fi
 
 echo "Installing prometheus into $folder" >&2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-mkdir -p lists/partial cache
-chmod 755 .
-apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
-"${apt[@]}" update
-"${apt[@]}" download prometheus
-"${apt[@]}" download promtool 2>/dev/null || true # a package of its own only in some releases
-for package in ./*.deb; do dpkg-deb --extract "$package" unpacked; done
-mv unpacked/usr/bin/{prometheus,promtool} "$folder/bin/"
+# promtool is a package of its own only in some releases.
+"$(dirname "$0")/debian" "$folder/unpacked" prometheus promtool
+mv "$folder"/unpacked/usr/bin/{prometheus,promtool} "$folder/bin/"
+rm -r "$folder/unpacked"
