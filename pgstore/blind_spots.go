@@ -34,14 +34,13 @@ func queueBlindSpots(batch *pgx.Batch, records []lineage.Record, losses []lineag
 	for _, loss := range losses {
 		queueLoss(batch, loss.After, loss.Reason)
 	}
-	for i := range records {
-		r := &records[i]
-		for j := range r.Statements {
-			for _, spot := range r.Statements[j].BlindSpots {
-				queueBlindSpot(batch, &r.Statements[j], spot)
-			}
+	for s := range statementsOf(records) {
+		for _, spot := range s.BlindSpots {
+			queueBlindSpot(batch, s, spot)
 		}
-		if r.DeadLetter != nil && r.DeadLetter.Class == lineage.Lost {
+	}
+	for i := range records {
+		if r := &records[i]; r.DeadLetter != nil && r.DeadLetter.Class == lineage.Lost {
 			queueLoss(batch, lineage.Position{Partition: r.Partition, Next: r.Offset + 1}, r.DeadLetter.Reason)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 // newest event wins, so one dated 2099 would silence every other until then.
 func checkNotInFuture(records []lineage.Record, now time.Time) error {
 	var newest time.Time
+	for s := range statementsOf(records) {
+		newest = later(newest, s.Time)
+	}
 	for i := range records {
 		r := &records[i]
-		for j := range r.Statements {
-			newest = later(newest, r.Statements[j].Time)
-		}
 		if r.RunPiece != nil {
 			newest = later(newest, r.RunPiece.Time)
 		}
