@@ -96,6 +96,9 @@ const (
 		           THEN query_to_xml(format('SELECT %I::text FROM %s', attname, c.oid::regclass), false, false, '')::text
 		                ~ 'hunter2|68756e74657232' END
 		ORDER BY 1`
+	closedViewsSQL = `
+		SELECT relname FROM pg_class WHERE relnamespace = 'lineage'::regnamespace AND relkind = 'v'
+		  AND NOT starts_with(relname, '_') AND NOT has_table_privilege('public', oid, 'SELECT')`
 	originsSQL = `SELECT DISTINCT target, process ->> 'origin' FROM lineage.edges WHERE target ~ 'shop.*(board|planned|report)$' ORDER BY 1, 2`
 	clockSQL   = `SELECT source, target_column FROM lineage.column_edges WHERE target_namespace = 'clock' ORDER BY 1`
 )
@@ -104,7 +107,7 @@ func TestAStoreOfSchema7OpensWhole(t *testing.T) {
 	t.Parallel()
 	const folder = "testdata/schema7"
 	store := schema7Store(t, folder)
-	_, err := store.pool.Exec(t.Context(), usersViewSQL)
+	_, err := store.pool.Exec(t.Context(), usersViewSQL+`; REVOKE SELECT ON lineage.dead_letters FROM PUBLIC`)
 	check(t, err)
 	const mineSQL = `SELECT DISTINCT line COLLATE "C" FROM public.mine ORDER BY 1`
 	want := mustRows(t, store, "", mineSQL)
@@ -119,6 +122,7 @@ func TestAStoreOfSchema7OpensWhole(t *testing.T) {
 	check(t, store.Migrate(t.Context()))
 	expectRows(t, store, "", mineSQL, want...)
 	expectRows(t, store, "", leaksSQL)
+	expectRows(t, store, "", closedViewsSQL, "dead_letters")
 	expectRows(t, store, "", originsSQL,
 		"default.shop.report databend", "shop.public.board capture", "shop.public.planned bind", "shop.report native", "shop.report openlineage")
 	expectRows(t, store, "", `SELECT DISTINCT process ->> 'query_text' FROM lineage.edges WHERE target = 'db.b'`, "kept 'as written'")

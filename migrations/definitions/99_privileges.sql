@@ -2,7 +2,11 @@
 -- shows a role only the tenants that it was granted.
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA lineage TO PUBLIC;
 
-DO $$ BEGIN
-  EXECUTE (SELECT format('GRANT SELECT ON %s TO PUBLIC', string_agg(format('lineage.%I', name), ', '))
-           FROM unnest(current_setting('lineage.own_views')::name[]) name);
+DO $$
+DECLARE
+  view_name name;
+BEGIN
+  FOREACH view_name IN ARRAY current_setting('lineage.new_views')::name[] LOOP
+    EXECUTE format('GRANT SELECT ON lineage.%I TO PUBLIC', view_name);
+  END LOOP;
 END $$;

@@ -6,6 +6,11 @@ DO $$
 DECLARE
   command text;
 BEGIN
+  -- Only these will be granted, so that an upgrade reopens none that an administrator has closed.
+  PERFORM set_config('lineage.new_views', ARRAY(
+    SELECT unnest(current_setting('lineage.own_views')::name[])
+    EXCEPT SELECT relname FROM pg_class WHERE relnamespace = 'lineage'::regnamespace)::text, true);
+
   FOR command IN
     SELECT format('CREATE OR REPLACE VIEW lineage.%I AS SELECT %s WHERE false', c.relname,
                   string_agg(format('NULL::%s %s AS %I', format_type(a.atttypid, a.atttypmod),
