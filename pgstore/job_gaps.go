@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"slices"
 
@@ -34,7 +35,22 @@ func (j *seenJob) scopeGaps(s *lineage.Statement) {
 	slices.Sort(named)
 	list, _ := json.Marshal(slices.Compact(named)) // strings always marshal
 	open := j.process[:len(j.process)-len("}")]
-	j.process = slices.Concat(open, []byte(`,"named_tables":`), list, []byte("}"))
+	j.process = slices.Concat(open, []byte(`,"named_tables":`), list, unlinkedInputs(s), []byte("}"))
+}
+
+// unlinkedInputs returns a member for the process, with the addresses of the inputs that
+// OpenLineage gives no edge. They may lie in any namespace, so their names would not do.
+func unlinkedInputs(s *lineage.Statement) []byte {
+	if s.Origin != lineage.FromOpenLineage || len(s.Lineage.Mentions) == 0 {
+		return nil
+	}
+	addresses := make([]string, len(s.Lineage.Mentions))
+	for i := range addresses {
+		address := refer(tenantOf(s), &s.Lineage.Mentions[i]).address
+		addresses[i] = hex.EncodeToString(address[:])
+	}
+	list, _ := json.Marshal(addresses) // strings always marshal
+	return append([]byte(`,"unlinked":`), list...)
 }
 
 func readsAnything(l *lineage.QueryLineage) bool {

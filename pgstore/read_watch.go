@@ -83,7 +83,7 @@ type ScopedGap struct {
 	Role, QueryText string
 	// Named is as in lineage.gaps, and nil for a gap stored before that was kept.
 	Named []string
-	// Sources are the objects that any statement has read into its target.
+	// Sources are the objects that any statement has read into its target, and its job's other inputs.
 	Sources []Match
 }
 
@@ -101,7 +101,8 @@ const scopedGapsSQL = `
 		                 ORDER BY source, source_namespace) AS sources
 		FROM link GROUP BY 1, 2)
 	SELECT target, coalesce(target_column, ''), target_namespace, reason, query_id, last_seen,
-	       coalesce(process ->> 'user_name', ''), coalesce(process ->> 'query_text', ''), named_tables, sources
+	       coalesce(process ->> 'user_name', ''), coalesce(process ->> 'query_text', ''), named_tables,
+	       coalesce(sources || other_inputs, sources, other_inputs)
 	FROM gap LEFT JOIN linked USING (target, target_namespace)
 	ORDER BY 1, 3, 2, 4`
 

@@ -69,3 +69,13 @@ func TestASchemaOfSomeColumnsLeavesTheOthersDescribed(t *testing.T) {
 			[]string{"3"})
 	})
 }
+
+func TestOnlyItsOwnJobTakesATagBack(t *testing.T) {
+	t.Parallel()
+	tagged := func(second int, job, tag string) []byte {
+		return copyEvent(second, "COMPLETE", job, "db.a", "db.t", `"tags":{"tags":[{"key":"`+tag+`","value":"true"}]}`)
+	}
+	s := newShared(t)
+	s.write(t, history.Options{}, tagged(1, "classify", "pii"), tagged(2, "load", "bronze"), tagged(3, "load", "gold"))
+	wantRows(t, "tags", s.rows(t, `SELECT tag FROM lineage.tags WHERE column_name IS NULL`), []string{"gold", "pii"})
+}

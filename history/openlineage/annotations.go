@@ -18,6 +18,7 @@ import (
 // As in the specification, the newest facet of a sort replaces the older one, whichever
 // job sent it. So each sort of facet has a statement of its own, and is that one's Job.
 // But a schema may list only the columns that a job reads or writes, so it only adds.
+// And each job has its own tags, or one that knew nothing of personal data would untag it.
 type describer map[string][]lineage.Annotation
 
 // annotate adds a dataset's facets. An empty annotation takes back a facet that is deleted.
@@ -42,7 +43,7 @@ func (r *reader) annotate(d *dataset, id identifier) {
 		add("ownership", f.Deleted, lineage.Annotation{Owner: f.names()})
 	}
 	if f := d.Facets.Tags.value; f != nil {
-		add("tags", f.Deleted, f.annotation(d))
+		add("tags "+r.Job, f.Deleted, f.annotation(d))
 	}
 }
 
@@ -138,7 +139,7 @@ func (d describer) statements(tenant string, at time.Time, runID string) []linea
 	var statements []lineage.Statement
 	for _, sort := range slices.Sorted(maps.Keys(d)) {
 		statements = append(statements, lineage.Statement{
-			Tenant: tenant, Order: lineage.Order{Time: at, QueryID: cmp.Or(runID, sort)},
+			Tenant: tenant, Order: lineage.Order{Time: at, QueryID: cmp.Or(runID, "facets")},
 			Details:     lineage.Details{Origin: lineage.FromOpenLineage, Job: "facet " + sort},
 			Annotations: d[sort],
 		})

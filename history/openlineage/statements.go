@@ -63,12 +63,15 @@ func (r *report) statements(base lineage.Statement) []lineage.Statement {
 	if len(statements) == 0 {
 		lineageOf(lineage.DML)
 	}
-	first := &statements[0]
-	first.Catalog = catalog
+	statements[0].Catalog = catalog
+	var unlinked []lineage.Relation
 	for _, i := range b.inputs {
 		if !used[i] {
-			first.Lineage.Mentions = append(first.Lineage.Mentions, b.relations[i])
+			unlinked = append(unlinked, b.relations[i])
 		}
+	}
+	for _, statement := range statements { // the gaps of each hold for these too
+		statement.Lineage.Mentions = unlinked
 	}
 	return statements
 }

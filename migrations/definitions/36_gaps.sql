@@ -22,10 +22,17 @@ CREATE VIEW lineage._stored_gap WITH (security_barrier) AS
 SELECT j.qualified AS target, g.target_column, g.reason,
        (array_agg(j.process ->> 'query_id' ORDER BY j.rank DESC, j.stamp DESC))[1] AS query_id,
        j.namespace AS target_namespace, max(j.last_seen) AS last_seen,
-       (array_agg(j.process ORDER BY j.rank DESC, j.stamp DESC))[1] - 'named_tables' AS process,
+       (array_agg(j.process ORDER BY j.rank DESC, j.stamp DESC))[1] - '{named_tables,unlinked}'::text[] AS process,
        CASE WHEN bool_or(j.process -> 'named_tables' = '[]') THEN '{}'
             WHEN bool_or(j.process ? 'named_tables') THEN lineage._strings_in(jsonb_agg(j.process -> 'named_tables'))
-       END AS named_tables
+       END AS named_tables,
+       (SELECT jsonb_agg(jsonb_build_object('object', o.qualified, 'namespace', o.namespace))
+        FROM unnest(lineage._strings_in(jsonb_agg(j.process -> 'unlinked'))::uuid[]) input,
+        LATERAL (SELECT coalesce((SELECT s.principal FROM lineage._synonym s WHERE s.key = input), input)) stored(address),
+        LATERAL (SELECT qualified, namespace FROM lineage._object WHERE key = address AND live
+                 UNION ALL
+                 SELECT qualified, namespace FROM lineage._object WHERE name_key = address AND holds_name) o
+       ) AS other_inputs
 FROM (SELECT t.key, t.tenant, t.namespace, t.qualified, t.column_ids, t.column_names,
              j.gap_reasons, j.gap_ids, j.gap_names, j.process, j.stamp, j.last_seen, j.rank, j.origin,
              lineage._job_holds(j.retired, j.stamp, t.rebuilt_before) AS holds
@@ -50,10 +57,13 @@ CREATE OR REPLACE VIEW lineage.gaps WITH (security_barrier) AS
 SELECT * FROM (
   SELECT * FROM lineage._stored_gap
   UNION ALL
-  SELECT target, NULL, reason, process ->> 'query_id', namespace, last_seen, process - 'named_tables', ARRAY[name]
+  SELECT target, NULL, reason, process ->> 'query_id', namespace, last_seen,
+         process - '{named_tables,unlinked}'::text[], ARRAY[name], NULL
   FROM lineage._doubtful_names()) gaps;
 COMMENT ON VIEW lineage.gaps IS 'Where some sources are unknown, so that lineage may be incomplete.';
 COMMENT ON COLUMN lineage.gaps.target_column IS 'Null where the gap concerns the whole target.';
 COMMENT ON COLUMN lineage.gaps.process IS 'The newest statement that had this gap.';
 COMMENT ON COLUMN lineage.gaps.named_tables IS
   'The last parts of the names of the tables that its statements read or name. Empty if one of them names none.';
+COMMENT ON COLUMN lineage.gaps.other_inputs IS
+  'The live objects that its OpenLineage job reads and gives no edge, as a list of {object, namespace}, or null.';
