@@ -102,8 +102,9 @@ func run(ctx context.Context, o options) (err error) {
 func verdict(w workload, measured map[string][]cost) string {
 	plain, captured := measured[w.name][0], measured[w.name][1]
 	if tenth := measured[w.grows]; tenth != nil {
-		return fmt.Sprintf("%.1fx the time of a tenth; %.1fx without capture",
-			ratio(captured.seconds, tenth[1].seconds), ratio(plain.seconds, tenth[0].seconds))
+		return fmt.Sprintf("beside a tenth: %.1fx the time, %.1fx without capture, %.1fx what capture adds",
+			ratio(captured.seconds, tenth[1].seconds), ratio(plain.seconds, tenth[0].seconds),
+			added(measured[w.name])/added(tenth))
 	}
 	if w.bound == 0 {
 		return ""
@@ -118,6 +119,9 @@ func verdict(w workload, measured map[string][]cost) string {
 	}
 	return fmt.Sprintf("%s %gx", word, w.bound)
 }
+
+// added returns the seconds that capture adds to a workload.
+func added(costs []cost) float64 { return median(costs[1].seconds) - median(costs[0].seconds) }
 
 func (r rig) prepare(ctx context.Context, o options) error {
 	if err := execute(ctx, r.server.URL(), fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s'", role, password)); err != nil {

@@ -110,7 +110,7 @@ func workloads(share float64) []workload {
 	tenfold := func(what string, n int, first string, steps []string) []workload {
 		of := func(n int) workload {
 			statements := append([]string{first}, repeat(steps, n)...)
-			return workload{name: fmt.Sprintf("%d %s", n, what), rounds: 3, run: session(rolledBack(statements...)...)}
+			return workload{name: fmt.Sprintf("%d %s", n, what), rounds: 5, run: session(rolledBack(statements...)...)}
 		}
 		small, large := of(n), of(10*n)
 		large.grows = small.name
@@ -125,7 +125,7 @@ func workloads(share float64) []workload {
 			},
 		}
 	}
-	rows, mixed := scaled(1_000_000), repeat(migrationSteps, scaled(400))
+	rows, writes, mixed := scaled(1_000_000), scaled(2000), repeat(migrationSteps, scaled(400))
 	return slices.Concat(
 		[]workload{
 			{name: "batch job: 8 statements", rounds: 9, run: session(batchJob...)},
@@ -135,6 +135,11 @@ func workloads(share float64) []workload {
 			query("one row by its key", "SELECT name FROM customer WHERE id = 7"),
 			query("14 chained CTEs with windows", chainedWindows(14)),
 			query("INSERT of 1,000 rows as literals", "INSERT INTO small VALUES (1, 2, 3)"+strings.Repeat(", (1, 2, 3)", 999)),
+			{
+				name: fmt.Sprintf("script: %d short writes, sent as one query", writes), rounds: 5,
+				bound: 1.5, allowance: float64(writes) / 1000,
+				run: session(rolledBack(strings.Repeat("INSERT INTO small VALUES (1, 2, 3);\n", writes))...),
+			},
 			migration(fmt.Sprintf("%d mixed statements", len(mixed)), mixed...),
 			migration("the same, sent as one query", strings.Join(mixed, ";\n")),
 			migration(fmt.Sprintf("%d bare tables", scaled(2000)), repeat(tableSteps, scaled(2000))...),

@@ -78,6 +78,8 @@ func TestCapture(t *testing.T) {
 		"users of columns in the catalog":      catalogDependents,
 		"a captured superuser reads":           capturedSuperuser,
 		"a long query is logged once":          longQuery,
+		"trees switched off":                   treesSwitchedOff,
+		"a Describe runs nothing":              describedStatement,
 		"the short way to a note agrees":       plainNotes,
 		"a copy of a captured database":        copiedDatabase,
 		"names that are no text":               sqlASCII,

@@ -52,7 +52,7 @@ SELECT pg_catalog.jsonb_build_object(
 // quiet keeps a captured superuser's own polling out of the log. These are given at login
 // and not with SET, which behind a pooler would silence other clients' statements.
 var quiet = map[string]string{
-	"headwater.capture": "", "debug_print_parse": "off",
+	"headwater.capture": "", "debug_print_parse": "off", "log_statement": "none",
 	"log_min_duration_statement": "-1", "auto_explain.log_min_duration": "-1",
 }
 

@@ -77,8 +77,8 @@ func InstallSQL(options InstallOptions) string {
 		"Roles": options.Roles, "Reader": options.Reader, "Nested": options.Nested,
 		"LogBudget": options.LogBudget, "DefaultLogRoom": int64(defaultLogRoom),
 		"MaxRecordBytes": serverlog.MaxRecordBytes, "JournalLength": journalLength, "PerNote": objectsPerNote,
-		"Application": applicationName, "LongQuery": serverlog.LongQueryBytes,
-		"TablesSQL": catalog.TablesSQL, "FunctionsSQL": routine.DefinitionsSQL,
+		"Application": applicationName,
+		"TablesSQL":   catalog.TablesSQL, "FunctionsSQL": routine.DefinitionsSQL,
 		// What these functions run must not itself be captured.
 		"Definer": "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off\n" +
 			"    SET debug_print_parse = off SET auto_explain.log_min_duration = -1",

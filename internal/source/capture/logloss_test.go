@@ -127,8 +127,12 @@ func logBudget(t *testing.T, w world) {
 			t.Fatal(err)
 		}
 	}
-	const logsSQL = "SELECT current_setting('debug_print_parse') || current_setting('log_min_duration_statement')"
-	const logging, silent = "on0", "off-1"
+	const logsSQL = `SELECT concat_ws(' ', current_setting('debug_print_parse'), current_setting('log_statement'),
+		current_setting('log_min_duration_statement'), current_setting('log_min_error_statement'))`
+	// What the owner logs for their own ends goes on.
+	source.Admin("ALTER ROLE etl SET log_statement = ddl")
+	source.Reload("log_min_duration_statement", "7s")
+	const logging, silent = "on all 0 panic", "off ddl 7s error"
 	awaitNewSessions := func(want string) {
 		t.Helper()
 		testenv.Eventually(t, func() error {

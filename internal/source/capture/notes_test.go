@@ -3,11 +3,12 @@ package capture_test
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"headwater/internal/source/capture"
 	"headwater/internal/source/capture/replay"
@@ -37,7 +38,8 @@ func plainNotes(t *testing.T, w world) {
 		CREATE VIEW ruled_view AS SELECT 1 AS a; CREATE RULE r AS ON INSERT TO ruled_view DO INSTEAD NOTHING;
 		CREATE TABLE secured (a int); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
 		CREATE TABLE parent (); CREATE TABLE child () INHERITS (parent);
-		CREATE TABLE whole (a int) PARTITION BY LIST (a); CREATE TABLE part PARTITION OF whole DEFAULT;
+		CREATE TABLE whole (a int) PARTITION BY LIST (a); CREATE TABLE plain_part PARTITION OF whole DEFAULT;
+		CREATE TABLE half PARTITION OF whole FOR VALUES IN (1) PARTITION BY LIST (a); CREATE TABLE quarter PARTITION OF half DEFAULT;
 		CREATE MATERIALIZED VIEW materialized AS SELECT 1; CREATE EXTENSION pg_buffercache`)
 
 	rows := admin.Strings(`SELECT jsonb_build_object('Name', relname,
@@ -60,7 +62,7 @@ func plainNotes(t *testing.T, w world) {
 			t.Errorf("the two differ: %s", row)
 		}
 	}
-	if short < 7 {
+	if short < 8 {
 		t.Errorf("only %d relations took the short way", short)
 	}
 }
@@ -86,19 +88,17 @@ func wholeNotes(t *testing.T, w world) {
 }
 
 func longQuery(t *testing.T, w world) {
+	// A superuser can keep the texts from being announced. They then come with each query's end.
 	for _, logged := range []string{"none", "all"} {
 		source := w.source(t)
-		source.Admin(alterWriter(source, "SET log_statement = '"+logged+"'"))
+		source.Admin("GRANT SET ON PARAMETER log_statement TO " + capturetest.Writer)
 		marker := "long_query_" + source.Database
-		script := []string{"/* " + marker + strings.Repeat(" é", 8000) + " */ CREATE TABLE u (v int)"}
-		for i := range 20 {
-			script = append(script, fmt.Sprintf("ALTER TABLE u ADD c%d int", i))
-		}
-		script = append(script, "INSERT INTO t SELECT a FROM s", "TRUNCATE t", "INSERT INTO t SELECT b FROM s")
+		script := []string{"/* " + marker + strings.Repeat(" é", 8000) + " */ SELECT"}
+		script = append(script, slices.Repeat([]string{"INSERT INTO t VALUES (1)"}, 20)...)
+		script = append(script, "CREATE TABLE u (v int, c0 int)", "INSERT INTO t SELECT a FROM s", "TRUNCATE t", "INSERT INTO t SELECT b FROM s")
 
-		// The rest of the transaction logs no text with its trees either.
 		session := capturetest.Connect(t, source.WriterURL())
-		session.Run("BEGIN", strings.Join(script, "; "), "SAVEPOINT x; INSERT INTO u (v) SELECT a FROM s")
+		session.Run("SET log_statement = '"+logged+"'", "BEGIN", strings.Join(script, "; "), "SAVEPOINT x; INSERT INTO u (v) SELECT a FROM s")
 		if _, err := session.Exec(t.Context(), "INSERT INTO u (v) SELECT a / 0 FROM s"); err == nil {
 			t.Fatal("the division did not fail")
 		}
@@ -106,7 +106,7 @@ func longQuery(t *testing.T, w world) {
 		if _, err := session.Exec(t.Context(), "INSERT INTO u (v) SELECT c + $1 FROM s", 1); err != nil {
 			t.Fatal(err)
 		}
-		// Capture stops and starts while this one waits, with its tree logged and its text not yet.
+		// Capture stops and starts while this one waits, between its text and its end.
 		blocker := capturetest.Connect(t, source.AdminURL())
 		blocker.Run("SELECT pg_advisory_lock(1)")
 		waiting := session.PgConn().Exec(t.Context(), "INSERT INTO u (c0) SELECT d FROM s, pg_advisory_xact_lock(1)")
@@ -130,8 +130,42 @@ func longQuery(t *testing.T, w world) {
 		if !slices.Contains(texts, "INSERT INTO u (c0) SELECT d FROM s, pg_advisory_xact_lock(?)") {
 			t.Errorf("with log_statement = %s, the queries are %q", logged, texts)
 		}
-		if copies := strings.Count(readLog(t, w), marker); copies > 3 {
+		if copies := strings.Count(readLog(t, w), marker); copies != 1 {
 			t.Errorf("the log has %d copies of the long query", copies)
 		}
 	}
+}
+
+// Such statements are known only by the text that was announced before them.
+func treesSwitchedOff(t *testing.T, w world) {
+	source := w.source(t)
+	source.Write("SET debug_print_parse = off; INSERT INTO t SELECT a FROM s")
+	source.Capture()
+	source.Expect("gap t")
+}
+
+// After DDL, a Describe binds its statement anew, and logs that tree with no text.
+func describedStatement(t *testing.T, w world) {
+	source := w.source(t)
+	session := capturetest.Connect(t, source.WriterURL())
+	if _, err := session.Prepare(t.Context(), "never", "INSERT INTO t SELECT a FROM s RETURNING v"); err != nil {
+		t.Fatal(err)
+	}
+	session.Run("ALTER TABLE s ADD e int")
+	client := session.PgConn().Frontend()
+	client.SendDescribe(&pgproto3.Describe{ObjectType: 'S', Name: "never"})
+	client.SendSync(&pgproto3.Sync{})
+	err := client.Flush()
+	for ready := false; err == nil && !ready; {
+		var answer pgproto3.BackendMessage
+		answer, err = client.Receive()
+		_, ready = answer.(*pgproto3.ReadyForQuery)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	session.Run("INSERT INTO t SELECT b FROM s")
+	source.Capture()
+	source.Expect("s.b -> t.v")
+	source.ExpectBlindSpots()
 }

@@ -80,6 +80,7 @@ func saveRecording(t *testing.T, script string) {
 func readLog(t *testing.T, server *pgserver.Postgres) (records []*serverlog.Record) {
 	paths, err := filepath.Glob(filepath.Join(server.DataDir(), "log", "*.json"))
 	must(t, err)
+	var texts serverlog.Texts
 	for _, path := range paths {
 		log, err := os.ReadFile(path)
 		must(t, err)
@@ -87,7 +88,8 @@ func readLog(t *testing.T, server *pgserver.Postgres) (records []*serverlog.Reco
 			r, err := serverlog.Decode(line, serverlog.NewZone("UTC"))
 			must(t, err)
 			if r.User == capturetest.Writer || r.Kind() == serverlog.Note {
-				records = append(records, r)
+				ready, _ := texts.Restore(r)
+				records = append(records, ready...)
 			}
 		}
 	}

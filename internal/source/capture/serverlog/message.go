@@ -65,7 +65,7 @@ func (r *Record) Kind() Kind {
 }
 
 // Step returns the prepared statement's name and text in a Parsed, Bound or
-// Executed record. The last has neither where log_statement has logged them.
+// Executed record.
 func (r *Record) Step() (name, text string, ok bool) {
 	_, step, ok := strings.Cut(r.Message, " ms  ")
 	if !ok {
@@ -79,8 +79,7 @@ func (r *Record) Step() (name, text string, ok bool) {
 	return name, text, ok
 }
 
-// Query returns all that the client sent, in a Finished record. It is empty where
-// log_statement has logged that.
+// Query returns all that the client sent, in a Finished record.
 func (r *Record) Query() string {
 	_, query, _ := strings.Cut(r.Message, " ms  statement: ")
 	return query

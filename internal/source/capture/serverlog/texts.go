@@ -4,84 +4,86 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/gob"
+	"slices"
 	"strings"
 	"time"
 )
-
-// LongQueryBytes is the length past which a query that runs DDL has the server stop repeating it.
-const LongQueryBytes = 16 << 10
 
 const (
 	// maxHeldBytes bounds the records that one session has waiting.
 	maxHeldBytes = 32 << 20
 	// maxSessions bounds the sessions that have an entry. The one silent for longest loses its own.
-	maxSessions = 1000
+	maxSessions = 10_000
 )
 
-// Texts gives each tree its Statement where the server has stopped repeating that, as it does
-// from the first DDL of a long query until the end of the transaction:
+// Texts gives a message's text to each of its records. The server logs it only once, since a
+// script that stood beside each of its own trees would fill the log with the square of its length:
 //
-//	tree      Statement: "CREATE …; CREATE …"       the text is remembered,
-//	tree                                            and given to this one
-//	duration  "statement: CREATE …; CREATE …"       the query is over
-//	tree                                            this one is held,
-//	duration  "statement: COMMIT"                   until here
+//	statement: INSERT …; UPDATE …    the text is remembered,
+//	tree                             and given to this one,
+//	tree                             to this one,
+//	duration: 2 ms                   and to the record that ends the query
+//
+//	tree                             this one is held,
+//	duration: 1 ms  parse p: INSERT  until its text comes
 //
 // What is held has not committed, so nothing waits for it. The keys are sessions.
 type Texts map[string]*sessionText
 
 type sessionText struct {
 	Seen time.Time
-	// Text is that of the running query, if it is known.
-	Text []byte `json:",omitempty"`
-	// Held are the records that wait for it, and HeldBytes their size.
-	Held      heldRecords `json:",omitempty"`
-	HeldBytes int         `json:",omitempty"`
+	// Announced is the message that the running query began with, if there was one.
+	Announced string
+	// Held are the records that wait for a text, and HeldBytes their size.
+	Held      []*Record
+	HeldBytes int
 }
 
-// heldRecords are saved with gob, since JSON would change text that is not UTF-8.
-type heldRecords []*Record
+// savedText lacks sessionText's methods, which gob would call.
+type savedText sessionText
 
-func (h heldRecords) MarshalText() ([]byte, error) {
+// MarshalText uses gob, since JSON would change text that is not UTF-8.
+func (s *sessionText) MarshalText() ([]byte, error) {
 	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode([]*Record(h))
+	err := gob.NewEncoder(&encoded).Encode((*savedText)(s))
 	return base64.StdEncoding.AppendEncode(nil, encoded.Bytes()), err
 }
 
-func (h *heldRecords) UnmarshalText(text []byte) error {
-	return gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(text))).Decode((*[]*Record)(h))
+func (s *sessionText) UnmarshalText(text []byte) error {
+	return gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(text))).Decode((*savedText)(s))
 }
 
 // Restore takes the next record, and returns those that are ready. lost says that some lack their text for the bound.
 func (t *Texts) Restore(r *Record) (ready []*Record, lost bool) {
 	kind, s := r.Kind(), (*t)[r.Session]
-	topTree := kind == Tree && r.Context == ""
 	switch {
 	case kind == Startup:
 		clear(*t) // their transactions went with the server
 		return []*Record{r}, false
-	case s == nil && topTree && (r.Statement == "" || len(r.Statement) > LongQueryBytes):
-		s = t.add(r)
-	case s == nil && len(r.announcedText()) > 0:
-		s = t.add(r)
-	case s == nil:
+	case s == nil && !r.lacksText() && !r.announces():
 		return []*Record{r}, false
+	case s == nil:
+		s = t.add(r)
 	}
 	s.Seen = r.Time
-
-	text, ends := r.endedText(kind)
-	if announced := r.announcedText(); announced != "" {
-		s.Text = []byte(announced)
-	} else if topTree && r.Statement != "" {
-		s.Text = []byte(r.Statement)
+	if r.announces() {
+		s.Announced = r.Message
+		s.keepTrees(0)
+	}
+	if (kind == Finished || kind == Executed) && s.Announced != "" && strings.HasSuffix(r.Message, " ms") {
+		r.Message += "  " + s.Announced // as the server words it where nothing is announced
+	}
+	if kind == Parsed || kind == Bound {
+		s.keepTrees(1)
 	}
 	s.Held = append(s.Held, r)
 	s.HeldBytes += len(r.Detail) + len(r.Message) + len(r.Context)
-	if lost = s.Text == nil && s.HeldBytes > maxHeldBytes; s.Text == nil && !ends && !lost {
+
+	text, ends := r.endedText(kind)
+	if s.Announced != "" {
+		_, text, _ = strings.Cut(s.Announced, ": ")
+	} else if lost = !ends && s.HeldBytes > maxHeldBytes; !ends && !lost {
 		return nil, false
-	}
-	if s.Text != nil {
-		text = string(s.Text)
 	}
 	if ends {
 		delete(*t, r.Session)
@@ -89,11 +91,24 @@ func (t *Texts) Restore(r *Record) (ready []*Record, lost bool) {
 	return s.release(text), lost
 }
 
+// keepTrees lets only the last few held trees count. Any other came of a Describe, which runs
+// nothing and logs no text, and must not pass for a statement of the message that follows it.
+func (s *sessionText) keepTrees(few int) {
+	for _, r := range slices.Backward(s.Held) {
+		if !r.lacksText() {
+			continue
+		}
+		if few--; few < 0 {
+			r.Origin, r.Detail = "", ""
+		}
+	}
+}
+
 func (s *sessionText) release(text string) []*Record {
 	ready := s.Held
 	s.Held, s.HeldBytes = nil, 0
 	for _, r := range ready {
-		if r.Statement == "" && r.Context == "" && r.Kind() == Tree {
+		if r.lacksText() {
 			r.Statement = text
 		}
 	}
@@ -117,13 +132,12 @@ func (t *Texts) add(r *Record) *sessionText {
 	return (*t)[r.Session]
 }
 
-// announcedText returns the text in a record that log_statement writes before a query runs.
-func (r *Record) announcedText() string {
-	if r.Origin != "exec_simple_query" && r.Origin != "exec_execute_message" || r.Kind() != Other {
-		return ""
-	}
-	_, text, _ := strings.Cut(r.Message, ": ")
-	return text
+// lacksText reports whether the record is the tree of a client's statement, without that.
+func (r *Record) lacksText() bool { return r.Statement == "" && r.Context == "" && r.Kind() == Tree }
+
+// announces reports whether the record is the one that log_statement writes before a query runs.
+func (r *Record) announces() bool {
+	return (r.Origin == "exec_simple_query" || r.Origin == "exec_execute_message") && r.Kind() == Other
 }
 
 // endedText reports whether a record ends a query or a step of one, and returns its text if it has that.

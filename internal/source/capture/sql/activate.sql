@@ -28,8 +28,6 @@ GRANT EXECUTE ON FUNCTION
 CREATE EVENT TRIGGER headwater_capture_definitions ON ddl_command_end
     EXECUTE FUNCTION headwater_capture.note_definitions();
 CREATE EVENT TRIGGER headwater_capture_drops ON sql_drop EXECUTE FUNCTION headwater_capture.note_drops();
-CREATE EVENT TRIGGER headwater_capture_long_queries ON ddl_command_start
-    EXECUTE FUNCTION headwater_capture.log_long_query_once();
 -- Also under session_replication_role = replica, which loaders like to set.
 ALTER EVENT TRIGGER headwater_capture_definitions ENABLE ALWAYS;
 ALTER EVENT TRIGGER headwater_capture_drops ENABLE ALWAYS;

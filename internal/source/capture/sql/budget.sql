@@ -61,18 +61,38 @@ BEGIN
     RETURN coalesce(current_setting('headwater.capture', true), '') IN ('nested', 'top-level');
 END $$;
 
+-- What a setting would be in this session without capture.
+CREATE FUNCTION headwater_capture.own_setting(wanted text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(
+        current_setting('headwater.undo', true)::jsonb -> wanted ->> 'Previous',
+        (SELECT substr(entry, length(wanted) + 2) FROM pg_db_role_setting, unnest(setconfig) entry
+         WHERE (setrole, setdatabase) IN ((0, 0), (0, d.oid), (r.oid, 0)) AND starts_with(entry, wanted || '=')
+         ORDER BY setrole DESC, setdatabase DESC LIMIT 1),
+        (SELECT setting FROM pg_file_settings WHERE lower(name) = wanted AND applied),
+        (SELECT boot_val FROM pg_settings WHERE name = wanted))
+    FROM pg_database d, pg_roles r WHERE datname = current_database() AND rolname = session_user
+$$;
+
 -- Says whether the session may log, and mutes it for good if not. The answer is kept for a second.
 CREATE FUNCTION headwater_capture.has_room() RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     second text := floor(extract(epoch FROM clock_timestamp()));
     is_full boolean;
+    muted jsonb := '{"headwater.capture": "paused", "debug_print_parse": "off", "auto_explain.log_min_duration": "-1",
+        "log_statement": "none", "log_min_duration_statement": "-1", "log_min_error_statement": "error"}';
 BEGIN
     IF current_setting('headwater.room_at', true) = second THEN
         RETURN true;
     END IF;
     BEGIN
         is_full := headwater_capture.log_is_full(false);
+        IF is_full AND headwater_capture.session_is_captured() THEN
+            -- The database's owner may audit by these.
+            muted := muted || jsonb_object_agg(name, headwater_capture.own_setting(name))
+            FROM unnest('{log_statement,log_min_duration_statement,log_min_error_statement}'::text[]) name;
+        END IF;
         RAISE SQLSTATE '{{.Done}}'; -- see the triggers
     EXCEPTION WHEN OTHERS THEN
         NULL;
@@ -82,9 +102,7 @@ BEGIN
         RETURN true;
     END IF;
     IF headwater_capture.session_is_captured() THEN
-        PERFORM set_config('headwater.capture', 'paused', false), set_config('debug_print_parse', 'off', false),
-            set_config('log_min_duration_statement', '-1', false),
-            set_config('auto_explain.log_min_duration', '-1', false);
+        PERFORM set_config(key, value, false) FROM jsonb_each_text(muted);
         RAISE LOG 'headwater' USING DETAIL = '{"Muted": true}';
     END IF;
     RETURN false;

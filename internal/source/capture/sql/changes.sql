@@ -93,19 +93,39 @@ BEGIN
     END IF;
 END $$;
 
+-- The child that comes last in the index, if this transaction made it one. A new row of pg_inherits mostly
+-- does come last, so this finds the partition that was just attached without reading all the others.
+CREATE FUNCTION headwater_capture.last_own_child(parent oid) RETURNS oid
+LANGUAGE plpgsql AS $$
+DECLARE
+    last record;
+BEGIN
+    -- With =, the server would see no need to read the index backwards.
+    SELECT inhrelid, xmin INTO last FROM pg_inherits
+    WHERE inhparent BETWEEN parent AND parent ORDER BY inhparent DESC LIMIT 1;
+    RETURN CASE WHEN headwater_capture.own_writer(ARRAY[last.xmin]) = last.xmin::text::bigint THEN last.inhrelid END;
+END $$;
+
+-- Returns all that has changed as a partition was attached to a table, or detached from it.
+CREATE FUNCTION headwater_capture.moved(named oid[], partition oid) RETURNS oid[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    moved oid[] := headwater_capture.with_descendants(ARRAY[partition]);
+BEGIN
+    -- A root's description has its partitions' triggers, and nothing else of theirs.
+    RETURN moved || CASE
+        WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (moved) AND NOT tgisinternal) THEN named END;
+END $$;
+
 -- Returns all that an ALTER TABLE changed, given the family() before it. The server reports only the table
 -- that it names, though it may have attached or detached a partition, or changed all of that table's descendants.
 CREATE FUNCTION headwater_capture.altered(named oid[], children bigint, oid_sum bigint, heritage text) RETURNS oid[]
 LANGUAGE plpgsql AS $$
 DECLARE
     now record := headwater_capture.family(named);
-    moved oid[];
 BEGIN
     IF abs(now.children - children) = 1 AND (now.heritage <> heritage) IS NOT TRUE THEN
-        moved := headwater_capture.with_descendants(ARRAY[abs(now.oid_sum - oid_sum)::oid]);
-        -- A root's description has its partitions' triggers, and nothing else of theirs.
-        RETURN moved || CASE
-            WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (moved) AND NOT tgisinternal) THEN named END;
+        RETURN headwater_capture.moved(named, abs(now.oid_sum - oid_sum)::oid);
     ELSIF now.heritage <> heritage OR now.oid_sum <> oid_sum THEN
         RETURN headwater_capture.with_descendants(named);
     ELSIF strpos(lower(left(current_query(), 1000)), 'concurrently') > 0 THEN

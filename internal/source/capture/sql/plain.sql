@@ -1,4 +1,4 @@
--- A short way to the note of a plain table or view, which most DDL is about.
+-- A short way to the note of a plain table, partition or view, which most DDL is about.
 --
 -- describe_tables() asks after everything that a relation may have, and the server takes several
 -- times longer to start that query than to create a table. This shows with a few small ones that
@@ -12,7 +12,7 @@ DECLARE
     writers xid[];
 BEGIN
     -- Only a writer that is younger than the top transaction can be one of its subtransactions.
-    SELECT relname, relkind, relpersistence, reltype, relnatts, relhastriggers, a.*,
+    SELECT relname, relkind, relpersistence, reltype, relnatts, relhastriggers, relispartition, a.*,
            CASE WHEN age(xmin) < 0 THEN xmin END AS writer,
            (SELECT nspname FROM pg_namespace WHERE oid = relnamespace) AS schema,
            (SELECT oid FROM pg_database WHERE datname = current_database()) AS database
@@ -25,8 +25,8 @@ BEGIN
         FROM (SELECT xmin, attnum, attname, attisdropped, atthasdef, atttypid FROM pg_attribute
               WHERE attrelid = relation AND attnum > 0 ORDER BY attnum) ordered) a
     WHERE oid = relation AND (relkind = 'r' AND NOT relhasrules OR relkind = 'v' AND NOT relhastriggers)
-      AND NOT (relispartition OR relhassubclass OR relrowsecurity)
-      AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relation)
+      AND NOT (relhassubclass OR relrowsecurity)
+      AND (relispartition OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relation))
       AND NOT EXISTS (SELECT FROM pg_depend
                       WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'e');
     IF NOT FOUND THEN
@@ -65,6 +65,15 @@ BEGIN
         END IF;
         more := ',"Definition":' || part.definition;
         writers := writers || part.writers;
+    END IF;
+
+    IF c.relispartition THEN
+        SELECT inhparent, xmin INTO part FROM pg_inherits WHERE inhrelid = relation;
+        IF part.inhparent IS DISTINCT FROM pg_partition_root(relation) THEN
+            RETURN NULL;
+        END IF;
+        more := more || format(',"Root":%s,"Ancestors":[%1$s]', part.inhparent);
+        writers := writers || part.xmin;
     END IF;
 
     RETURN format('{"Database":%s,"XID":%s,"Tag":"%s","Filled":%s,'

@@ -41,8 +41,7 @@ BEGIN
     LOOP
         EXECUTE 'ALTER EXTENSION plpgsql DROP ' || member;
     END LOOP;
-    DROP EVENT TRIGGER IF EXISTS headwater_capture_definitions, headwater_capture_drops,
-        headwater_capture_long_queries, headwater_capture_logins;
+    DROP EVENT TRIGGER IF EXISTS headwater_capture_definitions, headwater_capture_drops, headwater_capture_logins;
     DROP SCHEMA headwater_capture CASCADE;
 EXCEPTION WHEN lock_not_available THEN
     RAISE 'an open transaction is using what the earlier install made' USING HINT = 'Try again once it has ended.';

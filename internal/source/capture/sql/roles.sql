@@ -24,7 +24,9 @@ LANGUAGE sql STABLE AS $$
         ('debug_pretty_print', 'off', true),
         ('log_min_duration_statement', '0', true),
         ('log_error_verbosity', 'verbose', true),
-        ('log_min_error_statement', 'error', true),
+        -- A message's text is logged once, before it runs, and not with each of its trees.
+        ('log_statement', 'all', true),
+        ('log_min_error_statement', 'panic', true),
         ('log_parameter_max_length', '0', true),
         ('log_min_messages', CASE WHEN level IN ('log', 'fatal', 'panic') THEN 'warning' ELSE level END, true),
         ('lc_messages', 'C', true),

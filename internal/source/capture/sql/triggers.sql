@@ -14,6 +14,7 @@ DECLARE
     functions oid[];
     others oid[];
     filled oid;
+    child oid;
     more record;
     notes text[] := '{}';
     note text;
@@ -36,17 +37,23 @@ BEGIN
         IF tables[1] = ALL (tables) AND functions IS NULL AND others IS NULL THEN
             note := headwater_capture.plain_note(tables[1], tg_tag, filled);
         END IF;
-        IF note IS NOT NULL THEN
-            notes := ARRAY[note];
-        ELSIF coalesce(tables, functions, others) IS NOT NULL THEN
-            IF others IS NOT NULL THEN
-                more := headwater_capture.holders_of(tg_tag, others);
-                tables := tables || more.tables;
-                functions := functions || more.functions;
-            ELSIF tg_tag IN ('ALTER TABLE', 'ALTER FOREIGN TABLE') THEN
+        IF others IS NOT NULL THEN
+            more := headwater_capture.holders_of(tg_tag, others);
+            tables := tables || more.tables;
+            functions := functions || more.functions;
+        ELSIF note IS NULL AND tg_tag IN ('ALTER TABLE', 'ALTER FOREIGN TABLE') THEN
+            child := headwater_capture.last_own_child(tables[1]);
+            IF child IS NOT NULL AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = child) THEN
+                tables := headwater_capture.moved(tables, child);
+            ELSE
                 more := headwater_capture.family(tables);
                 tables := headwater_capture.altered(tables, more.children, more.oid_sum, more.heritage);
             END IF;
+            note := CASE WHEN tables = ARRAY[child] THEN headwater_capture.plain_note(child, tg_tag, NULL) END;
+        END IF;
+        IF note IS NOT NULL THEN
+            notes := ARRAY[note];
+        ELSIF coalesce(tables, functions) IS NOT NULL THEN
             notes := headwater_capture.notes_of(
                 jsonb_build_object('Tag', tg_tag, 'Filled', filled::bigint), tables, functions);
         END IF;
@@ -62,18 +69,6 @@ BEGIN
         FOREACH note IN ARRAY notes LOOP
             RAISE LOG 'headwater' USING DETAIL = note;
         END LOOP;
-    END IF;
-END $$;
-
--- Each tree is logged with all that the client sent, so a migration sent as one query would log the
--- square of its length. One copy is enough. The setting can be put back only with the transaction's
--- end, and until then capture run takes the text of each later query from the record that ends it.
-CREATE FUNCTION headwater_capture.log_long_query_once() RETURNS event_trigger
-LANGUAGE plpgsql {{.Definer}} AS $$
-BEGIN
-    IF current_setting('log_min_error_statement') <> 'panic' AND octet_length(current_query()) > {{.LongQuery}}
-       AND current_setting('headwater.capture', true) IN ('nested', 'top-level') THEN
-        PERFORM set_config('log_min_error_statement', 'panic', true);
     END IF;
 END $$;
 
