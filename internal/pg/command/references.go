@@ -52,12 +52,17 @@ func filteredColumns(c *sqltext.Cursor) []Reference {
 	if c.Until("where"); !c.Take("where") {
 		return nil
 	}
+	reference.Columns = namesIn(c)
+	return []Reference{reference}
+}
+
+func namesIn(c *sqltext.Cursor) (names []string) {
 	for _, token := range c.Rest() {
 		if token.IsName() {
-			reference.Columns = append(reference.Columns, token.Name())
+			names = append(names, token.Name())
 		}
 	}
-	return []Reference{reference}
+	return names
 }
 
 func copiedDefinitions(c *sqltext.Cursor) (references []Reference) {

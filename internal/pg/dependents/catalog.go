@@ -40,7 +40,7 @@ type Catalog struct {
 	parts        []part
 	triggers     []pgtree.Trigger
 	rowTypes     map[pgtree.OID]pgtree.OID
-	sequences    map[pgtree.OID]link
+	sequences    map[pgtree.OID]catalog.Link
 	// schemasOf lists the schemas that have a relation of each name.
 	schemasOf     map[string][]string
 	routinesNamed map[string][]*routine.Definition

@@ -66,6 +66,24 @@ func (u *UseSet) AddTree(tree *Tree, options UseOptions) {
 	}
 }
 
+// NamedByLiterals returns what a statement's literals name: the relation in nextval('s'), and the
+// position in ORDER BY 2. Statements that differ only in literals have the same uses if these are equal.
+func (t *Tree) NamedByLiterals() (named []OID) {
+	for i := range t.spans {
+		switch n := (node{t, uint32(i)}); n.kind() {
+		case "CONST":
+			if class := constantClass(n); class != 0 {
+				named = append(named, class)
+			}
+		case "TARGETENTRY":
+			if n.int("ressortgroupref") != 0 {
+				named = append(named, n.oid("resno"))
+			}
+		}
+	}
+	return named
+}
+
 // AddCopy adds a COPY between a table and a file, a program or the client.
 func (u *UseSet) AddCopy(table OID, statement Statement) {
 	how := lineage.Read

@@ -212,6 +212,12 @@ func (s *database) Functions(ctx context.Context, oids []pgtree.OID) ([]*replay.
 	return value[[]*replay.Function](ctx, s, "SELECT headwater_capture.describe_functions($1::bigint[]::oid[])", oids)
 }
 
+func (s *database) Links(ctx context.Context, oids []pgtree.OID) ([]catalog.Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return catalog.LoadLinks(ctx, s.conn, oids)
+}
+
 // mark has the server log which sessions and transactions are over. With a
 // token it logs even if none is.
 func (s *database) mark(ctx context.Context, token *string, sessions, transactions []string) error {

@@ -4,6 +4,7 @@ package droptest
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -24,11 +25,25 @@ var (
 	schema string
 	//go:embed workload.sql
 	workload string
+	//go:embed logged.sql
+	logged string
+	//go:embed once.sql
+	once string
 )
 
 // rarely runs only after the sources have stopped, as a job at the year's end would.
 // A rule that fires is a gap, which would fail the gate for every column of its tables.
 const rarely = "SELECT by_steps(true); DELETE FROM accounts WHERE id = 2"
+
+// inSteps is a job whose steps have a session each.
+var inSteps = []string{"CREATE VIEW shared AS SELECT logged_in_shared_view FROM shaped", "DROP VIEW shared"}
+
+func statementsOf(script string) (statements []string) {
+	for _, statement := range sqltext.Split(script) {
+		statements = append(statements, statement.Text)
+	}
+	return statements
+}
 
 // Run watches one database on a major version with both scan and capture, and judges the gate under each.
 func Run(t *testing.T, version int) {
@@ -39,17 +54,20 @@ func Run(t *testing.T, version int) {
 	source.Write(schema)
 	source.Admin("SELECT pg_stat_statements_reset()")
 	source.Install(capture.InstallOptions{})
-	var statements []string
-	for _, statement := range sqltext.Split(workload) {
-		statements = append(statements, statement.Text)
-	}
-	source.Write(statements...)
-	source.Capture()
+	source.Write(statementsOf(workload)...)
 	config := scan.Config{Source: source.ReaderURL(), Sink: scanStore.Lineage(t, "pg"), Namespace: "pg", Once: true}
 	if err := scan.Run(t.Context(), config); err != nil {
 		t.Fatal(err)
 	}
 
+	source.Write(statementsOf(once)...)
+	source.Write(statementsOf(logged)...)
+	for _, step := range slices.Repeat(inSteps, 2) {
+		source.Write(step)
+	}
+	source.Capture()
+
+	statements := slices.Concat(statementsOf(workload), statementsOf(logged), inSteps, []string{rarely})
 	columns := capturetest.Connect(t, source.AdminURL()).Strings(`
 		SELECT format('%s.%s.%s', relnamespace::regnamespace, relname, attname)
 		FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
@@ -57,12 +75,16 @@ func Run(t *testing.T, version int) {
 		  AND relnamespace::regnamespace::text IN ('public', 'sales')`)
 	breakage := map[string]error{}
 	for _, column := range columns {
-		breakage[column] = drop(t, source, column, append(statements, rarely))
+		breakage[column] = drop(t, source, column, statements)
 		if isSpare := strings.Contains(column, ".spare"); isSpare != (breakage[column] == nil) {
 			t.Errorf("the schema misnames %s: dropping it gives %v", column, breakage[column])
 		}
 	}
-	t.Run("scan", func(t *testing.T) { judge(t, scanStore.URL, breakage) })
+	scanned := maps.Clone(breakage)
+	maps.DeleteFunc(scanned, func(column string, _ error) bool {
+		return strings.Contains(column, ".logged_") || strings.Contains(column, "_once.")
+	})
+	t.Run("scan", func(t *testing.T) { judge(t, scanStore.URL, scanned) })
 	var doubted []string
 	if server.Version() == 15 { // It logs no tree for CREATE TABLE AS, so that statement is a gap.
 		doubted = []string{"sales.orders", "public.daily"}

@@ -94,3 +94,19 @@ INSERT INTO stock (id) VALUES (1);
 INSERT INTO accounts (id) VALUES (1), (2);
 INSERT INTO replicated VALUES (1, 1);
 GRANT USAGE ON SCHEMA sales TO PUBLIC;
+
+CREATE TABLE works_pattern (copied_by_like int);
+CREATE TABLE boxed (in_domain int, spare int);
+CREATE DOMAIN box_row AS boxed;
+CREATE DOMAIN checked_box AS box_row;
+CREATE TABLE shelves (contents checked_box);
+
+CREATE TABLE draws (logged_drawn serial, logged_drawn_too int GENERATED ALWAYS AS IDENTITY, spare serial);
+CREATE TABLE ranked (logged_first int, logged_second int);
+CREATE TABLE passing (
+  logged_in_steps int, logged_in_result int, logged_in_text int, logged_in_tree int, logged_inlined int, spare int);
+CREATE TABLE shaped (
+  logged_in_view int, logged_in_temporary_view int, logged_in_shared_view int, logged_indexed int,
+  logged_in_predicate int, logged_indexed_again int, logged_checked int, logged_counted int, logged_counted_too int,
+  logged_described int, spare_indexed_once int, spare_altered_once int, spare_in_earlier_view int);
+CREATE TABLE spare_pattern (spare int);

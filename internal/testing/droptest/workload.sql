@@ -43,3 +43,7 @@ SELECT next_ticket(), stage();
 CREATE TEMP TABLE staged (LIKE pattern);
 INSERT INTO staged VALUES (1);
 ANALYZE sampled (analyzed);
+CREATE TABLE work (LIKE works_pattern);
+INSERT INTO work VALUES (1);
+DROP TABLE work;
+SELECT (contents).in_domain FROM shelves;

@@ -80,11 +80,14 @@ type index struct {
 	// functionsByName has each name that a function has had, committed or not.
 	functionsByName map[string][]pgtree.OID
 	absent          map[pgtree.OID]bool
+	// links are what the server has said of sequences and types, which no note describes.
+	links map[pgtree.OID]catalog.Link
 }
 
 func (r *Replayer) buildIndex() {
 	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
 	r.functionsByName, r.byRowType = map[string][]pgtree.OID{}, map[pgtree.OID]pgtree.OID{}
+	r.links = map[pgtree.OID]catalog.Link{}
 	r.indexFunctions(r.Functions)
 	if r.FilledFrom == nil {
 		r.FilledFrom = map[string][]string{}

@@ -67,6 +67,11 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	if s != nil && !n.Baseline {
 		details = lineage.Details{User: s.User, Application: s.Application, QueryText: r.shown(text)}
 		s.defineTemporary(n, text)
+		for oid, t := range d.Tables {
+			if old := c.known(oid); t == nil && old != nil {
+				s.noteDrop(old.name())
+			}
+		}
 	}
 
 	pending := r.outcomes[n.XID] == InProgress

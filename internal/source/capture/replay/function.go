@@ -27,6 +27,8 @@ type Function struct {
 	code *controlflow.Code
 }
 
+func (f *Function) isTemporary() bool { return strings.HasPrefix(f.Schema, "pg_temp") }
+
 type functionFields Function
 
 // MarshalJSON leaves out the literals and the comments of the function's text.

@@ -15,6 +15,22 @@ func union[T cmp.Ordered](a, b []T) []T {
 	return slices.Compact(all)
 }
 
+// withLatest appends an item, and drops the oldest past a bound.
+func withLatest[T any](items []T, item T, bound int) []T {
+	return append(items[max(0, len(items)+1-bound):], item)
+}
+
+// closure returns the given items and all that next leads to from them, each once, nearest first.
+func closure[T comparable](items []T, next func(T) []T) (all []T) {
+	seen := map[T]bool{}
+	for queue := slices.Clip(items); len(queue) > 0; queue = queue[1:] {
+		if item := queue[0]; !seen[item] {
+			seen[item], all, queue = true, append(all, item), append(queue, next(item)...)
+		}
+	}
+	return all
+}
+
 func (r *Replayer) historyOf(oid pgtree.OID) *refills.Table {
 	if r.Histories[oid] == nil {
 		r.Histories[oid] = &refills.Table{}

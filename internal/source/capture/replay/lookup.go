@@ -1,10 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 )
@@ -98,7 +100,30 @@ func (c lookup) TableOfType(rowType pgtree.OID) pgtree.OID {
 	if oid := c.r.byRowType[rowType]; c.known(oid) != nil {
 		return oid
 	}
-	return 0
+	return c.link(rowType).Table
+}
+
+// OwnerOf implements pgtree.Classes.
+func (c lookup) OwnerOf(class pgtree.OID) (table pgtree.OID, attnum int) {
+	if c.known(class) != nil {
+		return class, 0
+	}
+	link := c.link(class)
+	return link.Table, link.Attnum
+}
+
+// link asks the server's present catalog, once between two reconciliations. What
+// is gone from there has taken with it all that a statement relied on.
+func (c lookup) link(oid pgtree.OID) catalog.Link {
+	if _, asked := c.r.links[oid]; !asked && oid >= pgtree.FirstUserOID && c.r.err == nil {
+		var found []catalog.Link
+		found, c.r.err = c.r.options.Server.Links(c.r.ctx, []pgtree.OID{oid})
+		c.r.links[oid] = cmp.Or(found...)
+	}
+	if link := c.r.links[oid]; c.known(link.Table) != nil {
+		return link
+	}
+	return catalog.Link{}
 }
 
 // filter returns the visible relations that pass a test, among the session's

@@ -57,6 +57,7 @@ type run struct {
 func (s *session) nestedTree(record *serverlog.Record) {
 	frames := serverlog.Stack(record.Context)
 	if len(frames) == 0 {
+		s.countInlined(record)
 		return
 	}
 	if s.Running == nil { // Deferred triggers fire after the statement's execute record.
@@ -127,6 +128,7 @@ func (s *session) startingUp(frames []serverlog.Frame, st *statement, record *se
 	} else if place.Step < len(steps) {
 		st.Text = steps[place.Step].Text
 		s.keep(place, st)
+		s.countNested(place, st)
 	}
 }
 

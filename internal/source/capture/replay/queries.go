@@ -13,6 +13,7 @@ import (
 	"headwater/internal/pg/statistics"
 	"headwater/internal/source"
 	"headwater/internal/source/capture/controlflow"
+	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
 )
 
@@ -32,10 +33,14 @@ type query struct {
 	Gaps, Named   []string      `json:",omitempty"`
 }
 
-// countNested counts a statement that no stored routine spells out. Those that one does
-// are that routine's uses, and end with it.
+// isRoutinesOwn reports whether a lasting routine spells a statement out. Its uses are then that routine's, and end with it.
+func (s *session) isRoutinesOwn(place controlflow.Place) bool {
+	f := s.functionAt(place)
+	return place.Routine == compiled || f != nil && !f.isTemporary() && s.step(place).Kind != controlflow.Dynamic
+}
+
 func (s *session) countNested(place controlflow.Place, st *statement) *lineage.Dependent {
-	if place.Routine == compiled || s.functionAt(place) != nil && s.step(place).Kind != controlflow.Dynamic {
+	if s.isRoutinesOwn(place) {
 		return nil
 	}
 	c := st.command()
@@ -45,9 +50,24 @@ func (s *session) countNested(place controlflow.Place, st *statement) *lineage.D
 	return s.count(s.queryOf(c, st, st.Text, s.executionAt(controlflow.Stack{clientPlace, place})))
 }
 
+// countInlined counts the body of a temporary function that is never called as such.
+func (s *session) countInlined(record *serverlog.Record) {
+	for _, f := range s.lookup().functionsNamed(serverlog.Inlined(record.Context)) {
+		if f.isTemporary() {
+			st := s.readStatement(record, f.Source)
+			s.count(s.queryOf(command.Command{}, st, st.Text, execution{stack: controlflow.Stack{clientPlace}}))
+			return
+		}
+	}
+}
+
+func (s *session) isNoUse(text string) bool {
+	return s.Application == "pg_dump" || s.Application == "pg_dumpall" || statistics.IsOwn(text)
+}
+
 // countUse counts the client's statement, and returns what it is published as, or nil.
 func (s *session) countUse(c command.Command, st *statement, text string) *lineage.Dependent {
-	if s.Application == "pg_dump" || s.Application == "pg_dumpall" || statistics.IsOwn(text) {
+	if s.isNoUse(text) {
 		return nil
 	}
 	return s.count(s.queryOf(c, st, text, execution{}))
@@ -62,18 +82,14 @@ func (s *session) queryOf(c command.Command, st *statement, text string, how exe
 		return s.namedQuery(c, text, how)
 	case st != nil && st.Query != nil:
 		return st.Query
-	case (st.tree() == nil || len(st.Relations) == 0) && len(referencesOf(c, text)) > 0:
+	case !st.isQuery() && len(referencesOf(c, text)) > 0:
 		return s.namedQuery(c, text, how)
 	case st.tree() == nil || st.about().Command == pgtree.Hidden:
 		return s.unboundQuery(c, text)
 	}
-	functions := st.tree().Functions()
-	if len(st.Relations)+len(functions) == 0 {
-		return nil
-	}
 	options := pgtree.UseOptions{Kept: how.stack != nil || c.File != "" || c.Program}
 	name := sqltext.Fingerprint(st.Text)
-	binding := keyOf(fmt.Sprint(name, st.Relations, functions, options.Kept))
+	binding := keyOf(fmt.Sprint(name, st.Relations, st.tree().Functions(), st.tree().NamedByLiterals(), options.Kept))
 	if s.r.queriesEpoch != s.r.epoch || len(s.r.queries) > maxQueries {
 		s.r.queries, s.r.queriesEpoch = map[string]*query{}, s.r.epoch
 	}
@@ -87,7 +103,7 @@ func (s *session) queryOf(c command.Command, st *statement, text string, how exe
 	return st.Query
 }
 
-// usesOf looks through temporary views, which the store does not know.
+// usesOf looks through temporary views and the stored trees of temporary routines, which the store does not know.
 func (c lookup) usesOf(st *statement, options pgtree.UseOptions) *pgtree.UseSet {
 	set := pgtree.NewUseSet(c)
 	set.AddTree(st.tree(), options)
@@ -96,10 +112,18 @@ func (c lookup) usesOf(st *statement, options pgtree.UseOptions) *pgtree.UseSet 
 			set.AddTree(t.view(), pgtree.UseOptions{Stored: true})
 		}
 	}
+	closure(set.Functions(), func(oid pgtree.OID) []pgtree.OID {
+		if f := c.findFunction(oid); f != nil && f.isTemporary() && f.Atomic != "" {
+			if body, err := pgtree.Parse(f.Atomic); err == nil {
+				set.AddTree(body, pgtree.UseOptions{Stored: true})
+			}
+		}
+		return set.Functions()
+	})
 	return set
 }
 
-// referencesOf passes over a table that is made to last, since that statement will not run again.
+// referencesOf passes over a table that is made to last, since that statement may never run again. See repeated.go.
 func referencesOf(c command.Command, text string) []command.Reference {
 	if c.Creates != nil && !c.Creates.Temporary {
 		return nil
@@ -109,12 +133,7 @@ func referencesOf(c command.Command, text string) []command.Reference {
 
 // namedQuery serves for COPY, TRUNCATE and the like, which the server does not bind.
 func (s *session) namedQuery(c command.Command, text string, how execution) *query {
-	set := pgtree.NewUseSet(s.lookup())
-	for _, reference := range referencesOf(c, text) {
-		for _, t := range s.resolve(reference.Table, how) {
-			set.AddReferenced(t.OID, reference.Columns, reference.Copied)
-		}
-	}
+	set := s.referenced(referencesOf(c, text), how)
 	for _, name := range c.Tables {
 		for _, t := range s.resolve(name, how) {
 			if c.Verb == command.Copy {
@@ -125,6 +144,16 @@ func (s *session) namedQuery(c command.Command, text string, how execution) *que
 		}
 	}
 	return s.newQuery(sqltext.Fingerprint(text), text, set)
+}
+
+func (s *session) referenced(references []command.Reference, how execution) *pgtree.UseSet {
+	set := pgtree.NewUseSet(s.lookup())
+	for _, reference := range references {
+		for _, t := range s.resolve(reference.Table, how) {
+			set.AddReferenced(t.OID, reference.Columns, reference.Copied)
+		}
+	}
+	return set
 }
 
 // unboundQuery gives a gap, which holds for the tables that the text names, to a query that has no tree.
@@ -169,7 +198,7 @@ func (s *session) newQuery(name, text string, set *pgtree.UseSet) *query {
 }
 
 func (s *session) addRoutine(q *query, oid pgtree.OID) {
-	if f := s.lookup().findFunction(oid); f != nil && !f.Extension {
+	if f := s.lookup().findFunction(oid); f != nil && !f.Extension && !f.isTemporary() {
 		q.Routines = append(q.Routines, dependents.RoutineName(s.r.Identity.Database, &f.Definition))
 	}
 }

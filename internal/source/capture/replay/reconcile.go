@@ -73,6 +73,7 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 	r := c.r
 	r.ctx, r.reconciliation = ctx, nil
 	clear(r.absent)
+	clear(r.links)
 	dropUnseen(c, r.Tables, c.found.Tables)
 	dropUnseen(c, r.Functions, c.found.Functions)
 	for oid := range c.excluded {

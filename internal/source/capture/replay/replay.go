@@ -22,6 +22,7 @@ import (
 	"headwater/history"
 	"headwater/history/plan"
 	"headwater/internal/pg/binder"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/source/capture/serverlog"
@@ -44,6 +45,7 @@ type Server interface {
 	Outcomes(ctx context.Context, xids []uint32) (map[uint32]Outcome, error)
 	Tables(ctx context.Context, oids []pgtree.OID) ([]*Table, error)
 	Functions(ctx context.Context, oids []pgtree.OID) ([]*Function, error)
+	Links(ctx context.Context, oids []pgtree.OID) ([]catalog.Link, error)
 }
 
 // An Extractor finds the lineage of a plan.

@@ -14,6 +14,7 @@ import (
 
 	"headwater/extractor"
 	"headwater/history"
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/source/capture/replay"
@@ -157,6 +158,8 @@ func (a answers) Outcomes(context.Context, []uint32) (map[uint32]replay.Outcome,
 }
 
 func (answers) Tables(context.Context, []pgtree.OID) ([]*replay.Table, error) { return nil, nil }
+
+func (answers) Links(context.Context, []pgtree.OID) ([]catalog.Link, error) { return nil, nil }
 
 func (a answers) Functions(_ context.Context, oids []pgtree.OID) (functions []*replay.Function, err error) {
 	err = json.Unmarshal(a.recorded.Functions, &functions)

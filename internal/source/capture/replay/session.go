@@ -24,6 +24,8 @@ type session struct {
 	// LogsPlans says that each run of a nested statement logs a plan.
 	LogsPlans bool `json:",omitempty"`
 	Temporary map[pgtree.OID]*Table
+	// Dropped are the bare names of the latest objects that it has dropped.
+	Dropped []string `json:",omitempty"`
 	naming
 
 	r  *Replayer

@@ -29,6 +29,8 @@ type State struct {
 	// saying so. FilledFrom has the names of the tables that each query read.
 	Unannounced []string            `json:",omitempty"`
 	FilledFrom  map[string][]string `json:",omitempty"`
+	// DDL are the latest statements that would be uses if they ran again, oldest first.
+	DDL []*ddl `json:",omitempty"`
 
 	querycount.Counts
 }

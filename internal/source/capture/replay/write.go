@@ -137,6 +137,9 @@ func (s *session) perform(c command.Command, st *statement, text string, how exe
 		s.record(s.lowered(st, how), st.Text, how)
 	}
 	s.utility(c, text, how)
+	if !st.isQuery() {
+		s.noteDDL(c, text, how)
+	}
 	if !how.possible {
 		for _, t := range s.emptiedBy(c, st, how) {
 			s.empty(t, s.r.now, how.undoing)

@@ -83,6 +83,15 @@ func Stack(context string) (stack []Frame) {
 	return stack
 }
 
+// Inlined returns the bare name of the function whose body the planner is putting in place of a call, or "".
+func Inlined(context string) string {
+	line, _, _ := strings.Cut(context, "\n")
+	if name, ok := strings.CutSuffix(line, `" during inlining`); ok {
+		return strings.TrimPrefix(name, `SQL function "`)
+	}
+	return ""
+}
+
 func cutQuoted(context string) (text, rest string) {
 	if end := nextFrame.FindStringIndex(context); end != nil {
 		return context[:end[0]], context[end[0]+len("\"\n"):]
