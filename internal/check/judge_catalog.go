@@ -77,22 +77,43 @@ func (j *judge) judgeRetyping(d inventory.Difference) {
 	}
 }
 
-// judgeLostChildren tells a partition that any row may need from one of a range or a list, which is retired on purpose.
+// judgeLostChildren covers the rows that now find no partition. The oldest ranges of a time that
+// has passed are retired as a matter of course, and no new row is taken to need them.
 func (j *judge) judgeLostChildren(d inventory.Difference) {
-	takesAnyRow := slices.ContainsFunc(d.Children, func(child *inventory.Relation) bool {
-		return child.Bound == "DEFAULT" || strings.HasPrefix(child.Bound, "FOR VALUES WITH")
-	})
-	inserts := func(s survivor) bool {
-		return slices.ContainsFunc(s.writes, func(write pgtree.RowWrite) bool {
-			return write.Command == pgtree.Insert && slices.Contains(j.before.Inventory.Family(write.Relation), d.Relation)
+	var hole inventory.Hole
+	if d.Relation.Kind == inventory.PartitionedTable {
+		hole = j.diff.HoleOf(d)
+	}
+	key := sqltext.PossibleNames(d.Relation.Settings)
+	routes := func(write pgtree.RowWrite) bool {
+		setsKey := slices.ContainsFunc(write.Given, func(attnum int) bool {
+			column := j.before.Inventory.Relation(write.Relation).ColumnAt(attnum)
+			return column != nil && slices.Contains(key, column.Name)
 		})
+		return (write.Command == pgtree.Insert || setsKey) && slices.Contains(j.before.Inventory.Family(write.Relation), d.Relation)
+	}
+	// To accept the loss of the lowest ranges once accepts it each time, and accepts no other loss.
+	version := "lowest ranges"
+	if !hole.Lowest || !hole.End.IsZero() {
+		version = strings.Join(hole.Bounds, ", ")
+	}
+	isRetired := !hole.End.IsZero() && hole.End.Before(j.now())
+	routed := false
+	for _, s := range j.survivors {
+		if len(hole.Bounds) > 0 && !isRetired && slices.ContainsFunc(s.writes, routes) {
+			s.version += version
+			j.find(Unknown, j.causeOf(d), s.dependent, "its rows may find no partition, since its values are not recorded")
+			routed = true
+		}
 	}
 	switch {
-	case takesAnyRow && j.findUnknownUses(d, inserts, "its rows may find no partition, since its values are not recorded"):
-	case d.Relation.Kind == inventory.PartitionedTable:
-		j.findOwn(Changes, d, "those rows leave the table, and new ones for that partition may be refused")
-	default:
+	case routed:
+	case len(hole.Bounds) == 0:
 		j.findOwn(Changes, d, "those rows leave the table")
+	case !isRetired && !j.knowsStatements():
+		j.findOwn(Unknown, d, "no statements are known, so any may need that partition")
+	default:
+		j.findOwn(Changes, d, "those rows leave the table, and new ones for that partition may be refused")
 	}
 }
 

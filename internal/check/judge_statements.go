@@ -10,6 +10,7 @@ import (
 	"headwater/internal/check/trial"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/pg/statistics"
 	"headwater/lineage"
 )
 
@@ -28,7 +29,7 @@ func (j *judge) judgeQuery(q *query) {
 		known := j.before.Inventory.Known(sqltext.PossibleNames(q.text))
 		j.doubt(d, gap, union(q.subject.Named, known), q.subject.NamesAny())
 	}
-	if q.isRehearsed() || q.storedIDs == nil {
+	if (q.isRehearsed() || q.storedIDs == nil) && !q.subject.WasRun(q.before) {
 		j.judgeUntried(d, q.subject.Referenced, nil, "it relies on that in a way that cannot be rehearsed")
 	}
 	if q.before == nil || !q.before.Bound {
@@ -42,6 +43,12 @@ func (j *judge) judgeQuery(q *query) {
 	}
 	j.judgeLoad(d, r, q.before, q.after)
 	j.judgeLiterals(d, r, q.before, q.after)
+	for _, row := range q.subject.Rows {
+		j.judgeRowLiteral(d, row)
+	}
+	for _, sequence := range q.subject.Sequences {
+		j.judgeOwnedSequence(d, sequence)
+	}
 	j.judgeResults(d, r, q.before, q.after)
 	if strings.Contains(q.text, "->") || strings.Contains(q.text, "#>") {
 		j.judgeKeys(d, wholeRows(q.before), nil)
@@ -60,7 +67,7 @@ func (j *judge) writesIgnoredSchema(q *query) bool {
 
 // gap says why a query's trial may not show what the change does to it, or is empty.
 func (q *query) gap() string {
-	if q.subject.Gap != "" || q.before == nil {
+	if q.subject.Gap != "" || q.before == nil || q.subject.IsDefinition() {
 		return q.subject.Gap
 	}
 	for _, fault := range q.before.Faults {
@@ -128,7 +135,6 @@ func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome
 	}
 	for _, place := range slices.Sorted(maps.Keys(before.Bindings.Constants)) {
 		was, now := before.Bindings.Constants[place], after.Bindings.Constants[place]
-		j.judgeCompositeLiteral(d, was)
 		if now == 0 || before.SQL != after.SQL || j.retyping(was, now) != inventory.Converted {
 			continue
 		}
@@ -139,16 +145,13 @@ func (j *judge) judgeLiterals(d dependent, r reach, before, after *trial.Outcome
 	}
 }
 
-// judgeCompositeLiteral covers a literal such as '(high street,12)', which must have just its type's fields.
-func (j *judge) judgeCompositeLiteral(d dependent, literal pgtree.OID) {
-	if literal < pgtree.FirstUserOID {
-		return
-	}
+// judgeRowLiteral covers a literal such as '(high street,12)', which must have just its type's fields.
+func (j *judge) judgeRowLiteral(d dependent, literal pgtree.OID) {
 	for _, difference := range j.diff.Differences {
 		row := difference.Relation
-		reshaped := difference.ColumnName() != "" &&
-			(difference.What == inventory.Added || difference.What == inventory.Dropped)
-		if reshaped && row != nil && row.Kind == inventory.CompositeType && j.before.Inventory.Holds(literal, row.RowType) {
+		reshaped := difference.ColumnName() != "" && difference.AnyPart() == nil &&
+			(difference.What == inventory.Added || difference.What == inventory.Dropped || j.converts(difference))
+		if reshaped && row != nil && j.before.Inventory.Holds(literal, row.RowType) {
 			j.find(Unknown, j.causeOf(difference), d, "it passes a value of that type, which is not recorded")
 		}
 	}
@@ -221,6 +224,25 @@ func (j *judge) judgeSequences(d dependent) {
 		if difference.What == inventory.Renamed || difference.What == inventory.Dropped && !sequence.Attached {
 			j.find(Unknown, j.causeOf(difference), d, "it names a sequence in a literal, which is not recorded")
 		}
+	}
+}
+
+// judgeOwnedSequence covers a sequence that goes with its column or its table, and that a literal may name.
+func (j *judge) judgeOwnedSequence(d dependent, sequence statistics.Sequence) {
+	was := j.before.Inventory.Relation(sequence.OID)
+	if was == nil || j.diff.Successor(was) != nil {
+		return
+	}
+	for _, difference := range j.ofRelation[sequence.Table] {
+		isOwner := difference.Column == nil || difference.Column.Attnum == sequence.Attnum
+		if isOwner && difference.Part == nil && difference.What == inventory.Dropped {
+			j.find(Unknown, j.causeOf(difference), d,
+				was.String()+" goes with it, and the sequence that this names is not recorded")
+			return
+		}
+	}
+	if was.Attached {
+		j.find(Unknown, j.causeOf(j.ofRelation[was.OID][0]), d, "it names a sequence in a literal, which is not recorded")
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"headwater/internal/answer"
 	"headwater/internal/answer/gate"
@@ -109,7 +108,7 @@ func (r *rehearsal) addRemembered(queries map[queryKey]*query, texts *statistics
 			delete(queries, key)
 			leftOut++
 		} else if q.text != "" {
-			texts.Add(q.text, q.role, time.Time{})
+			texts.AddRemembered(q.text, q.role)
 		}
 	}
 	if leftOut > 0 {

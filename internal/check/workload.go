@@ -61,23 +61,26 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.role, b.role))
 	}) {
 		q := queries[key]
-		if r.Filter.IgnoresRole(q.role) || r.isProjects(q.text) || !mayBeBroken(q.text, t.Inventory) {
+		if r.Filter.IgnoresRole(q.role) || r.isProjects(q.text) || !mayBeBroken(q.text, t.Inventory, texts) {
 			continue
 		}
 		var err error
 		if q.subject, err = resolver.Resolve(ctx, q.role, q.text, q.since); err != nil {
 			return err
 		}
-		r.queries = append(r.queries, q)
+		if q.subject != nil {
+			r.queries = append(r.queries, q)
+		}
 	}
 	return nil
 }
 
 // mayBeBroken is false for a text that can name nothing of the users', as most on the system catalogs do not.
-func mayBeBroken(text string, inv *inventory.Inventory) bool {
+func mayBeBroken(text string, inv *inventory.Inventory, texts *statistics.Workload) bool {
 	words := sqltext.PossibleNames(text)
 	takesSequence := func(word string) bool { return word == "nextval" || word == "currval" || word == "setval" }
-	return len(inv.Known(words)) > 0 || slices.ContainsFunc(words, takesSequence) || sqltext.NewCursor(text).At("do")
+	return len(inv.Known(words)) > 0 || slices.ContainsFunc(words, takesSequence) ||
+		slices.ContainsFunc(words, texts.Makes) || sqltext.NewCursor(text).At("do")
 }
 
 // recordedQueries returns those of pg_stat_statements, and adds all of its texts to a workload.
@@ -94,6 +97,7 @@ func (r *rehearsal) recordedQueries(texts *statistics.Workload) map[queryKey]*qu
 	for i, entry := range entries {
 		statements[i] = statistics.Unwrap(entry.Text)
 		texts.AddStatement(statements[i], entry.Role, time.Time{})
+		texts.AddCalls(statements[i], entry.Calls)
 	}
 	for i, entry := range entries {
 		if entry.Text == "" {

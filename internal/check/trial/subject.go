@@ -23,6 +23,9 @@ type Subject struct {
 	Named []string
 	// Possible is what other statements may name, whose calls the statistics count under this one's text.
 	Possible Uses
+	// Sequences are those that it may name in a literal, and Rows the types of which it may spell a row.
+	Sequences []statistics.Sequence
+	Rows      []pgtree.OID
 	// Referenced is what it relies on in a way that is not tried, as by ANALYZE or a COPY's condition.
 	Referenced Uses
 
@@ -31,10 +34,11 @@ type Subject struct {
 
 	// schemas are those that its session must have put on the search path.
 	schemas []string
-	// At most one of these three is set. With none, there is nothing to try.
-	query   *query
-	utility *statistics.Statement
-	block   *routine.Definition
+	// At most one of these four is set. With none, there is nothing to try.
+	definition string
+	query      *query
+	utility    *statistics.Statement
+	block      *routine.Definition
 	// resolved is what its text came to in the state before the change.
 	resolved *statistics.Resolved
 	origin   *Resolver
@@ -64,10 +68,17 @@ func (t *Trial) Resolver(workload *statistics.Workload, version int) *Resolver {
 }
 
 // Resolve makes a subject of a text that a role has run since some time, which may be zero.
+// It returns nil for DDL that will not run again.
 func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Time) (*Subject, error) {
+	if r.texts.IsOneOff(statistics.Unwrap(text)) {
+		return nil, nil
+	}
 	resolved, err := r.texts.Resolve(ctx, r.trial.box.NameOnServer(role), text)
 	if err != nil {
 		return nil, fmt.Errorf("bind a statement on the copy: %w", err)
+	}
+	if outdated, err := r.isOutdated(ctx, resolved); outdated || err != nil {
+		return nil, err
 	}
 	s := &Subject{Role: role, Gap: resolved.Gap, Named: resolved.Named, Possible: Uses{}, resolved: resolved, origin: r}
 	usual, err := r.trial.pathOf(ctx, role)
@@ -81,11 +92,16 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	case statistics.Query:
 		if resolved.Tree != nil {
 			s.query = &query{sql: resolved.SQL, kept: resolved.Kept, filledIn: true}
+			s.Rows = resolved.Tree.NullTypes()
 		}
 	case statistics.Block:
 		s.block, _ = routine.Anonymous(resolved.SQL)
 	case statistics.Copy, statistics.Tables:
 		s.utility = r.underPresentNames(resolved)
+	case statistics.Referring:
+		if resolved.Definition != nil && len(resolved.Referenced) > 0 {
+			s.definition = inTransaction(statistics.WithNulls(resolved.Text))
+		}
 	}
 	err = r.addPossible(ctx, s, resolved, since)
 	resolved.Tree = nil // Trees are large, and there may be thousands.
@@ -129,9 +145,14 @@ func (r *Resolver) addPossible(ctx context.Context, s *Subject, resolved *statis
 		}
 	}
 	unlisted, err := r.texts.AddPossibleUses(ctx, possible, entry, r.version)
+	if err != nil {
+		return err
+	}
 	s.Possible.add(possible, "")
+	s.Sequences, err = r.texts.PossibleSequences(ctx, entry)
 	referenced := pgtree.NewUseSet(r.trial.tables)
 	for oid, reference := range resolved.Referenced {
+		referenced.Add(oid, "", lineage.Read)
 		referenced.AddReferenced(oid, reference.Columns, false)
 	}
 	s.Referenced = Uses{}
@@ -163,6 +184,8 @@ func (t *Trial) Try(ctx context.Context, s *Subject) (o *Outcome, err error) {
 		return nil, t.tryRun(ctx, run)
 	case s.utility != nil:
 		o, err = t.tryUtility(ctx, c, s.utility)
+	case s.definition != "":
+		o, err = t.tryDefinition(ctx, c, s)
 	case s.query != nil:
 		o, err = t.tryRecordedQuery(ctx, c, s)
 	}

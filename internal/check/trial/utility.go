@@ -126,7 +126,7 @@ func (t *Trial) tryCopiedRows(
 
 // addRefreshedQuery counts what a materialized view's query reaches, since a REFRESH runs it.
 func (t *Trial) addRefreshedQuery(ctx context.Context, o *Outcome, view *inventory.Relation) error {
-	sql, err := t.ask(ctx, question{sql: "SELECT pg_get_viewdef($1::oid) WHERE $2::text IS NOT NULL", oid: view.OID})
+	sql, err := t.viewQuery(ctx, view.OID)
 	if err != nil {
 		return err
 	}

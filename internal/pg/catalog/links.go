@@ -8,7 +8,8 @@ import (
 
 // A Link leads to a table from something that a statement can name in its place.
 type Link struct {
-	// Sequence is dropped with the table's column Attnum. Domain is a type that is based on the table's row.
+	// Sequence is dropped with the table's column Attnum. Domain is a type that is based on the table's row,
+	// or is an array of that.
 	Sequence, Domain pgtree.OID
 	Table            pgtree.OID
 	Attnum           int
@@ -16,10 +17,11 @@ type Link struct {
 
 const linksSQL = `
 WITH RECURSIVE based(domain, base) AS (
-  SELECT oid, typbasetype FROM pg_catalog.pg_type
-  WHERE oid >= 16384 AND typbasetype >= 16384 AND ($1::oid[] IS NULL OR oid = ANY ($1))
+  SELECT oid, greatest(typbasetype, typelem) FROM pg_catalog.pg_type
+  WHERE oid >= 16384 AND greatest(typbasetype, typelem) >= 16384 AND ($1::oid[] IS NULL OR oid = ANY ($1))
   UNION
-  SELECT domain, typbasetype FROM based JOIN pg_catalog.pg_type ON oid = base WHERE typbasetype <> 0)
+  SELECT domain, greatest(typbasetype, typelem) FROM based JOIN pg_catalog.pg_type ON oid = base
+  WHERE greatest(typbasetype, typelem) <> 0)
 SELECT pg_catalog.jsonb_build_object('Domain', domain::int8, 'Table', typrelid::int8)
 FROM based JOIN pg_catalog.pg_type ON oid = base WHERE typrelid <> 0
 UNION ALL

@@ -67,6 +67,10 @@ type Resolved struct {
 	// Rebuilds is the table that has the name which Creates gives. Relations lacks it
 	// where its columns differ, since another statement then made it.
 	Rebuilds pgtree.OID
+	// InCatalog says that the view or the routine which its Definition makes is there now, and so has uses of its own.
+	InCatalog bool
+	// View is that view.
+	View pgtree.OID
 	// StandIns says that SQL has queries in the place of tables that are gone.
 	StandIns bool
 	// Referenced holds those of References that a later run relies on, by their tables.
@@ -119,6 +123,9 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string) (*Resolved, e
 		return nil, err
 	}
 	b := &binding{Resolver: r, role: role, reach: reach, path: reach.Schemas()}
+	if resolved.Definition != nil {
+		b.resolveDefinition(ctx, resolved)
+	}
 	switch resolved.Kind {
 	case Query:
 		b.resolveQuery(ctx, resolved)
@@ -130,7 +137,9 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string) (*Resolved, e
 			resolved.SQL = cmp.Or(b.bind(ctx, resolved.Text).sql, resolved.Text)
 		}
 	case Opaque:
-		resolved.Gap = "it makes a temporary routine, which the catalog no longer has"
+		if !resolved.InCatalog {
+			resolved.Gap = "it makes a temporary routine, which the catalog no longer has"
+		}
 		if resolved.NamesAny = resolved.Verb == command.Execute; resolved.NamesAny {
 			resolved.Gap = "it fills a table from a prepared statement, whose text is not recorded"
 		}
@@ -178,7 +187,7 @@ func (b *binding) resolveQuery(ctx context.Context, resolved *Resolved) {
 	if readings > 1 {
 		resolved.Doubt = "it reads a table that is gone, and several tables have had that name"
 	}
-	if made := resolved.Creates; made != nil && !made.Temporary {
+	if made := resolved.Creates; made != nil && !made.Temporary && !made.View {
 		b.resolveCreation(resolved)
 	}
 }
@@ -247,7 +256,8 @@ func (b *binding) resolveReferences(ctx context.Context, resolved *Resolved) {
 	for _, reference := range resolved.References {
 		table := reference.Table
 		oid := b.findRenamed(table)
-		if oid == 0 && table.Schema == "" && len(b.definitions(table)) == 0 && b.extendPath(ctx, table.Name, true) {
+		if oid == 0 && table.Schema == "" && len(b.byName[table.Name]) > 0 && len(b.definitions(table)) == 0 &&
+			b.extendPath(ctx, table.Name, true) {
 			oid = b.find(table)
 		}
 		if oid != 0 {
@@ -297,8 +307,12 @@ func (r *Resolver) TablesIn(text string) []string {
 func (r *Resolved) AddUses(set *pgtree.UseSet) {
 	if r.Tree != nil {
 		set.AddTree(r.Tree, pgtree.UseOptions{Text: r.SQL, Kept: r.Kept})
+		for _, rowType := range r.Tree.NullTypes() {
+			set.AddRowOf(rowType)
+		}
 	}
 	for oid, reference := range r.Referenced {
+		set.Add(oid, "", lineage.Read)
 		set.AddReferenced(oid, reference.Columns, reference.Copied)
 	}
 	for _, oid := range r.Relations {

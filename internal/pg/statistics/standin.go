@@ -49,6 +49,7 @@ func (b *binding) definitions(table command.Table) []creation {
 	var temporary, lasting []creation
 	for _, made := range b.workload.made[table.Name] {
 		switch schema := made.Creates.Table.Schema; {
+		case made.Creates.View && b.IsOneOff(made.Statement): // A migration made it, and its readers went with it.
 		case !made.Creates.Temporary && (schema == table.Schema || schema == "" || table.Schema == ""):
 			lasting = append(lasting, made)
 		case made.Creates.Temporary && made.role == b.role && (table.Schema == "" || table.Schema == "pg_temp"):

@@ -10,7 +10,7 @@ type Kind int
 
 // The kinds of statement.
 const (
-	// Other names nothing that a later run relies on, as COMMIT, FETCH and ALTER TABLE do not.
+	// Other names nothing that a later run relies on, as COMMIT, FETCH and DROP TABLE do not.
 	Other Kind = iota
 	// Query has a Query for the server to bind.
 	Query
@@ -20,7 +20,7 @@ const (
 	Tables
 	// Block is a DO or a CALL.
 	Block
-	// Referring moves no values, but has References, as ANALYZE of some columns does.
+	// Referring moves no values, but has References, as CREATE INDEX and ANALYZE of some columns do.
 	Referring
 	// Opaque runs or defines SQL that neither the statistics nor the catalog hold in a form that can be bound.
 	Opaque
@@ -37,6 +37,8 @@ type Statement struct {
 	// and its Dry for any that changes no rows, though it looks like a write.
 	command.Command
 	References []command.Reference
+	// Definition is set for DDL, which counts only where a job repeats it.
+	Definition *Definition
 }
 
 // Unwrap reads a text of the statistics, or one that was stored from them.
@@ -70,9 +72,10 @@ func Unwrap(text string) Statement {
 
 func (s *Statement) classify(c *sqltext.Cursor) {
 	switch {
-	case s.Creates != nil && s.Creates.View && !s.Creates.Temporary: // The catalog has it.
 	case s.Query != "":
-		s.Kind = Query
+		if s.Kind = Query; s.Creates != nil && s.Creates.View && !s.Creates.Temporary {
+			s.readDefinition(*c)
+		}
 	case c.Peek().IsAny("select", "with", "values", "table", "insert", "update", "delete", "merge", "("):
 		s.Kind, s.Query = Query, c.Text()
 	case s.Verb == command.Copy:
@@ -85,6 +88,10 @@ func (s *Statement) classify(c *sqltext.Cursor) {
 		s.Kind = Referring
 	case s.Verb == command.Execute && s.Creates != nil, makesTemporaryRoutine(*c):
 		s.Kind = Opaque
+	case s.readDefinition(*c):
+		if s.Kind = Referring; len(s.References) == 0 { // It makes a routine.
+			s.Kind = Opaque
+		}
 	case c.Take("refresh", "materialized", "view"):
 		c.Take("concurrently")
 		s.Kind, s.Tables = Tables, []command.Table{takeTable(c)}

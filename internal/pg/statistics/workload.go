@@ -28,9 +28,13 @@ type Workload struct {
 	// dumpers are the roles that ran pg_dump.
 	dumpers map[string]bool
 	seen    map[[2]string]bool
+	// runs counts the calls of each Definition, and removals how often each name was given up.
+	runs, removals map[string]int64
+	// remembered holds the names of the definitions that a store has.
+	remembered map[string]bool
 }
 
-// A creation is a statement that makes a table, or a temporary view.
+// A creation is a statement that makes a table or a view.
 type creation struct {
 	Statement
 	role string
@@ -50,19 +54,14 @@ func NewWorkload() *Workload {
 		made: map[string][]creation{}, filled: map[string][]write{},
 		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
 		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
-		pathSetters: map[string]bool{},
+		pathSetters: map[string]bool{}, runs: map[string]int64{}, removals: map[string]int64{}, remembered: map[string]bool{},
 	}
 }
 
-// Add takes in a text that a role ran. latest is a time after which it has not run, or zero.
-func (w *Workload) Add(text, role string, latest time.Time) {
-	w.AddStatement(Unwrap(text), role, latest)
-}
-
-// AddStatement is Add for a text that is already unwrapped. It returns the bare
-// names of the tables of which it has learned something.
+// AddStatement takes in a statement that a role ran. latest is a time after which it has not run,
+// or zero. It returns the bare names of the tables of which it has learned something.
 func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tables []string) {
-	makes := s.Creates != nil && !s.Dry && (!s.Creates.View || s.Creates.Temporary)
+	makes := s.Creates != nil && !s.Dry
 	if key := [2]string{role, s.Name}; makes || s.Kind == Query {
 		if w.seen[key] {
 			return nil
@@ -104,6 +103,9 @@ func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tab
 	return tables
 }
 
+// Makes reports whether any statement makes a table or a view of a bare name.
+func (w *Workload) Makes(name string) bool { return len(w.made[name]) > 0 }
+
 // maxRenamedTables bounds the tables whose renames outlast ForgetTexts.
 const maxRenamedTables = 20_000
 
@@ -113,6 +115,8 @@ func (w *Workload) ForgetTexts() {
 	clear(w.filled)
 	clear(w.dropped)
 	clear(w.seen)
+	clear(w.runs)
+	clear(w.removals)
 	if len(w.tableRenames)+len(w.columnRenames) > maxRenamedTables {
 		clear(w.tableRenames)
 		clear(w.columnRenames)
@@ -210,9 +214,12 @@ const (
 	dumpedTable = dumpedName + `\.` + dumpedName
 )
 
-// IsDump reports whether a text is pg_dump's, which reads whatever there is and so relies on nothing.
+// restoreText is how a dump sets each sequence when it is restored.
+const restoreText = "SELECT pg_catalog.setval($1, $2, $3)"
+
+// IsDump reports whether a text is pg_dump's, which takes whatever there is and so relies on nothing.
 func (w *Workload) IsDump(text, role string) bool {
-	return w.dumpers[role] && dumpText.MatchString(text)
+	return w.dumpers[role] && dumpText.MatchString(text) || text == restoreText
 }
 
 // IsOwn reports whether a text is that of one of Headwater's own statements, or works on what capture installs.

@@ -39,6 +39,8 @@ type binding struct {
 	rolePath []string
 	// restsOnWorkload says that another text may change it, and checkPath that its role's settings may have.
 	restsOnWorkload, checkPath bool
+	// inCatalog says that it makes a view or a routine, whose own uses stand for its own while that lasts.
+	inCatalog bool
 	// lostArguments says that its literals may have named any table.
 	lostArguments bool
 	// ask says what an administrator can do about its gap.
@@ -102,6 +104,9 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 	if resolved.Gap != "" && c.IsOfTrigger(q.Text) {
 		return nil
 	}
+	if b.inCatalog = resolved.InCatalog; b.inCatalog {
+		return nil
+	}
 	set := pgtree.NewUseSet(c)
 	resolved.AddUses(set)
 	var calls []pgtree.OID
@@ -143,7 +148,7 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 		b.words = append(b.words, use.Relation.Name)
 	}
 	// A guess at the search path may give a use too many, but must give no edge.
-	if !resolved.Dry && resolved.Gap == "" {
+	if !resolved.Dry && resolved.Gap == "" && resolved.Definition == nil {
 		return qs.lower(ctx, resolved, b)
 	}
 	return nil

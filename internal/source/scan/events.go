@@ -25,12 +25,12 @@ func newEvent(now time.Time) *history.Event {
 func (qs *queries) events(ctx context.Context, some []*query, now time.Time) (events []*history.Event, err error) {
 	var stated []lineage.Dependent
 	for _, q := range some {
-		if q.binding.namesNothing() && !q.stated {
-			continue
-		}
 		dependent, err := qs.dependentOf(ctx, q)
 		if err != nil {
 			return nil, err
+		}
+		if q.binding.namesNothing() && len(dependent.Uses) == 0 && !q.stated {
+			continue
 		}
 		stated = append(stated, dependent)
 		if q.binding.lostArguments { // With no uses of its own, this gap holds for the whole database.
@@ -59,6 +59,15 @@ func (qs *queries) dependentOf(ctx context.Context, q *query) (lineage.Dependent
 	possible := pgtree.NewUseSet(c)
 	entry := statistics.Bound{Role: q.role, Text: q.Text, Since: q.since, Tables: q.binding.tables, Uses: d.Uses}
 	unlisted, err := qs.currentResolver().AddPossibleUses(ctx, possible, entry, c.Identity.Version)
+	if err != nil {
+		return d, err
+	}
+	sequences, err := qs.resolver.PossibleSequences(ctx, entry)
+	for _, sequence := range sequences {
+		if c.Tables[sequence.Table] != nil {
+			possible.AddAttnum(sequence.Table, sequence.Attnum, lineage.Read)
+		}
+	}
 	d.Uses = slices.Concat(d.Uses, possible.Uses())
 	if len(unlisted) > 0 {
 		d.Gaps, d.Named = append(slices.Clone(d.Gaps), reasonManyNamesakes), slices.Concat(d.Named, unlisted)

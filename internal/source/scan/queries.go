@@ -50,6 +50,10 @@ type query struct {
 	binding *binding
 }
 
+func (q *query) makesTable() bool {
+	return q.Kind == statistics.Query && q.Creates != nil && q.Definition == nil
+}
+
 // maxQueries bounds the queries that are remembered after their entries have gone.
 const maxQueries = 20_000
 
@@ -62,6 +66,8 @@ type queries struct {
 	entries  map[statistics.Key]*entry
 	byKey    map[queryKey]*query
 	workload *statistics.Workload
+	// learned holds the tables of which the present reading has said something new.
+	learned map[string]bool
 	// forgotten counts the entries that have gone since the workload was last made anew.
 	forgotten int
 	// resetAt is that of the last reading, and zero before the first.
@@ -78,6 +84,7 @@ func newQueries(s *server, queryText sqltext.Disclosure, namespace string) *quer
 	return &queries{
 		server: s, queryText: queryText, namespace: namespace,
 		entries: map[statistics.Key]*entry{}, byKey: map[queryKey]*query{}, workload: statistics.NewWorkload(),
+		learned: map[string]bool{},
 	}
 }
 
@@ -104,6 +111,9 @@ func (qs *queries) count(reading *statistics.Reading) {
 		}
 		calls := e.Calls - known.calls
 		known.calls, known.since = e.Calls, e.Since
+		if known.statement != nil && calls > 0 {
+			qs.learn(qs.workload.AddCalls(*known.statement, calls))
+		}
 		if q := known.query; q != nil && calls > 0 {
 			if !q.resetAt.Equal(reading.ResetAt) {
 				q.counter, q.calls, q.resetAt = counterOf(reading, q.since), 0, reading.ResetAt
@@ -112,7 +122,28 @@ func (qs *queries) count(reading *statistics.Reading) {
 			q.rose, q.ran, q.roseAt = true, q.ran || !atFirstSight, reading.Time
 		}
 	}
+	qs.markOutdated()
 	qs.forget(present)
+}
+
+// learn takes in the names of tables of which the workload now says more.
+func (qs *queries) learn(tables []string) {
+	for _, table := range tables {
+		qs.learned[table], qs.resolver = true, nil
+	}
+}
+
+// markOutdated marks the queries whose bindings rest on what has been learned.
+func (qs *queries) markOutdated() {
+	if len(qs.learned) == 0 {
+		return
+	}
+	for _, q := range qs.byKey {
+		if b := q.binding; b != nil && b.restsOnWorkload {
+			q.stale = q.stale || slices.ContainsFunc(b.words, func(word string) bool { return qs.learned[word] })
+		}
+	}
+	clear(qs.learned)
 }
 
 // counterOf gives what a later run of scan would give too, so that it does not count the same calls again.
@@ -122,7 +153,7 @@ func counterOf(reading *statistics.Reading, since time.Time) string {
 
 // takeTexts returns the entries of a reading, having added the new ones to the workload and to their queries.
 func (qs *queries) takeTexts(reading *statistics.Reading) map[statistics.Key]*entry {
-	present, learned := make(map[statistics.Key]*entry, len(reading.Entries)), map[string]bool{}
+	present := make(map[statistics.Key]*entry, len(reading.Entries))
 	for _, e := range reading.Entries {
 		known := qs.entries[e.Key]
 		switch {
@@ -140,9 +171,7 @@ func (qs *queries) takeTexts(reading *statistics.Reading) map[statistics.Key]*en
 		present[e.Key] = known
 		// A rename counts again each time that it runs.
 		if known.statement != nil && (qs.isNew(e) || known.statement.Kind == statistics.Other && e.Calls != known.calls) {
-			for _, table := range qs.workload.AddStatement(*known.statement, e.Role, lastRunOf(e, reading)) {
-				learned[table], qs.resolver = true, nil
-			}
+			qs.learn(qs.workload.AddStatement(*known.statement, e.Role, lastRunOf(e, reading)))
 		}
 	}
 	// Only now is it known which roles ran pg_dump.
@@ -157,13 +186,6 @@ func (qs *queries) takeTexts(reading *statistics.Reading) map[statistics.Key]*en
 		}
 		if q := known.query; q != nil && (!restarted[q] || e.Since.Before(q.since)) {
 			q.since, restarted[q] = e.Since, true
-		}
-	}
-	if len(learned) > 0 {
-		for _, q := range qs.byKey {
-			if b := q.binding; b != nil && b.restsOnWorkload {
-				q.stale = q.stale || slices.ContainsFunc(b.words, func(word string) bool { return learned[word] })
-			}
 		}
 	}
 	return present
@@ -201,9 +223,10 @@ func (qs *queries) forget(present map[statistics.Key]*entry) {
 	for _, e := range present {
 		if live[e.query] = true; e.statement != nil {
 			qs.workload.AddStatement(*e.statement, e.role, e.since)
+			qs.workload.AddCalls(*e.statement, e.calls)
 		}
 	}
-	maps.DeleteFunc(qs.byKey, func(_ queryKey, q *query) bool { return !live[q] && !q.rose })
+	maps.DeleteFunc(qs.byKey, func(_ queryKey, q *query) bool { return !live[q] && (!q.rose || q.Definition != nil) })
 }
 
 // noteUpdate marks the queries whose names may mean something else now.
@@ -228,23 +251,28 @@ func (qs *queries) noteUpdate(u *dependents.Update) {
 // commitsWithin is how long after a CREATE TABLE AS its table may first show in the catalog.
 const commitsWithin = time.Hour
 
+// dropsWithin is how long after a job has made a view or a routine it may drop that again.
+const dropsWithin = 24 * time.Hour
+
 // due returns, in a fixed order, the queries to publish. One that has not run is left as the
 // store has it, even if its names now mean something else, since it never ran with that meaning.
 func (qs *queries) due(now time.Time) (due []*query) {
 	lastMade := map[string]time.Time{}
 	for _, q := range qs.byKey {
-		if q.Kind == statistics.Query && q.Creates != nil && q.roseAt.After(lastMade[q.Creates.Table.Name]) {
+		if q.makesTable() && q.roseAt.After(lastMade[q.Creates.Table.Name]) {
 			lastMade[q.Creates.Table.Name] = q.roseAt
 		}
 	}
 	for _, q := range qs.byKey {
 		if b := q.binding; b != nil && q.stale {
 			// The statistics count a statement before it commits.
-			madeUnseen := q.Kind == statistics.Query && q.Creates != nil && qs.catalog.Tables[b.rebuilds] == nil &&
+			madeUnseen := q.makesTable() && qs.catalog.Tables[b.rebuilds] == nil &&
 				q.roseAt.Equal(lastMade[q.Creates.Table.Name]) && now.Sub(q.roseAt) < commitsWithin
-			q.restate = q.restate || q.retry || !b.complete() || madeUnseen
+			mayBeDropped := b.inCatalog && now.Sub(q.roseAt) < dropsWithin
+			q.restate = q.restate || q.retry || !b.complete() || madeUnseen || mayBeDropped
 		}
-		if q.rose || q.restate {
+		// A definition stays risen until it proves to be a job's.
+		if (q.rose || q.restate) && (q.Definition == nil || q.stated || !qs.currentResolver().IsOneOff(q.Statement)) {
 			due = append(due, q)
 		}
 	}

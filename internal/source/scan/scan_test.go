@@ -304,3 +304,15 @@ func TestWhatOnlyASessionKnows(t *testing.T) {
 	r.expect(gaps, "it makes a temporary routine, which the catalog no longer has {u}",
 		"it fills a table from a prepared statement, whose text is not recorded {}")
 }
+
+func TestWhatALostLiteralMayName(t *testing.T) {
+	onBothEnds(t, func(r *rig) {
+		r.Owner(`CREATE TABLE drawn (id serial, other int); CREATE TABLE spelled (a int, b int); CREATE TABLE listed (c int);
+			CREATE TABLE filled (d int, e int)`)
+		r.Admin("CREATE TABLE closed (id serial)")
+		r.Owner("SELECT nextval('drawn_id_seq')", "SELECT '(1,2)'::spelled", `SELECT cardinality('{"(1)"}'::listed[])`,
+			"SELECT d FROM json_populate_record(NULL::filled, '{}')")
+		r.scan()
+		r.expect(queried, "drawn.id READ", "spelled.a READ", "spelled.b READ", "listed.c READ", "filled.d READ")
+	})
+}
