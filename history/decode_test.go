@@ -262,6 +262,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 			Tenant: "acme", Namespace: "warehouse", Origin: lineage.FromCapture, Source: "capture", Time: when,
 			Interval: 10 * time.Second, Database: "shop", ReadUpTo: when.Truncate(time.Second).Add(-time.Minute),
 			ReadersSince: november(1), Roles: []string{"etl"}, Calls: 10, BoundCalls: 9,
+			Epoch: "1/0", Caveats: []string{"it blinks"},
 		},
 		BlindSpots: []lineage.BlindSpot{
 			{Namespace: "warehouse", Database: "shop", Key: "log", Since: november(2), Until: november(3), Reason: "deleted"},

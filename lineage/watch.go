@@ -24,6 +24,11 @@ type Heartbeat struct {
 	// ReadersSince says that every query from then until ReadUpTo has been sent as a
 	// dependent, plain reads too. It is zero for a producer that sees no readers.
 	ReadersSince time.Time
+	// Epoch changes whenever the database's own record of its queries loses any. So two heartbeats
+	// that share one vouch for the time between them, though the producer did not run then.
+	Epoch string
+	// Caveats say what it may miss all the same, each in a clause for an answer's coverage.
+	Caveats []string
 	// Roles are those whose queries it sees. None means all.
 	Roles []string
 	// Calls counts the queries that it knows to have run, and BoundCalls those

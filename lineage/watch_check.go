@@ -18,7 +18,7 @@ func (h *Heartbeat) Check() *RejectError {
 	case h.BoundCalls < 0:
 		return Invalidf("/bound_calls", "is %d: expected 0 or more", h.BoundCalls)
 	}
-	return checkNames("source", h.Source, "database", h.Database)
+	return checkNames("source", h.Source, "database", h.Database, "epoch", h.Epoch)
 }
 
 // Check says why b cannot be stored, or returns nil. The error's Field is relative to the blind spot.

@@ -92,6 +92,8 @@ ALTER TABLE lineage._heartbeat
   ADD COLUMN read_up_to   timestamptz,
   ADD COLUMN readers_since timestamptz,                          -- as the newest heartbeat has it
   ADD COLUMN watched      tstzmultirange NOT NULL DEFAULT '{}',  -- when it saw readers, with short breaks closed
+  ADD COLUMN epoch        text,
+  ADD COLUMN caveats      text[],
   ADD COLUMN roles        text[],
   ADD COLUMN calls        bigint,
   ADD COLUMN bound_calls  bigint,

@@ -25,6 +25,8 @@ type Source struct {
 	Roles      []string `json:"roles"`
 	Calls      int64    `json:"calls"`
 	BoundCalls int64    `json:"bound_calls"`
+	// Caveats say what it may miss all the same.
+	Caveats []string `json:"caveats"`
 }
 
 // Sources returns every producer that has sent a heartbeat, silent ones first.
@@ -32,7 +34,7 @@ func (r *Reader) Sources(ctx context.Context) ([]Source, error) {
 	return selectAll[Source](ctx, r, `
 		SELECT namespace, source, last_heartbeat, due_by, coalesce(due_by < now(), false),
 		       coalesce(origin, ''), coalesce(database, ''), read_up_to, readers_since,
-		       coalesce(roles, '{}'), coalesce(calls, 0), coalesce(bound_calls, 0)
+		       coalesce(roles, '{}'), coalesce(calls, 0), coalesce(bound_calls, 0), coalesce(caveats, '{}')
 		FROM lineage.sources ORDER BY 5 DESC, 1, 2`)
 }
 

@@ -29,7 +29,9 @@ type originals struct {
 	changed *schema.Schema
 	// reading is nil where there is no database to read statements from.
 	reading *statistics.Reading
-	scope   gate.Scope
+	// scans are those of the source's tables, where its statistics may hide a reader.
+	scans []statistics.Scanned
+	scope gate.Scope
 }
 
 // A database that is built from files has these names, unless it is given another.
@@ -44,6 +46,11 @@ func (r *rehearsal) readDatabases(ctx context.Context) error {
 	err := reading(ctx, "--source", r.Source, func(conn *pgx.Conn, identity catalog.Identity) (err error) {
 		r.scope = gate.Scope{Namespace: catalog.Namespace(&conn.Config().Config), Database: identity.Database}
 		r.original.Database, r.original.Version = identity.Database, identity.Version
+		if statistics.Merges(identity.Version) {
+			if r.scans, err = statistics.ReadScans(ctx, marking{conn}); err != nil {
+				return err
+			}
+		}
 		// The statistics come first, so that the queries which read the schema evict nothing unseen.
 		if r.reading, err = statistics.Read(ctx, marking{conn}); err == nil && r.Schema == nil && r.Before == "" {
 			r.original, err = schema.Read(ctx, conn)

@@ -241,3 +241,13 @@ func TestAScratchServerIsLeftAsItWas(t *testing.T) {
 		t.Errorf("the server had %q, and has %q", before, after)
 	}
 }
+
+func TestAQueryThatIsCountedUnderAnothersText(t *testing.T) {
+	b := newBench(t, 18).on(t)
+	must(t, b.play(`CREATE TABLE accounts (id int, ssn text); CREATE TABLE users (id int, email text);
+		CREATE TABLE unread (id int, note text)`))
+	b.forget()
+	must(t, b.play("SELECT a.ssn FROM accounts a; SELECT a.email FROM users a; SELECT pg_stat_force_next_flush()"))
+	expect(t, run(t, b.request("ALTER TABLE users DROP email")), "UNKNOWN", "no recorded statement names it")
+	expect(t, run(t, b.request("ALTER TABLE unread DROP note")), "SAFE", "PostgreSQL 18 may count a query under")
+}

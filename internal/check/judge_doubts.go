@@ -9,12 +9,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"headwater/internal/answer/gate"
 	"headwater/internal/check/inventory"
 	"headwater/internal/check/sandbox"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/pg/statistics"
 	"headwater/lineage"
 	"headwater/pgstore"
 )
@@ -135,6 +135,10 @@ func (j *judge) doubtStatistics() {
 			j.doubtAll(cmp.Or(role, "utility statements"), j.reading.Unseen[role])
 		}
 	}
+	for _, table := range j.unrecorded {
+		readers := dependent{kind: lineage.QueryDependent, name: table.Subject(), schema: table.Schema}
+		j.doubt(readers, statistics.ReasonUnrecorded, []string{table.Name}, false)
+	}
 	if j.lostTexts > 0 {
 		j.doubtAll("pg_stat_statements", "the server has lost the texts of some statements")
 	}
@@ -188,26 +192,9 @@ func (j *judge) ownSources() []gate.Source {
 	}
 	source := gate.Source{Scope: j.scope, ReadUpTo: j.now()}
 	if j.Source != "" && j.reading.Missing == "" {
-		source.ReadersSince = j.watchedSince()
+		source.ReadersSince = j.reading.WatchedSince()
 	}
 	return []gate.Source{source}
-}
-
-// watchedSince returns the time from which the statistics hold every statement that ran.
-func (r *rehearsal) watchedSince() time.Time {
-	since, oldest := r.reading.ResetAt, r.reading.Time
-	for _, entry := range r.reading.Entries {
-		if entry.Since.Before(oldest) {
-			oldest = entry.Since
-		}
-	}
-	switch {
-	case r.reading.Evictions > 0: // Nothing says when, so a rare job may have gone at any time.
-		return r.reading.Time
-	case oldest.After(since): // A reset of one database leaves no other trace.
-		return oldest
-	}
-	return since
 }
 
 func (j *judge) addCoverage() {
@@ -240,7 +227,10 @@ func (j *judge) addCoverage() {
 		j.report.note(NoStatements, "pg_stat_statements has dropped entries for want of room, so a rare statement may be "+
 			"missing. Raise pg_stat_statements.max, or let 'ingest scan' remember them.")
 	default:
-		text += ". pg_stat_statements has counted since " + j.watchedSince().UTC().Format("2006-01-02 15:04 UTC")
+		text += ". pg_stat_statements has counted since " + j.reading.WatchedSince().UTC().Format("2006-01-02 15:04 UTC")
+	}
+	if j.Source != "" && j.reading.Missing == "" && statistics.Merges(j.original.Version) {
+		text += ". " + statistics.MergingCaveat
 	}
 	j.report.note(Coverage, "%s.", text)
 }

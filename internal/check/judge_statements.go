@@ -38,6 +38,7 @@ func (j *judge) judgeQuery(q *query) {
 	r := reachOf(q.text, q.before, q.after)
 	j.judgeUntried(d, q.subject.Possible, q.before.Reached,
 		"the statistics may count, under this text, a statement that names it")
+	j.judgePossibleInserts(d, q)
 	if j.judgeStatement(d, r, q.before, q.after) {
 		return
 	}
@@ -244,6 +245,31 @@ func (j *judge) judgeOwnedSequence(d dependent, sequence statistics.Sequence) {
 	if was.Attached {
 		j.find(Unknown, j.causeOf(j.ofRelation[was.OID][0]), d, "it names a sequence in a literal, which is not recorded")
 	}
+}
+
+// judgePossibleInserts covers a column that is now required, in another table that an insert may stand for.
+func (j *judge) judgePossibleInserts(d dependent, q *query) {
+	for _, write := range q.before.Demands.Writes {
+		for used := range q.subject.Possible {
+			own, other := j.before.Inventory.Relation(write.Relation), j.before.Inventory.Relation(used.Relation)
+			if write.Command != pgtree.Insert || used.Name != "" || own == nil || own == other || own.Name.Name != other.Name.Name {
+				continue
+			}
+			for _, difference := range j.ofRelation[used.Relation] {
+				if j.makesRequired(difference) && !q.subject.Possible[trial.Column{Relation: other.OID, Name: difference.ColumnName()}] {
+					j.find(Unknown, j.causeOf(difference), d, "it may insert into that namesake, and gives the column no value")
+				}
+			}
+		}
+	}
+}
+
+// makesRequired reports whether a difference leaves a column that an insert must now give a value.
+func (j *judge) makesRequired(d inventory.Difference) bool {
+	column := d.NewRelation.Column(d.ColumnName())
+	isNowNeeded := d.What == inventory.Required || d.What == inventory.Added && d.AnyPart() == nil ||
+		d.What == inventory.Dropped && d.Kind() == inventory.Default
+	return d.Relation != nil && column != nil && isNowNeeded && j.after.Inventory.Requires(column) && !column.Filled
 }
 
 // judgeUntried covers the uses of a query that are not among those which the rehearsal has tried.

@@ -203,17 +203,14 @@ func (s *storedJudge) findDownstream(verdict Verdict, c cause, changed string, d
 
 // judgeWriters covers a column that is now required, where a writer that was not rehearsed does not give it.
 func (s *storedJudge) judgeWriters(ctx context.Context, d inventory.Difference) error {
-	column := d.NewRelation.Column(d.ColumnName())
-	isNowNeeded := d.What == inventory.Required || d.What == inventory.Added && d.AnyPart() == nil ||
-		d.What == inventory.Dropped && d.Kind() == inventory.Default
-	if d.Relation == nil || column == nil || !isNowNeeded || !s.after.Inventory.Requires(column) || column.Filled {
+	if !s.makesRequired(d) {
 		return nil
 	}
 	table := pgstore.Match{Object: s.object(d.Home), Namespace: s.scope.Namespace}
 	uses, err := s.store.Uses(ctx, []pgstore.Match{table}, pgstore.DefaultMaxRows)
 	gives := map[string]bool{}
 	for _, use := range uses {
-		gives[use.DependentID] = gives[use.DependentID] || use.How == lineage.Write && use.Column == column.Name
+		gives[use.DependentID] = gives[use.DependentID] || use.How == lineage.Write && use.Column == d.ColumnName()
 	}
 	for _, use := range uses {
 		id := use.DependentID

@@ -19,6 +19,8 @@ type workload struct {
 	queries []*query
 	// lostTexts counts the entries of the statistics whose text the server no longer has.
 	lostTexts int
+	// unrecorded are the tables that are read, though by none of them.
+	unrecorded []statistics.Scanned
 }
 
 // A query is one statement of one role, whatever its literals.
@@ -52,7 +54,7 @@ func (q *query) shownText() string { return shown(q.text) }
 func shown(sql string) string { return lineage.CleanText(sqltext.Redact(sql), maxShownBytes) }
 
 // resolveQueries gathers the statements, and makes each one ready to be tried.
-func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
+func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) (err error) {
 	texts := statistics.NewWorkload()
 	queries := r.recordedQueries(texts)
 	r.addRemembered(queries, texts)
@@ -64,7 +66,6 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 		if r.Filter.IgnoresRole(q.role) || r.isProjects(q.text) || !mayBeBroken(q.text, t.Inventory, texts) {
 			continue
 		}
-		var err error
 		if q.subject, err = resolver.Resolve(ctx, q.role, q.text, q.since); err != nil {
 			return err
 		}
@@ -72,7 +73,10 @@ func (r *rehearsal) resolveQueries(ctx context.Context, t *trial.Trial) error {
 			r.queries = append(r.queries, q)
 		}
 	}
-	return nil
+	if len(r.scans) > 0 && r.reading.Missing == "" && len(r.reading.Unseen) == 0 {
+		r.unrecorded, err = resolver.Unrecorded(ctx, r.scans, r.reading.WatchedSince())
+	}
+	return err
 }
 
 // mayBeBroken is false for a text that can name nothing of the users', as most on the system catalogs do not.

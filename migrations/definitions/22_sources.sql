@@ -6,15 +6,16 @@ SELECT namespace, source, last_heartbeat, due_by, origin, database, read_up_to,
        CASE WHEN origin = 'capture' THEN readers_since
             WHEN readers_since IS NOT NULL THEN (SELECT max(lower(stretch)) FROM unnest(watched) stretch)
        END AS readers_since,
-       roles, calls, bound_calls
+       roles, calls, bound_calls, caveats
 FROM lineage._heartbeat
 WHERE tenant = (SELECT lineage.current_tenant()) AND last_heartbeat > coalesce(retired_at, '-infinity');
 COMMENT ON VIEW lineage.sources IS 'Producers that send heartbeats. One that is past due_by has gone silent.';
 COMMENT ON COLUMN lineage.sources.due_by IS 'Null for a producer that stopped on purpose.';
 COMMENT ON COLUMN lineage.sources.read_up_to IS 'All that happened in its database before this time has been sent.';
 COMMENT ON COLUMN lineage.sources.readers_since IS
-  'Since when it has seen every query, with no break of more than a day. Null if it sees no readers.';
+  'Since when it has seen every query, but for short breaks. Null if it sees no readers.';
 COMMENT ON COLUMN lineage.sources.roles IS 'The roles whose queries it sees, or null for all.';
+COMMENT ON COLUMN lineage.sources.caveats IS 'What it may miss all the same.';
 COMMENT ON COLUMN lineage.sources.bound_calls IS 'Those of the calls whose uses it could work out.';
 
 -- The short form of a key, for people to read and type.

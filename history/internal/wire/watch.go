@@ -7,7 +7,9 @@ import (
 )
 
 var (
-	heartbeatFields = []string{"source", "interval_ms", "database", "read_up_to", "readers_since", "roles", "calls", "bound_calls"}
+	heartbeatFields = []string{
+		"source", "interval_ms", "database", "read_up_to", "readers_since", "epoch", "caveats", "roles", "calls", "bound_calls",
+	}
 	blindSpotFields = []string{"key", "database", "since", "until", "reason"}
 	snapshotFields  = []string{"database", "server", "objects", "dependents"}
 )
@@ -29,6 +31,10 @@ func (d *Decoder) Heartbeat() *lineage.Heartbeat {
 			beat.ReadUpTo = d.Time()
 		case "readers_since":
 			beat.ReadersSince = d.Time()
+		case "epoch":
+			beat.Epoch = d.Name()
+		case "caveats":
+			beat.Caveats = d.Labels()
 		case "roles":
 			beat.Roles = d.Labels()
 		case "calls":
@@ -98,6 +104,8 @@ func (e *Encoder) Heartbeat(beat *lineage.Heartbeat) {
 	e.Optional("database", beat.Database)
 	e.Time("read_up_to", beat.ReadUpTo)
 	e.Time("readers_since", beat.ReadersSince)
+	e.Optional("epoch", beat.Epoch)
+	e.Labels("caveats", beat.Caveats)
 	e.Labels("roles", beat.Roles)
 	if beat.Calls > 0 {
 		e.Key("calls").Int(beat.Calls)

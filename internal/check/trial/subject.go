@@ -108,6 +108,13 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	return s, err
 }
 
+// Unrecorded returns those of the tables whose readers the statistics may have counted under other tables' texts.
+func (r *Resolver) Unrecorded(
+	ctx context.Context, scans []statistics.Scanned, since time.Time,
+) ([]statistics.Scanned, error) {
+	return r.texts.Unrecorded(ctx, scans, since, true)
+}
+
 // IsPattern reports whether it only makes a table like another. That is tried in the statements which use the table.
 func (s *Subject) IsPattern() bool {
 	return s.resolved != nil && s.resolved.Kind == statistics.Referring && s.resolved.Creates != nil

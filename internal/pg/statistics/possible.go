@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"time"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
@@ -50,22 +51,44 @@ func (r *Resolver) AddPossibleUses(
 	}
 	b := &binding{Resolver: r, role: entry.Role, reach: reach}
 	mentions := mentionsIn(sqltext.Tokens(entry.Text))
+	words := sqltext.PossibleNames(entry.Text)
 	for i, oid := range entry.Tables {
 		table, use := r.tables.Tables[oid], entry.Uses[i]
 		if table == nil {
 			continue
 		}
 		r.addRenamed(set, oid, use, entry.Since)
-		others := b.lookalikes(ctx, oid, use, spellingOf(mentions, table.Relation.Name), version)
+		others := b.lookalikes(ctx, oid, use, onlySpelled(use, words), spellingOf(mentions, table.Relation.Name), version)
 		if len(others) > maxLookalikes {
 			unlisted = append(unlisted, table.Relation.Name)
 			continue
 		}
 		for _, other := range others {
 			addUse(set, other, use)
+			for _, column := range use.Columns { // What a * or a position takes, it takes of a namesake too.
+				if _, spelled := slices.BinarySearch(words, column.Column); !spelled {
+					set.AddAll(other, column.How)
+					break
+				}
+			}
 		}
 	}
 	return unlisted, b.err
+}
+
+// onlySpelled leaves a use the columns whose names are among some sorted words.
+func onlySpelled(use lineage.Use, words []string) lineage.Use {
+	use.Relation.Columns = slices.DeleteFunc(slices.Clone(use.Relation.Columns), func(column lineage.Column) bool {
+		_, spelled := slices.BinarySearch(words, column.Name)
+		return !spelled
+	})
+	return use
+}
+
+// MaySetPath reports whether a role's clients may run under another search path than the role's.
+// A client can set it as it connects, which nothing records. It has little reason to where its role has one.
+func (r *Resolver) MaySetPath(role string, reach *catalog.Reach) bool {
+	return !reach.HasOwnPath || r.workload.pathSetters[role]
 }
 
 func addUse(set *pgtree.UseSet, oid pgtree.OID, use lineage.Use) {
@@ -108,15 +131,14 @@ func spellingOf(mentions map[int]mention, name string) (s spelling) {
 
 // lookalikes returns the other tables on which a use's text would bind alike.
 func (b *binding) lookalikes(
-	ctx context.Context, oid pgtree.OID, use lineage.Use, spelled spelling, version int,
+	ctx context.Context, oid pgtree.OID, use, byName lineage.Use, spelled spelling, version int,
 ) []pgtree.OID {
-	merges := version >= firstMergingVersion && spelled.mentioned
-	// A client can set its path as it connects, which nothing records. It has little reason to where its role has one.
-	pathIsUnsure := spelled.bare && (!b.reach.HasOwnPath || b.workload.pathSetters[b.role])
+	merges := Merges(version) && spelled.mentioned
+	pathIsUnsure := spelled.bare && b.MaySetPath(b.role, b.reach)
 	var found []pgtree.OID
 	for _, other := range b.byName[b.tables.Tables[oid].Relation.Name] {
 		table := b.tables.Tables[other]
-		if other != oid && (pathIsUnsure && hasByName(table, use) || merges && hasInPlace(table, use)) {
+		if other != oid && (pathIsUnsure && hasByName(table, byName) || merges && hasInPlace(table, use)) {
 			found = append(found, other)
 		}
 	}

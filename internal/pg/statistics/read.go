@@ -63,6 +63,29 @@ type Reading struct {
 	function string
 }
 
+// CountedSince returns when the statistics of this database were last empty. Only from
+// PostgreSQL 17 on does that show a reset of one database, which leaves ResetAt as it is.
+func (r *Reading) CountedSince() time.Time {
+	oldest := r.Time
+	for _, entry := range r.Entries {
+		if entry.Since.Before(oldest) {
+			oldest = entry.Since
+		}
+	}
+	if oldest.After(r.ResetAt) {
+		return oldest
+	}
+	return r.ResetAt
+}
+
+// WatchedSince returns the time from which the statistics hold every statement that ran.
+func (r *Reading) WatchedSince() time.Time {
+	if r.Evictions > 0 { // Nothing says when, so a rare job may have gone at any time.
+		return r.Time
+	}
+	return r.CountedSince()
+}
+
 // Read returns the statistics of q's database, with their texts.
 func Read(ctx context.Context, q catalog.Querier) (*Reading, error) {
 	reading, err := ReadCounts(ctx, q)

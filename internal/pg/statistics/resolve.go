@@ -29,8 +29,9 @@ type Resolver struct {
 	reaches    map[string]*catalog.Reach
 	standIns   map[standInKey]standIn
 	answers    map[string][]string
-	// byColumn is made when it is first needed.
-	byColumn map[lineage.Column][]pgtree.OID
+	// These are made when they are first needed. inRoutines holds every name in any routine's body.
+	byColumn   map[lineage.Column][]pgtree.OID
+	inRoutines map[string]bool
 }
 
 // NewResolver returns a resolver that reads settings and names through q. tables is all that q's database has.

@@ -32,6 +32,9 @@ type Workload struct {
 	runs, removals map[string]int64
 	// remembered holds the names of the definitions that a store has.
 	remembered map[string]bool
+	// activities are by each name that any text has, and aliases says that any query gives a table another name.
+	activities map[command.Table]activity
+	aliases    bool
 }
 
 // A creation is a statement that makes a table or a view.
@@ -55,6 +58,7 @@ func NewWorkload() *Workload {
 		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
 		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
 		pathSetters: map[string]bool{}, runs: map[string]int64{}, removals: map[string]int64{}, remembered: map[string]bool{},
+		activities: map[command.Table]activity{},
 	}
 }
 
@@ -68,6 +72,7 @@ func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tab
 		}
 		w.seen[key] = true
 	}
+	w.noteActivity(s)
 	if s.Verb == command.SetPath || s.Verb == command.ResetPath && s.Computed {
 		w.pathSetters[role] = true
 	}
@@ -117,6 +122,9 @@ func (w *Workload) ForgetTexts() {
 	clear(w.seen)
 	clear(w.runs)
 	clear(w.removals)
+	if len(w.activities) > maxActivities {
+		clear(w.activities)
+	}
 	if len(w.tableRenames)+len(w.columnRenames) > maxRenamedTables {
 		clear(w.tableRenames)
 		clear(w.columnRenames)

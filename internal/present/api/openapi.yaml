@@ -762,7 +762,7 @@ components:
     Source:
       type: object
       description: A row of lineage.sources.
-      required: [namespace, source, origin, database, last_heartbeat, due_by, read_up_to, readers_since, silent, roles, calls, bound_calls]
+      required: [namespace, source, origin, database, last_heartbeat, due_by, read_up_to, readers_since, silent, roles, calls, bound_calls, caveats]
       properties:
         namespace: {type: string}
         source: {type: string}
@@ -776,6 +776,7 @@ components:
         roles: {type: array, items: {type: string}, description: "Empty for all."}
         calls: {type: integer}
         bound_calls: {type: integer}
+        caveats: {type: array, items: {type: string}, description: "What it may miss all the same."}
     Health:
       type: object
       required: [tenant, problems, now, lag, newest_event, last_stored, objects, edges, gaps, dead_letters, sources, partitions, blind_spots, notes]

@@ -137,10 +137,14 @@ func watched(s pgstore.Source) string {
 		roles = "only " + terminal.List(s.Roles)
 	}
 	clause := name + " watched " + roles + " since " + terminal.Time(*s.ReadersSince) + until
+	caveats := ""
+	if len(s.Caveats) > 0 {
+		caveats = " (but " + strings.Join(s.Caveats, ", and ") + ")"
+	}
 	if s.Calls == 0 {
-		return clause + " and saw no calls"
+		return clause + " and saw no calls" + caveats
 	}
 	// Rounded down, so that 100% means all.
 	share := float64(int(1000*float64(s.BoundCalls)/float64(s.Calls))) / 10
-	return fmt.Sprintf("%s and bound %g%% of %s", clause, share, terminal.Count(s.Calls, "call"))
+	return fmt.Sprintf("%s and bound %g%% of %s%s", clause, share, terminal.Count(s.Calls, "call"), caveats)
 }

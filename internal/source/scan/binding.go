@@ -135,6 +135,13 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 		calls = withOverloads(c, calls)
 		b.lostArguments = !resolved.Dry && mayBeToldATable(c, calls)
 	}
+	reach, err := qs.resolver.ReachOf(ctx, q.role)
+	if err != nil {
+		return err
+	}
+	if qs.resolver.MaySetPath(q.role, reach) {
+		calls = withNamesakes(c, calls, q.Text, reach.Closed)
+	}
 	c.AddCalls(d, calls)
 	if t := resolved.Tree; t != nil && t.Statement().Command == pgtree.Delete && c.WritesOnDelete(t.Statement().Result) {
 		d.Gaps = append(d.Gaps, "a rule has it write to another table")
@@ -184,6 +191,22 @@ func withOverloads(c *dependents.Catalog, calls []pgtree.OID) []pgtree.OID {
 		if called := c.Routines[oid]; called != nil {
 			for _, other := range c.Overloads(called.Name) {
 				if other.Schema == called.Schema && len(other.Arguments) == len(called.Arguments) {
+					all = append(all, other.OID)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// withNamesakes adds the routines that a bare name may have meant under another search path.
+func withNamesakes(c *dependents.Catalog, calls []pgtree.OID, text string, closedSchemas []string) []pgtree.OID {
+	all := slices.Clone(calls)
+	for _, oid := range calls {
+		if called := c.Routines[oid]; called != nil && sqltext.HasBareName(text, called.Name) {
+			for _, other := range c.Overloads(called.Name) {
+				if other.Schema != called.Schema && !slices.Contains(closedSchemas, other.Schema) &&
+					len(other.Arguments) == len(called.Arguments) {
 					all = append(all, other.OID)
 				}
 			}

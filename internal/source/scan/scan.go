@@ -80,6 +80,8 @@ type memory struct {
 	objects   objects
 	queries   *queries
 	watch     watch
+	// unrecorded holds the scans that the store was last told of, for each table that nothing known reads.
+	unrecorded map[string]int64
 }
 
 // New returns a scanner, which connects at its first pass. Close it.
@@ -162,6 +164,10 @@ func (s *Scanner) pass(ctx context.Context) (Summary, error) {
 	if err := s.connect(ctx); err != nil {
 		return Summary{}, err
 	}
+	scans, err := s.readScans(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
 	reading, err := statistics.ReadCounts(ctx, s.server)
 	if err == nil {
 		err = reading.LoadTexts(ctx, s.server, s.queries.isNew)
@@ -169,7 +175,7 @@ func (s *Scanner) pass(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	missed := s.watch.observe(reading, s.config.Every)
+	missed := s.watch.observe(reading)
 	s.metrics.evictions.Add(float64(s.watch.newEvictions))
 	s.queries.count(reading)
 	if err := s.publish(ctx, missed); err != nil {
@@ -192,6 +198,9 @@ func (s *Scanner) pass(ctx context.Context) (Summary, error) {
 	}
 	if err == nil {
 		err = s.publishQueries(ctx, reading.Time)
+	}
+	if err == nil {
+		err = s.publishUnrecorded(ctx, scans, reading)
 	}
 	if err != nil {
 		return Summary{}, err
@@ -274,7 +283,7 @@ func (s *Scanner) report(ctx context.Context, reading *statistics.Reading) (Summ
 	s.metrics.statisticsUp.Set(toNumber(reading.Missing == "" && len(unseen) == 0))
 	s.warn(slices.Concat([]string{reading.Missing}, unseen, s.objects.asks, tally.asks))
 
-	beat := s.watch.heartbeat(reading, summary)
+	beat := s.watch.heartbeat(reading, summary, s.identity.Version)
 	if !s.config.Once {
 		// A pass may take longer than a short pause.
 		beat.Interval = max(s.config.Every, DefaultEvery/2)

@@ -156,7 +156,7 @@ func TestSearchPathsAndNamesakes(t *testing.T) {
 		r.App("SELECT c FROM one.twin", "SELECT c FROM two.twin", "SELECT u.mail FROM users u", "SELECT u.mail FROM uploads u",
 			"SET search_path = two", "SELECT b FROM only_here")
 		r.scan()
-		r.expect(gaps)
+		r.expect(gaps + " AND name NOT LIKE 'unrecorded%'")
 		used := []string{"one.t.a READ", "two.only_here.b READ", "one.twin.c READ", "two.twin.c READ",
 			"users.mail READ", "uploads.mail READ"}
 		r.expect(queried, used...)
@@ -166,6 +166,10 @@ func TestSearchPathsAndNamesakes(t *testing.T) {
 		r.Run(r.OwnerURL()+"&search_path=two", "SELECT d FROM lines")
 		r.scan()
 		r.expect(queried, append(used, "lines.d READ", "two.lines.d READ")...)
+		r.Owner(`CREATE FUNCTION public.f() RETURNS int RETURN 0; CREATE FUNCTION two.f() RETURNS int RETURN (SELECT e FROM one.lines)`)
+		r.Run(r.OwnerURL()+"&search_path=two", "SELECT f()")
+		r.scan()
+		r.expect(queried+" AND column_name = 'e'", "one.lines.e READ")
 	})
 }
 

@@ -19,6 +19,10 @@ type watch struct {
 	// last is the last reading that showed any statistics, and calls its count for each entry of any database.
 	last  *statistics.Reading
 	calls map[statistics.Key]int64
+	// lastReset is when the statistics were last found emptied, which took the calls since the pass before.
+	lastReset time.Time
+	// hadEntries says that the last reading had any of this database.
+	hadEntries bool
 	// newEvictions counts those between the last two readings.
 	newEvictions int64
 	// sawAll says that the store has been told that nothing is out of sight.
@@ -26,7 +30,7 @@ type watch struct {
 }
 
 // observe takes in a reading, and returns the blind spots that it shows.
-func (w *watch) observe(reading *statistics.Reading, every time.Duration) (events []*history.Event) {
+func (w *watch) observe(reading *statistics.Reading) (events []*history.Event) {
 	if w.newEvictions = 0; reading.Missing != "" {
 		return nil
 	}
@@ -45,20 +49,24 @@ func (w *watch) observe(reading *statistics.Reading, every time.Duration) (event
 		}}
 		events = append(events, event)
 	}
-	switch {
-	case w.last == nil && reading.Evictions == 0: // The statistics have watched for us.
-		w.since = reading.ResetAt
-	case w.last == nil:
-		w.since = reading.Time
-	case !reading.ResetAt.Equal(w.last.ResetAt):
+	emptied := func(at time.Time) {
 		// Every reset takes the calls since the last pass with it. That counts once passes have been missed.
-		if reading.ResetAt.Sub(w.last.Time) > 3*max(every, DefaultEvery) {
-			miss("reset", reading.ResetAt, "pg_stat_statements was reset while scan could not read it")
+		if w.lastReset = at; at.Sub(w.last.Time) > 3*DefaultEvery {
+			miss("reset", at, "pg_stat_statements was reset minutes after scan had last read it")
 		}
+	}
+	switch {
+	case w.last == nil: // The statistics may have watched for us.
+		w.since = reading.WatchedSince()
+	case !reading.ResetAt.Equal(w.last.ResetAt):
+		emptied(reading.ResetAt)
 		w.newEvictions = reading.Evictions
+	case reading.Evictions == w.last.Evictions && w.hadEntries && reading.CountedSince().After(w.last.Time):
+		emptied(reading.CountedSince())
 	default:
 		w.newEvictions = reading.Evictions - w.last.Evictions
 	}
+	w.hadEntries = len(reading.Entries) > 0
 	if w.newEvictions > 0 && w.evictedUnread(calls, reading.EvictionSize) {
 		miss("evicted", reading.Time, "pg_stat_statements evicted statements before scan had read them: "+
 			"raise pg_stat_statements.max, or scan more often")
@@ -85,12 +93,20 @@ func (w *watch) evictedUnread(calls map[statistics.Key]int64, evictionSize int) 
 	return gone < w.newEvictions*int64(evictionSize) && leastUsed < int64(evictionSize)
 }
 
-func (w *watch) heartbeat(reading *statistics.Reading, summary Summary) lineage.Heartbeat {
+func (w *watch) heartbeat(reading *statistics.Reading, summary Summary, version int) lineage.Heartbeat {
 	beat := lineage.Heartbeat{Source: w.name, ReadUpTo: reading.Time, Calls: summary.Calls, BoundCalls: summary.BoundCalls}
 	if reading.Missing != "" {
 		return beat
 	}
 	beat.ReadersSince = w.since
+	beat.Epoch = fmt.Sprintf("%d/%d", reading.CountedSince().UnixMicro(), reading.Evictions)
+	if statistics.Merges(version) {
+		beat.Caveats = append(beat.Caveats, statistics.MergingCaveat)
+	}
+	if !w.lastReset.IsZero() {
+		beat.Caveats = append(beat.Caveats,
+			"a reset at "+w.lastReset.UTC().Format("2006-01-02 15:04 UTC")+" took the calls since the pass before")
+	}
 	if reading.HiddenCalls > 0 {
 		roles := map[string]bool{reading.Role: true}
 		for _, e := range reading.Entries {
