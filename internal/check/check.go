@@ -83,7 +83,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 		}
 	}
 	// A project whose models keep their columns leaves nothing to rehearse.
-	if r.Project == nil || len(r.Change) > 0 {
+	if r.Project == nil || len(r.Change)+len(r.moved) > 0 {
 		if err := r.rehearseOnServer(ctx); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -219,8 +220,15 @@ func TestTheSourceMayBeAStandby(t *testing.T) {
 	if backup.Code != 0 {
 		t.Fatalf("%+v", backup)
 	}
+	onPrimary := b.request(dropState)
 	b.Server = testenv.Postgres(t, pgserver.PostgresOptions{Dir: dir, Settings: scantest.Settings()})
 	must(t, b.play("SELECT state FROM ticket WHERE pg_is_in_recovery()"))
+	testenv.Eventually(t, func() error {
+		if got := printed(run(t, onPrimary)); !strings.Contains(got, "this server's standbys") {
+			return errors.New("a check of the primary does not tell of its standby: " + got)
+		}
+		return nil
+	})
 	expect(t, run(t, b.request(dropState)), "BREAKS", "pg_is_in_recovery")
 }
 

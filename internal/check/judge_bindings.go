@@ -39,7 +39,24 @@ func (j *judge) judgeBindings(d dependent, r reach, before, after *trial.Outcome
 	if samePlaces {
 		j.judgeCalls(d, before.Bindings.Calls, after.Bindings.Calls)
 	}
-	return j.judgePairs(d, r, before.Bindings.Pairs, after.Bindings.Pairs)
+	return j.judgePairs(d, r, before.Bindings.Pairs, after.Bindings.Pairs) || j.judgeMoved(d, after.Bindings.Pairs)
+}
+
+// judgeMoved covers a dbt model's column that changes its place, which no ALTER can rehearse.
+func (j *judge) judgeMoved(d dependent, pairs []pgtree.Binding) (breaks bool) {
+	for _, pair := range pairs {
+		for _, end := range []pgtree.Referent{pair.From, pair.To} {
+			model, column := resolve(j.after.Inventory, end)
+			if column == nil || !slices.Contains(j.moved[model.Name].names, column.Name) {
+				continue
+			}
+			c := cause{object: j.object(model.Name), file: j.moved[model.Name].file}
+			c.sentence = model.String() + " gives its columns in another order"
+			j.find(Breaks, c, d, "it takes them by their position, with no error")
+			return true
+		}
+	}
+	return false
 }
 
 // judgePairs covers columns that meet by their position, which a column that comes or goes may shift.

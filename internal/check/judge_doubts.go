@@ -229,10 +229,18 @@ func (j *judge) addCoverage() {
 	default:
 		text += ". pg_stat_statements has counted since " + j.reading.WatchedSince().UTC().Format("2006-01-02 15:04 UTC")
 	}
-	if j.Source != "" && j.reading.Missing == "" && statistics.Merges(j.original.Version) {
-		text += ". " + statistics.MergingCaveat
+	if caveats := j.caveats(); len(caveats) > 0 {
+		text += ". But " + strings.Join(caveats, ", and ")
 	}
 	j.report.note(Coverage, "%s.", text)
+}
+
+// caveats returns those of the source's statistics, and those of the sources that filled the store.
+func (j *judge) caveats() []string {
+	if j.Source == "" || j.reading.Missing != "" {
+		return union(j.storedCaveats)
+	}
+	return union(j.storedCaveats, j.reading.Caveats(j.original.Version))
 }
 
 func count(n int, noun string) string {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"headwater/internal/check/trial"
 	"headwater/internal/pg/dbt"
+	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 	"headwater/lineage"
 )
@@ -21,10 +23,12 @@ type projectJudge struct {
 	nodes *dbt.Binder
 	// failures holds the cause of each model that fails.
 	failures map[*dbt.Node]cause
+	// byRelation holds each node under its relation, as it would be and as it is built.
+	byRelation map[pgtree.OID]*dbt.Bound
 }
 
 func (r *rehearsal) judgeProject(ctx context.Context, nodes *dbt.Binder, bound []*dbt.Bound) error {
-	j := &projectJudge{rehearsal: r, nodes: nodes, failures: map[*dbt.Node]cause{}}
+	j := &projectJudge{rehearsal: r, nodes: nodes, failures: map[*dbt.Node]cause{}, byRelation: map[pgtree.OID]*dbt.Bound{}}
 	parents := map[*dbt.Bound][]*dbt.Bound{}
 	for _, node := range bound {
 		var err error
@@ -32,6 +36,9 @@ func (r *rehearsal) judgeProject(ctx context.Context, nodes *dbt.Binder, bound [
 			return err
 		}
 		j.judgeFailure(node, parents[node])
+		if node.OID != 0 && node.Kind != dbt.Source {
+			j.byRelation[node.OID], j.byRelation[cmp.Or(nodes.BuiltAs(node.Node), node.OID)] = node, node
+		}
 	}
 	skipped, built := 0, 0
 	for _, node := range bound {
@@ -43,6 +50,7 @@ func (r *rehearsal) judgeProject(ctx context.Context, nodes *dbt.Binder, bound [
 			skipped++
 		default:
 			j.judgeGap(node, parents[node])
+			j.judgeUncompiled(node, parents[node])
 			j.judgeValues(node, parents[node])
 		}
 		if node.Built != nil && node.Kind != dbt.Source {
@@ -50,6 +58,10 @@ func (r *rehearsal) judgeProject(ctx context.Context, nodes *dbt.Binder, bound [
 		}
 	}
 	j.judgeRemoved()
+	j.judgeSelection()
+	if built == 0 && len(j.deployed) == 0 {
+		j.judgeTarget(bound)
+	}
 	j.addProjectNotes(len(bound), built, skipped)
 	return nil
 }
@@ -166,7 +178,7 @@ func (j *projectJudge) judgeGap(node *dbt.Bound, parents []*dbt.Bound) {
 	if _, fails := j.failures[node.Node]; fails || node.Err != nil && node.Blocked == nil && !j.isAsBefore(node) {
 		return
 	}
-	if gap == "" && node.WritingHooks() != "" {
+	if gap == "" && node.WritingHooks != "" {
 		gap, parents = "it has a hook that writes, and dbt compiles no hook", append(slices.Clone(parents), node)
 	}
 	if gap == "" {
@@ -176,6 +188,20 @@ func (j *projectJudge) judgeGap(node *dbt.Bound, parents []*dbt.Bound) {
 		j.find(Unknown, c, dependentOfNode(node), gap)
 	} else if node.Err != nil && node.Blocked != nil && !j.isAsBefore(node) {
 		j.find(Unknown, j.causeOfNode(node, "", "cannot be bound"), dependentOfNode(node), gap)
+	}
+}
+
+// judgeUncompiled covers a column that is lost or retyped, and that a hook or an untaken branch spells.
+func (j *projectJudge) judgeUncompiled(node *dbt.Bound, parents []*dbt.Bound) {
+	for _, mention := range j.nodes.Mentions(node, parents) {
+		if j.byRelation[mention.OID] == nil {
+			continue
+		}
+		for _, c := range j.changedColumns(j.byRelation[mention.OID]) {
+			if mention.Names(c.column) {
+				j.find(Unknown, c, dependentOfNode(node), "a hook, or a branch that was not compiled, has that column's name")
+			}
+		}
 	}
 }
 
@@ -207,10 +233,46 @@ func (j *projectJudge) judgeValues(node *dbt.Bound, parents []*dbt.Bound) {
 // judgeRemoved tells of a model that has left the project. dbt leaves its table, so nothing fails.
 func (j *projectJudge) judgeRemoved() {
 	for _, id := range slices.Sorted(maps.Keys(j.deployed)) {
-		if kind, _, _ := strings.Cut(id, "."); j.Project.Node(id) == nil && kind != string(dbt.Test) &&
-			kind != string(dbt.Exposure) {
+		kind, _, _ := strings.Cut(id, ".")
+		if j.Project.Node(id) == nil && slices.Contains([]dbt.Kind{dbt.Model, dbt.Snapshot, dbt.Seed}, dbt.Kind(kind)) {
 			d := dependent{kind: lineage.ModelDependent, name: id, own: true}
 			j.find(Removes, cause{sentence: id + " is removed"}, d, "its relation stays, and is no longer kept up to date")
+		}
+	}
+}
+
+// findInProject adds a finding about how the project was compiled. Its ID is the same for each edit.
+func (j *projectJudge) findInProject(subject, sentence, effect, advice string) {
+	d := dependent{kind: ChangeKind, name: j.Project.Name, version: subject, own: true}
+	j.find(Unknown, cause{sentence: sentence, advice: advice}, d, effect)
+}
+
+// judgeSelection covers the nodes that a compile left out, unless their files are known to be as they are deployed.
+func (j *projectJudge) judgeSelection() {
+	unseen := slices.DeleteFunc(j.Project.Uncompiled(), func(n *dbt.Node) bool {
+		return n.Checksum.Value == j.deployed[n.ID].checksum && j.Deployed != nil && j.Deployed.Node(n.ID) != nil
+	})
+	if len(unseen) > 0 {
+		j.findInProject("selection", "the manifest lacks the SQL of "+count(len(unseen), "node"),
+			"an edit to one, such as "+unseen[0].ID+", would not be seen",
+			"Run dbt compile without --select, or give --dbt-state.")
+	}
+}
+
+// judgeTarget covers a project of which nothing is built, where the database has its models in another schema.
+func (j *projectJudge) judgeTarget(bound []*dbt.Bound) {
+	isSource := map[dbt.Name]bool{}
+	for _, node := range bound {
+		isSource[node.Table()] = isSource[node.Table()] || node.Kind == dbt.Source
+	}
+	for _, node := range bound {
+		for _, schema := range j.nodes.SchemasOf(node.Table().Table) {
+			if node.Kind == dbt.Model && node.IsRelation() && !isSource[dbt.Name{Schema: schema, Table: node.Table().Table}] {
+				j.findInProject("target", "the project is compiled for schemas that have none of its models",
+					"the readers of "+qualified(schema, node.Table().Table)+" are not checked",
+					"Run dbt compile with the target of the database that is checked.")
+				return
+			}
 		}
 	}
 }
@@ -219,10 +281,6 @@ func (j *projectJudge) addProjectNotes(nodes, built, skipped int) {
 	j.report.note(Coverage, "Bound %s of the project %s.", count(nodes, "node"), j.Project.Name)
 	if skipped > 0 {
 		j.report.note(NotRun, "dbt would skip %s below what fails, which may break too.", count(skipped, "node"))
-	}
-	if left := j.Project.Uncompiled(); len(left) > 0 {
-		j.report.note(NotRun, "The manifest lacks the SQL of %s, such as %s. An edit to one of those is not seen.",
-			count(len(left), "node"), left[0].ID)
 	}
 	if len(j.deployed) == 0 {
 		j.report.note(NotDeployed,

@@ -26,7 +26,8 @@ type memory struct {
 	stored   []pgstore.Dependent
 	counting map[string]bool
 	// fresh says that a source has read the database within the policy's MaxAge.
-	fresh bool
+	fresh         bool
+	storedCaveats []string
 }
 
 func (r *rehearsal) recall(ctx context.Context, store *pgstore.Reader) error {
@@ -55,6 +56,11 @@ func (r *rehearsal) recall(ctx context.Context, store *pgstore.Reader) error {
 		return s.Namespace == r.scope.Namespace && s.Database == r.scope.Database && s.ReadUpTo != nil &&
 			r.now().Sub(*s.ReadUpTo) <= cmp.Or(r.Policy.MaxAge, gate.DefaultMaxAge)
 	})
+	for _, s := range sources {
+		if s.Namespace == r.scope.Namespace && s.Database == r.scope.Database {
+			r.storedCaveats = append(r.storedCaveats, s.Caveats...)
+		}
+	}
 	counting, err := answer.Dependents(ctx, store, r.scope, r.Filter)
 	r.counting = map[string]bool{}
 	for _, d := range counting {

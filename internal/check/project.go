@@ -35,6 +35,13 @@ type project struct {
 	packages map[string]bool
 	// deployed holds what is known of each node as it was before the change, by its ID.
 	deployed map[string]deployedNode
+	// moved holds the columns that a model would have in another place than its rehearsal gives them.
+	moved map[inventory.Name]movedColumns
+}
+
+type movedColumns struct {
+	file  string
+	names []string
 }
 
 type deployedNode struct {
@@ -43,6 +50,8 @@ type deployedNode struct {
 	digests dbt.Digests
 	// hadGaps says that it could not be bound then either.
 	hadGaps bool
+	// checksum is that of its file. A store does not keep it.
+	checksum string
 }
 
 // dbtText matches the statements that dbt itself runs, by its comment and by the names that it makes up.
@@ -82,7 +91,10 @@ func (r *rehearsal) checkProject(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close(context.WithoutCancel(ctx))) }()
-	r.project = project{map[inventory.Name]bool{}, map[string]bool{r.Project.Name: true}, map[string]deployedNode{}}
+	r.project = project{
+		models: map[inventory.Name]bool{}, packages: map[string]bool{r.Project.Name: true},
+		deployed: map[string]deployedNode{}, moved: map[inventory.Name]movedColumns{},
+	}
 	for _, n := range r.Project.Nodes {
 		if parts := strings.Split(n.ID, "."); len(parts) > 1 {
 			r.packages[parts[1]] = true
@@ -139,7 +151,7 @@ func (r *rehearsal) readDeployed(ctx context.Context, server *binder.Binder) err
 		for _, d := range r.stored {
 			if d.Kind != lineage.QueryDependent && r.isProjectsDependent(d.User) {
 				table := dbt.Name{Schema: d.Schema, Table: d.UsedBy[strings.LastIndex(d.UsedBy, ".")+1:]} // It may have an alias.
-				r.deployed[d.UsedBy] = deployedNode{table, d.Version, dbt.ParseDigests(d.Digests), len(d.Gaps) > 0}
+				r.deployed[d.UsedBy] = deployedNode{table, d.Version, dbt.ParseDigests(d.Digests), len(d.Gaps) > 0, ""}
 			}
 		}
 		return nil
@@ -150,7 +162,9 @@ func (r *rehearsal) readDeployed(ctx context.Context, server *binder.Binder) err
 	}
 	for _, node := range bound {
 		if node.Kind != dbt.Source {
-			r.deployed[node.ID] = deployedNode{node.Table(), node.Version(), nodes.DigestsOf(node), node.Gap != ""}
+			r.deployed[node.ID] = deployedNode{
+				node.Table(), node.Version(), nodes.DigestsOf(node), node.Gap != "", node.Checksum.Value,
+			}
 		}
 	}
 	return nil
@@ -202,6 +216,14 @@ func (r *rehearsal) addReshaping(node *dbt.Bound) {
 	}
 	if len(script.Steps) > 0 {
 		r.Change = append(r.Change, script)
+	}
+	isDropped := func(column dbt.Column) bool { return slices.Contains(s.dropped, column) }
+	moved := movedColumns{file: node.Path}
+	for i, column := range append(slices.DeleteFunc(slices.Clone(node.Built), isDropped), s.added...) {
+		if node.Err == nil && node.Columns[i].Name != column.Name {
+			moved.names = append(moved.names, column.Name)
+			r.moved[nameOfNode(node.Node)] = moved
+		}
 	}
 }
 

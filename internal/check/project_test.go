@@ -48,6 +48,9 @@ func (b *bench) project(t *testing.T, edits nodes) *dbt.Project {
 			"original_file_path": "models/" + name + ".sql", "depends_on": object{"nodes": parents},
 			"compiled_code": strings.ReplaceAll(sql, "@", "public."), "config": object{"materialized": "view"},
 		}
+		if query, hook, hooked := strings.Cut(node["compiled_code"].(string), " THEN HOOK "); hooked {
+			node["compiled_code"], node["config"] = query, object{"materialized": "view", "post-hook": []object{{"sql": hook}}}
+		}
 		switch {
 		case kind == "exposure":
 			manifest["exposures"]["exposure.shop."+name] = node
@@ -141,6 +144,13 @@ func TestEditsOfADbtProject(t *testing.T) {
 			nodes{"model.daily": strings.Replace(shopNodes["model.daily"], "sum(net)", "sum(net)::text", 1)},
 			"UNKNOWN query, daily.total",
 		},
+		"a column that a hook spells": {
+			nodes{"model.ranked": "select id from @staged THEN HOOK comment on column {{ this }}.net is 'After discounts'"},
+			"UNKNOWN model.shop.ranked, ranked.id",
+		},
+		"a column that a hook does not spell": {
+			nodes{"model.ranked": "select id from @staged THEN HOOK grant select on {{ this }} to app"}, "ranked.id",
+		},
 		"a column above a Python model": {
 			nodes{"model.ranked": "select id from @staged", "model.scored": "# @ranked"}, "UNKNOWN model.shop.scored, ranked.id",
 		},
@@ -153,4 +163,35 @@ func TestEditsOfADbtProject(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAModelThatOrdersItsColumnsAnew(t *testing.T) {
+	b := newBench(t, *version).on(t)
+	b.buildShop()
+	request := b.request("")
+	request.Project = b.project(t, nodes{"model.daily": "select day, count(*) as orders, sum(net) as total from @staged group by 1"})
+	must(t, b.play(`CREATE TABLE kept (day date, total bigint, orders bigint);
+		INSERT INTO kept SELECT day, total, orders FROM daily; SELECT * FROM daily`))
+	expect(t, run(t, request), "SAFE")
+	must(t, b.play("INSERT INTO kept SELECT * FROM daily WHERE total > 0"))
+	expect(t, run(t, request), "BREAKS", "public.daily gives its columns in another order")
+}
+
+func TestAProjectThatIsNotCompiledAsItIsDeployed(t *testing.T) {
+	b := newBench(t, *version).on(t)
+	b.buildShop()
+	request := b.request("")
+	request.Project = b.project(t, nil)
+	request.Project.Node("model.shop.ranked").SQL = ""
+	expect(t, run(t, request), "UNKNOWN", "such as model.shop.ranked")
+	request.Deployed = b.project(t, nil)
+	expect(t, run(t, request), "SAFE")
+	request.Project.Node("model.shop.ranked").Checksum.Value = "edited"
+	expect(t, run(t, request), "UNKNOWN")
+
+	must(t, b.play("DROP VIEW staged CASCADE"))
+	request.Project, request.Deployed = b.project(t, nil), nil
+	expect(t, run(t, request), "SAFE")
+	must(t, b.play("CREATE SCHEMA marts; CREATE TABLE marts.daily (day date)"))
+	expect(t, run(t, request), "UNKNOWN", "the readers of marts.daily are not checked")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
@@ -13,11 +14,15 @@ import (
 	"headwater/lineage"
 )
 
-// Uses returns all that a node's SQL names.
-func (b *Binder) Uses(bound *Bound) *pgtree.UseSet {
+// Uses returns all that a node's SQL names, and all that its uncompiled SQL may.
+func (b *Binder) Uses(bound *Bound, parents []*Bound) *pgtree.UseSet {
 	set := pgtree.NewUseSet(b)
 	if bound.Tree != nil {
 		set.AddTree(bound.Tree, pgtree.UseOptions{Text: bound.Text, Kept: bound.IsRelation()})
+	}
+	for _, m := range b.Mentions(bound, parents) {
+		set.Add(m.OID, "", lineage.Read)
+		set.AddReferenced(m.OID, m.Words, false)
 	}
 	return set
 }
@@ -73,11 +78,16 @@ func (p *Project) CheckDatabase(database string) error {
 
 var dependentKinds = map[Kind]lineage.DependentKind{
 	Model: lineage.ModelDependent, Snapshot: lineage.ModelDependent, Seed: lineage.ModelDependent,
-	Test: lineage.TestDependent, Exposure: lineage.ExposureDependent,
+	Test: lineage.TestDependent, Exposure: lineage.ExposureDependent, Operation: lineage.ModelDependent,
 }
 
 // DependentKind returns the kind of a node's uses. A source has none.
 func (n *Node) DependentKind() lineage.DependentKind { return dependentKinds[n.Kind] }
 
-// Version changes when a node's SQL does, but for its literals and its comments.
-func (n *Node) Version() string { return sqltext.Fingerprint(n.SQL) }
+// Version changes when a node's SQL or hooks do, but for their literals and their comments.
+func (n *Node) Version() string {
+	if n.Kind == Operation { // Its compiled SQL differs with what the run has done.
+		return sqltext.Fingerprint(n.hooks[0])
+	}
+	return sqltext.Fingerprint(n.SQL + "\n" + strings.Join(n.hooks, "\n"))
+}

@@ -35,6 +35,8 @@ const (
 	Source   Kind = "source"
 	Test     Kind = "test"
 	Exposure Kind = "exposure"
+	// Operation is an on-run-start or an on-run-end hook.
+	Operation Kind = "operation"
 )
 
 // A Project is what one manifest says.
@@ -48,7 +50,7 @@ type Project struct {
 	folder string
 }
 
-// A Node is a model, a snapshot, a seed, a source, a test or an exposure.
+// A Node is a model, a snapshot, a seed, a source, a test, an exposure or an operation.
 type Node struct {
 	ID   string `json:"unique_id"`
 	Kind Kind   `json:"resource_type"`
@@ -69,7 +71,8 @@ type Node struct {
 		Value string `json:"checksum"`
 	} `json:"checksum"`
 	Language string `json:"language"`
-	// SQL is empty where dbt has not compiled it.
+	// SQL is empty where dbt has not compiled it, and Template is what it is compiled from.
+	Template  string `json:"raw_code"`
 	SQL       string `json:"compiled_code"`
 	DependsOn struct {
 		Nodes []string `json:"nodes"`
@@ -86,6 +89,17 @@ type Node struct {
 	// SourceMeta is that of the source to which a source's table belongs.
 	SourceMeta meta   `json:"source_meta"`
 	RootPath   string `json:"root_path"`
+
+	// These are a source's.
+	Freshness     freshness `json:"freshness"`
+	LoadedAtField string    `json:"loaded_at_field"`
+	LoadedAtQuery string    `json:"loaded_at_query"`
+
+	// WritingHooks has the words of those of its hooks that change rows.
+	WritingHooks string `json:"-"`
+	// hooks has those of each, and untaken those of the branches that SQL lacks.
+	hooks   []string
+	untaken string
 }
 
 // Config holds the settings of a node that decide its columns, or name some.
@@ -173,24 +187,12 @@ func (n *Node) OwnerName() string {
 
 // IsRelation reports whether a node is a table or a view, once it is built.
 func (n *Node) IsRelation() bool {
-	return n.Kind != Test && n.Kind != Exposure && n.Config.Materialized != "ephemeral"
+	return n.Kind != Test && n.Kind != Exposure && n.Kind != Operation && n.Config.Materialized != "ephemeral"
 }
 
 // NeedsSQL reports whether dbt compiles a node to SQL.
 func (n *Node) NeedsSQL() bool {
 	return (n.Kind == Model || n.Kind == Snapshot || n.Kind == Test) && n.Language != "python"
-}
-
-var writes = regexp.MustCompile(`(?is)\b(insert\s+into|merge\s+into|delete\s+from|update\s.*\bset)\s`)
-
-// WritingHooks returns the texts of the node's hooks that change rows. They are Jinja, and not SQL.
-func (n *Node) WritingHooks() (texts string) {
-	for _, h := range slices.Concat(n.Config.PreHooks, n.Config.PostHooks) {
-		if writes.MatchString(h.SQL) {
-			texts += h.SQL + "\n"
-		}
-	}
-	return texts
 }
 
 // Node returns the node with an ID, or nil.
@@ -242,6 +244,7 @@ func parse(data []byte) (*Project, error) {
 	var manifest struct {
 		Metadata                  metadata
 		Nodes, Sources, Exposures map[string]*Node
+		Macros                    map[string]macro
 		Groups                    map[string]struct {
 			Name  string
 			Owner owner
@@ -263,7 +266,7 @@ func parse(data []byte) (*Project, error) {
 	}
 	for _, nodes := range []map[string]*Node{manifest.Nodes, manifest.Sources, manifest.Exposures} {
 		for id, n := range nodes {
-			if n == nil || !slices.Contains([]Kind{Model, Snapshot, Seed, Source, Test, Exposure}, n.Kind) {
+			if n == nil || !slices.Contains([]Kind{Model, Snapshot, Seed, Source, Test, Exposure, Operation}, n.Kind) {
 				continue
 			}
 			if n.ID = id; n.Kind != Exposure {
@@ -272,10 +275,18 @@ func parse(data []byte) (*Project, error) {
 			p.byID[id] = n
 		}
 	}
-	p.Nodes = slices.SortedFunc(maps.Values(p.byID), func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })
-	if len(p.Uncompiled()) > 0 && !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.SQL != "" }) {
+	p.Nodes = slices.Collect(maps.Values(p.byID))
+	if len(p.Uncompiled()) > 0 && !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.NeedsSQL() && n.SQL != "" }) {
 		return nil, errors.New("it has no compiled SQL, as after `dbt parse`: run `dbt compile`")
 	}
+	macros := newMacros(manifest.Macros)
+	for _, n := range p.Nodes {
+		n.readTemplates(macros)
+		if test := n.freshnessTest(); test != nil {
+			p.byID[test.ID] = test
+		}
+	}
+	p.Nodes = slices.SortedFunc(maps.Values(p.byID), func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })
 	return p, nil
 }
 

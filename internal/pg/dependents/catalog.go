@@ -224,6 +224,9 @@ func (c *Catalog) IsOfTrigger(text string) bool {
 	return c.triggerTexts.Has(text)
 }
 
+// SchemasOf returns those that have a relation of a bare name.
+func (c *Catalog) SchemasOf(name string) []string { return c.schemasOf[name] }
+
 // Overloads returns the users' routines that have a bare name, sorted.
 func (c *Catalog) Overloads(name string) []*routine.Definition { return c.routinesNamed[name] }
 

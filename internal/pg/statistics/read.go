@@ -48,6 +48,9 @@ type Reading struct {
 	// Unseen says what else keeps statements out of sight, by the role that runs them, or "" for any.
 	Unseen map[string]string
 
+	// Standbys counts those that stream from the server. Each keeps statistics of its own.
+	Standbys int
+
 	Entries []Entry
 	// HiddenCalls counts the calls of the entries that this role may not see.
 	HiddenCalls int64
@@ -86,6 +89,17 @@ func (r *Reading) WatchedSince() time.Time {
 	return r.CountedSince()
 }
 
+// Caveats says, in a clause each, what the statistics of a major version may lack with no sign of it.
+func (r *Reading) Caveats(version int) (caveats []string) {
+	if Merges(version) {
+		caveats = append(caveats, MergingCaveat)
+	}
+	if r.Standbys > 0 {
+		caveats = append(caveats, "queries on this server's standbys are seen only by a scan of each")
+	}
+	return caveats
+}
+
 // Read returns the statistics of q's database, with their texts.
 func Read(ctx context.Context, q catalog.Querier) (*Reading, error) {
 	reading, err := ReadCounts(ctx, q)
@@ -109,7 +123,9 @@ SELECT pg_catalog.clock_timestamp(), current_user::text, d.oid,
         FROM pg_catalog.pg_db_role_setting LEFT JOIN pg_catalog.pg_roles r ON r.oid = setrole,
              pg_catalog.unnest(setconfig) setting
         WHERE setdatabase IN (0, d.oid) AND setrole <> 0 AND rolname <> current_user
-          AND pg_catalog.lower(setting) IN ('pg_stat_statements.track=none', 'compute_query_id=off'))
+          AND pg_catalog.lower(setting) IN ('pg_stat_statements.track=none', 'compute_query_id=off')),
+       (SELECT pg_catalog.count(*)::int FROM pg_catalog.pg_stat_replication JOIN pg_catalog.pg_stat_activity a USING (pid)
+        WHERE a.datid IS NULL AND pg_stat_replication.state = 'streaming')
 FROM pg_catalog.pg_database d
 LEFT JOIN pg_catalog.pg_extension e ON extname = 'pg_stat_statements'
 LEFT JOIN pg_catalog.pg_namespace n ON n.oid = extnamespace
@@ -128,6 +144,7 @@ type setup struct {
 	Max                            int
 	Track, TrackUtility, ComputeID string
 	UntrackedRoles                 map[string]string
+	Standbys                       int
 }
 
 // missing says what an administrator must do before anything can be read, or returns "".
@@ -163,7 +180,7 @@ func ReadCounts(ctx context.Context, q catalog.Querier) (*Reading, error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for pg_stat_statements: %w", err)
 	}
-	r := &Reading{Time: s.Time, Role: s.Role, Missing: s.missing(), Unseen: map[string]string{}}
+	r := &Reading{Time: s.Time, Role: s.Role, Missing: s.missing(), Unseen: map[string]string{}, Standbys: s.Standbys}
 	if r.Missing != "" {
 		return r, nil
 	}

@@ -102,10 +102,10 @@ func (p *publication) dependentOf(bound *dbt.Bound, parents []*dbt.Bound) lineag
 	if bound.NeedsSQL() {
 		d.Text = lineage.CleanText(p.queryText.Apply(bound.SQL), lineage.MaxQueryTextBytes)
 	}
-	if bound.Kind != dbt.Test && bound.Kind != dbt.Exposure {
+	if bound.Kind != dbt.Test && bound.Kind != dbt.Exposure && bound.Kind != dbt.Operation {
 		d.Schema = bound.Table().Schema
 	}
-	set := p.binder.Uses(bound)
+	set := p.binder.Uses(bound, parents)
 	for _, parent := range parents {
 		if bound.Tree == nil { // An exposure names no column, and of the rest no more is known.
 			set.Add(parent.OID, "", lineage.Read)
@@ -119,7 +119,7 @@ func (p *publication) dependentOf(bound *dbt.Bound, parents []*dbt.Bound) lineag
 	if bound.Gap != "" {
 		d.Gaps = append(d.Gaps, bound.Gap)
 	}
-	if bound.WritingHooks() != "" {
+	if bound.WritingHooks != "" {
 		d.Gaps = append(d.Gaps, "it has a hook that writes, and dbt compiles no hook")
 	}
 	p.binder.AddCalls(&d, set.Functions())
@@ -131,7 +131,7 @@ func (p *publication) dependentOf(bound *dbt.Bound, parents []*dbt.Bound) lineag
 
 // namedBy returns the tables for which a node's gaps hold.
 func namedBy(binder *dbt.Binder, bound *dbt.Bound, parents []*dbt.Bound) []string {
-	names := binder.TablesAmong(sqltext.PossibleNames(bound.SQL + "\n" + bound.WritingHooks()))
+	names := binder.TablesAmong(sqltext.PossibleNames(bound.SQL + "\n" + bound.WritingHooks))
 	for _, node := range append(parents, bound) {
 		names = append(names, node.Table().Table)
 	}

@@ -100,9 +100,7 @@ func (w *watch) heartbeat(reading *statistics.Reading, summary Summary, version 
 	}
 	beat.ReadersSince = w.since
 	beat.Epoch = fmt.Sprintf("%d/%d", reading.CountedSince().UnixMicro(), reading.Evictions)
-	if statistics.Merges(version) {
-		beat.Caveats = append(beat.Caveats, statistics.MergingCaveat)
-	}
+	beat.Caveats = reading.Caveats(version)
 	if !w.lastReset.IsZero() {
 		beat.Caveats = append(beat.Caveats,
 			"a reset at "+w.lastReset.UTC().Format("2006-01-02 15:04 UTC")+" took the calls since the pass before")
