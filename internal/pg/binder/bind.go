@@ -11,6 +11,7 @@ import (
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
 )
 
@@ -34,6 +35,7 @@ func (b *Binder) Bind(ctx context.Context, sql string) (Bound, error) {
 		return Bound{}, err
 	}
 	statement := command.Parse(sql)
+	b.held = routine.HeldAfterSet(b.held, sql)
 	if followed, err := b.follow(ctx, statement); followed {
 		b.library.Forget()
 		return Bound{}, err
@@ -49,6 +51,9 @@ func (b *Binder) Bind(ctx context.Context, sql string) (Bound, error) {
 	writes, err := b.lower(ctx, sql, statement, tree, live)
 	if err = cmp.Or(live.Err(), live.routines.Err(), err); err != nil {
 		return Bound{}, err
+	}
+	if live.routines.Client != nil {
+		b.held = live.routines.Holding()
 	}
 	rules, err := b.deleteRules(ctx, tree)
 	writes = slices.DeleteFunc(writes, func(w pgtree.Write) bool { return w.Temporary })
@@ -72,6 +77,8 @@ func (b *Binder) lower(
 			return nil, err
 		}
 		return live.lower(query, pgtree.Options{File: statement.File})
+	case statement.Verb == command.Truncate:
+		return b.lowerTruncation(ctx, statement, live)
 	case statement.Verb == command.Execute, statement.Verb == command.ExplainInto:
 		return nil, ErrOnlyWhenRun
 	}
@@ -80,6 +87,10 @@ func (b *Binder) lower(
 	}
 	text, bound := sqltext.NewCursor(sql), tree.Statement()
 	switch {
+	case text.Take("refresh", "materialized", "view"):
+		text.Take("concurrently")
+		view, err := b.resolve(ctx, pgx.Identifier(text.Names(".")))
+		return live.within(pgtree.Run{Refreshed: view}), err
 	case text.At("create", "schema") && text.Has("view"),
 		text.At("explain") && bound.Command == pgtree.Hidden:
 		return nil, ErrOnlyWhenRun
@@ -113,10 +124,7 @@ func (b *Binder) load(ctx context.Context, sql string, tree *pgtree.Tree, live *
 }
 
 func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *binding) ([]pgtree.Write, error) {
-	name := pgx.Identifier{transfer.Tables[0].Name}
-	if schema := transfer.Tables[0].Schema; schema != "" {
-		name = append(pgx.Identifier{schema}, name...)
-	}
+	name := pgx.Identifier(transfer.Tables[0].Parts())
 	var oid uint32
 	if err := b.queryRow(ctx, "SELECT $1::text::regclass::oid", []any{name.Sanitize()}, &oid); err != nil {
 		return nil, err
@@ -127,8 +135,31 @@ func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *
 	statement := pgtree.Statement{
 		From: transfer.From, Program: transfer.Program, File: transfer.File, Columns: transfer.Columns,
 	}
+	within := live.within(pgtree.Run{Copy: &statement, Table: pgtree.OID(oid)})
 	writes, err := pgtree.LowerCopy(pgtree.OID(oid), statement, live.routines)
-	return append(writes, live.within(pgtree.Run{Copy: &statement, Table: pgtree.OID(oid)})...), err
+	return append(writes, within...), err
+}
+
+// lowerTruncation returns what the triggers of a TRUNCATE write.
+func (b *Binder) lowerTruncation(ctx context.Context, truncate command.Command, live *binding) ([]pgtree.Write, error) {
+	truncation := &pgtree.Truncation{Cascade: truncate.Cascade}
+	for _, table := range truncate.Tables {
+		oid, err := b.resolve(ctx, pgx.Identifier(table.Parts()))
+		if err != nil {
+			return nil, err
+		}
+		if oid != 0 {
+			truncation.Add(oid, table.Only)
+		}
+	}
+	return live.within(pgtree.Run{Truncation: truncation}), nil
+}
+
+// resolve returns zero for a relation that is not there, as when an earlier statement would make it.
+func (b *Binder) resolve(ctx context.Context, name pgx.Identifier) (pgtree.OID, error) {
+	var oid uint32
+	err := b.queryRow(ctx, "SELECT COALESCE(pg_catalog.to_regclass($1::text)::oid, 0)", []any{name.Sanitize()}, &oid)
+	return pgtree.OID(oid), err
 }
 
 const namedSQL = `

@@ -44,6 +44,7 @@ type Binder struct {
 	names nameSettings
 	block block
 	made  made
+	held  pgtree.Held
 
 	library *routine.Library
 }

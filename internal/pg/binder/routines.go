@@ -23,21 +23,29 @@ func (b *Binder) newBinding(ctx context.Context) *binding {
 	if b.names.searchPath != nil {
 		path = *b.names.searchPath
 	}
-	return &binding{Live: live, routines: b.library.Over(ctx, live, path)}
+	routines := b.library.Over(ctx, live, path)
+	routines.Held = b.held
+	return &binding{Live: live, routines: routines}
 }
 
 // lower returns a statement's own writes, and then those of the routines and triggers that it sets off.
 func (b *binding) lower(tree *pgtree.Tree, options pgtree.Options) ([]pgtree.Write, error) {
-	writes, err := pgtree.Lower(tree, b.routines, options)
-	// A view's query does not run.
+	var within []pgtree.Write
 	if into := options.Into; into == 0 || b.Table(into).Relation.Kind != lineage.View {
-		writes = append(writes, b.within(pgtree.Run{Tree: tree})...)
+		within = b.within(pgtree.Run{Tree: tree})
+	} else { // A view's query does not run.
+		b.routines.Held = nil
 	}
-	return writes, err
+	writes, err := pgtree.Lower(tree, b.routines, options)
+	return append(writes, within...), err
 }
 
 func (b *binding) within(run pgtree.Run) []pgtree.Write {
+	b.routines.Client = func() pgtree.Run { return run }
 	writes, gaps := pgtree.LowerWithin(run, b.routines)
+	if len(b.routines.Deposited().Sequences) > 0 {
+		gaps = append(gaps, routine.ReasonSequence)
+	}
 	b.unseen = append(b.unseen, gaps...)
 	return writes
 }

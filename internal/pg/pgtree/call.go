@@ -12,21 +12,25 @@ import (
 // call lowers a function or an operator that does more than compute from all its operands.
 func (s *scope) call(expr node, fields path) (value plan.Expr, ok bool) {
 	function := calledFunction(expr)
-	if function < FirstUserOID {
-		return s.jsonValue(expr, function, fields)
+	if s.sought != nil && s.sought.call == expr {
+		s.sought.frame.site = s
+		s.pass(expr, s.sought.frame)
+		return value, true // Its result has no bearing on what it writes.
+	}
+	if readsHolder(function) {
+		return computed(s.readHolder(expr), s.value(expr.get("args"), nil)), true
+	}
+	if value, ok = s.jsonValue(expr, fields); ok || function < FirstUserOID {
+		return value, ok
 	}
 	routine := s.routines.Routine(function)
 	if routine == nil || routine.Plain {
 		return value, false
 	}
-	if s.sought != nil && s.sought.call == expr {
-		s.sought.frame.addArguments(s.argumentsOf(expr, routine))
-		return value, true // Its result has no bearing on what it writes.
-	}
 	callee, known := s.calls[expr]
 	if !known {
 		if callee = s.frameFor(routine, s.frame()); callee != nil {
-			callee.addArguments(s.argumentsOf(expr, routine))
+			s.pass(expr, callee)
 			callee.require(routine.Rows)
 		}
 		if s.calls == nil {
@@ -40,25 +44,34 @@ func (s *scope) call(expr node, fields path) (value plan.Expr, ok bool) {
 	return callee.value(routine.Result, fields), true
 }
 
-// argumentsOf lowers each argument of a call at once, since a view depends on all that it names.
-func (s *scope) argumentsOf(call node, routine *Routine) arguments {
+// pass gives a callee its arguments. It lowers each argument of a call at once, since a view depends on all that it names.
+func (s *scope) pass(call node, callee *frame) {
 	given, whole := map[int]node{}, map[int]plan.Symbol{}
 	for n, argument := range call.get("args").items() {
-		if argument.kind() == "NAMEDARGEXPR" {
+		switch argument.kind() {
+		case "NAMEDARGEXPR":
 			n, argument = argument.int("argnumber"), argument.get("arg")
+		case "TARGETENTRY": // of an aggregate
+			argument = argument.get("expr")
 		}
 		given[n], whole[n] = argument, s.define(s.value(argument, nil))
 	}
-	return func(n int, fields path) plan.Expr {
+	callee.literals = func(n, hops int) (literal, bool) {
+		if argument, ok := given[n]; ok {
+			return literalOf(s.places, argument, hops)
+		}
+		return literal{}, false
+	}
+	callee.addArguments(func(n int, fields path) plan.Expr {
 		argument, ok := given[n]
 		switch {
 		case !ok:
-			return s.defaultArgument(routine, n)
+			return s.defaultArgument(callee.routine, n)
 		case len(fields) == 0:
 			return plan.Ref(whole[n])
 		}
 		return s.value(argument, fields)
-	}
+	})
 }
 
 func (s *scope) defaultArgument(routine *Routine, n int) plan.Expr {
@@ -71,6 +84,26 @@ func (s *scope) defaultArgument(routine *Routine, n int) plan.Expr {
 		return s.value(list.item(i), nil)
 	}
 	return plan.Expr{}
+}
+
+// gatherAggregate is gatherInside for an aggregate or a window function.
+func (s *scope) gatherAggregate(call node, fields path) {
+	var routine *Routine
+	if function := calledFunction(call); function >= FirstUserOID {
+		routine = s.routines.Routine(function)
+	}
+	if routine == nil || !routine.Folds {
+		s.gatherInside(call, fields)
+		return
+	}
+	folded, _ := s.call(call, fields)
+	s.operands = append(s.operands, folded)
+	s.gather(call.get("aggfilter"), nil)
+	for argument := range call.get("args").children() {
+		if argument.kind() == "TARGETENTRY" && argument.int("ressortgroupref") != 0 {
+			s.gather(argument, nil)
+		}
+	}
 }
 
 // hiddenSources lowers what a function's result has from elsewhere than its arguments.

@@ -77,6 +77,35 @@ func constantKeys(expr node) (keys []string, ok bool) {
 	return []string{key}, ok
 }
 
+// jsonPathKeys returns the keys of a constant JSON path that has nothing else but [*], as '$.items[*].name' has.
+func jsonPathKeys(expr node) (keys []string, ok bool) {
+	// Each item is its type, the distance to the next, and for a key its length and its text.
+	const jsonPathType, headerBytes, itemBytes, anyElement, key, root = 4072, 8, 8, 21, 25, 27
+	if expr.kind() != "CONST" || expr.int("consttype") != jsonPathType {
+		return nil, false
+	}
+	bytes, word := datum(expr), binary.LittleEndian.Uint32
+	if len(bytes) <= headerBytes || bytes[headerBytes] != root {
+		return nil, false
+	}
+	for item := bytes[headerBytes:]; len(item) >= itemBytes; {
+		switch text := item[min(itemBytes+lengthBytes, len(item)):]; {
+		case item[0] == key && len(text) > 0 && int(word(item[itemBytes:])) <= len(text):
+			if keys = append(keys, string(text[:word(item[itemBytes:])])); !isKeyText(keys[len(keys)-1]) {
+				return nil, false
+			}
+		case item[0] != root && item[0] != anyElement:
+			return nil, false
+		}
+		next := int(word(item[lengthBytes:]))
+		if next == 0 {
+			return keys, true
+		}
+		item = item[min(next, len(item)):]
+	}
+	return nil, false
+}
+
 // textArray decodes an array of one dimension and no nulls, as a little-endian server lays it out.
 func textArray(bytes []byte) (elements []string, ok bool) {
 	// Six words come first: size, dimensions, the place of the nulls' end, type, count, lower bound.

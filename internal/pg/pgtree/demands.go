@@ -114,7 +114,6 @@ func (l *level) lacksDefault(expr node) bool {
 }
 
 func (d *Demands) addSequence(call node) {
-	const nextval, currval, setval, setvalWithFlag = 1574, 1575, 1576, 1765
 	if !slices.Contains([]OID{nextval, currval, setval, setvalWithFlag}, call.oid("funcid")) {
 		return
 	}

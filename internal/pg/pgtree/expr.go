@@ -2,6 +2,7 @@ package pgtree
 
 import (
 	"slices"
+	"strings"
 
 	"headwater/history/plan"
 )
@@ -25,6 +26,9 @@ func (s *scope) unspelled(expr node, fields path) plan.Expr {
 		return plan.Expr{}
 	}
 	defer s.leave()
+	if fields.asksCursor() && !s.mayBeOpenCursor(expr) {
+		return plan.Opaque(unknownCursor)
+	}
 	if leaf, ok := s.leaf(expr, fields); ok {
 		return leaf
 	}
@@ -74,7 +78,7 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 		value = s.remember(expr, s.field(expr.get("arg"), expr.int("fieldnum"), fields))
 	case "FUNCEXPR", "OPEXPR":
 		return s.call(expr, fields)
-	case "COERCEVIAIO", "SUBSCRIPTINGREF", "JSONCONSTRUCTOREXPR":
+	case "COERCEVIAIO", "SUBSCRIPTINGREF", "JSONCONSTRUCTOREXPR", "JSONEXPR":
 		return s.jsonSyntax(expr, fields)
 	case "ROWEXPR":
 		if len(fields) == 0 {
@@ -82,11 +86,15 @@ func (s *scope) leaf(expr node, fields path) (value plan.Expr, ok bool) {
 		}
 		items := expr.get("args").items()
 		names := make([]string, len(items))
-		copy(names, expr.get("colnames").names())
+		if copy(names, expr.get("colnames").names()) == 0 && fields[0].number == 0 {
+			for i := range names {
+				names[i] = s.fieldName(expr.oid("row_typeid"), i+1)
+			}
+		}
 		value = s.pick(numbered(names), fields, func(i int, rest path) plan.Expr { return s.value(items[i], rest) })
 	case "AGGREF":
 		start := len(s.operands)
-		s.gatherInside(expr, fields)
+		s.gatherAggregate(expr, fields)
 		value = plan.Expr{Kind: plan.AggregateExpr, Name: "aggregate", Args: s.operandsFrom(start)}
 	case "WINDOWFUNC":
 		value = s.window(expr, fields)
@@ -119,14 +127,45 @@ func (s *scope) variable(expr node, fields path) plan.Symbol {
 }
 
 func (s *scope) field(composite node, number int, fields path) plan.Expr {
-	field := selector{number: number}
-	// A row that is made from JSON has its fields by name.
-	if types, ok := s.catalog.(RowTypes); ok && composite.oid("funcresulttype") >= FirstUserOID {
-		if table := s.catalog.Table(types.TableOfType(composite.oid("funcresulttype"))); table != nil {
-			field.name = table.columnName(number)
-		}
+	field := selector{number: number} // A row that is made from JSON has its fields by name.
+	if typeField := typeFields[composite.kind()]; typeField != "" && composite.kind() != "VAR" {
+		field.name = s.fieldName(composite.oid(typeField), number)
 	}
 	return s.value(composite, fields.within(field))
+}
+
+// fieldName returns the name of a field of a user's type, or "".
+func (l *lowering) fieldName(rowType OID, number int) string {
+	if rowType < FirstUserOID {
+		return ""
+	}
+	if types, ok := l.catalog.(RowTypes); ok {
+		if table := types.TableOfType(rowType); table != 0 && l.catalog.Table(table) != nil {
+			return l.catalog.Table(table).columnName(number)
+		}
+	}
+	namer, ok := l.catalog.(Namer)
+	if !ok {
+		return ""
+	}
+	name := namer.NameOf(FieldName, rowType, number)
+	if quoted, isQuoted := strings.CutPrefix(name, `"`); isQuoted {
+		return strings.ReplaceAll(strings.TrimSuffix(quoted, `"`), `""`, `"`)
+	}
+	return name
+}
+
+const unknownCursor = "a cursor is known only by its name"
+
+// mayBeOpenCursor reports whether an expression can hand on a cursor that a routine has opened.
+func (s *scope) mayBeOpenCursor(expr node) bool {
+	switch expr.kind() {
+	case "PARAM":
+		return s.frame() != nil && s.frame().routine.Name != ""
+	case "CONST":
+		return expr.bool("constisnull")
+	}
+	return expr.kind() == "VAR" || expr.kind() == "SUBLINK" || calledFunction(expr) >= FirstUserOID
 }
 
 // gather pushes the leaves of any node or list on the stack of operands. It
@@ -196,8 +235,10 @@ func passesOn(expr, operand node) bool {
 		return operand.under("result")
 	case "SUBSCRIPTINGREF":
 		return operand.under("refexpr") && expr.int("refcontainertype") != jsonbType
-	case "FUNCEXPR", "AGGREF", "WINDOWFUNC":
-		return operand.under("args") && choosesAmongArguments(expr.oid("funcid")|expr.oid("aggfnoid")|expr.oid("winfnoid"))
+	case "JSONVALUEEXPR":
+		return true
+	case "FUNCEXPR", "OPEXPR", "AGGREF", "WINDOWFUNC":
+		return operand.under("args") && choosesAmongArguments(calledFunction(expr))
 	}
 	return false
 }
@@ -205,7 +246,7 @@ func passesOn(expr, operand node) bool {
 // keepsShape reports whether what expr passes on is neither put into an array nor taken out of one.
 func keepsShape(expr node) bool {
 	switch expr.kind() {
-	case "ARRAYEXPR", "SUBSCRIPTINGREF", "FUNCEXPR", "AGGREF", "WINDOWFUNC":
+	case "ARRAYEXPR", "SUBSCRIPTINGREF", "FUNCEXPR", "OPEXPR", "AGGREF", "WINDOWFUNC":
 		return false
 	}
 	return true
@@ -214,7 +255,7 @@ func keepsShape(expr node) bool {
 func (s *scope) window(call node, fields path) plan.Expr {
 	value := plan.Expr{Kind: plan.WindowExpr, Name: "window"}
 	start := len(s.operands)
-	s.gatherInside(call, fields)
+	s.gatherAggregate(call, fields)
 	for window := range s.query.get("windowClause").children() {
 		if window.int("winref") == call.int("winref") {
 			s.gather(window.get("startOffset"), nil)

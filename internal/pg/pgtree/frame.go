@@ -29,6 +29,10 @@ type frame struct {
 	// arguments has more than one entry where several places make the same call, as in a recursion.
 	arguments []arguments
 	wanted    []wantedArgument
+	// literals gives an argument of its first call, where that is a constant string.
+	literals func(n, hops int) (literal, bool)
+	// site is the scope in which an invocation's call was found.
+	site *scope
 
 	symbols    map[valuePart]plan.Symbol
 	innerParts map[*Value]int
@@ -83,13 +87,12 @@ func (l *lowering) frameFor(routine *Routine, caller *frame) *frame {
 
 // lowerRecursiveCalls lowers the steps through which the routine may call itself, since they give it more arguments.
 func (f *frame) lowerRecursiveCalls() {
-	callsBack := func(step *Step) bool { return slices.Contains(step.callees(), f.routine.OID) }
-	if !anyStep(f.routines, []OID{f.routine.OID}, callsBack) {
+	if !f.isRecursive() {
 		return
 	}
 	for _, step := range f.routine.Steps {
 		for _, form := range f.routines.Forms(f.routine, step) {
-			if !callsBack(form) && !anyStep(f.routines, form.callees(), callsBack) {
+			if !f.callsBack(form) && !anyStep(f.routines, form.callees(), f.callsBack) {
 				continue
 			}
 			if f.scopesOf(step); form.Call != nil {
@@ -97,6 +100,12 @@ func (f *frame) lowerRecursiveCalls() {
 			}
 		}
 	}
+}
+
+func (f *frame) callsBack(step *Step) bool { return slices.Contains(step.callees(), f.routine.OID) }
+
+func (f *frame) isRecursive() bool {
+	return f.routine.OID != 0 && anyStep(f.routines, []OID{f.routine.OID}, f.callsBack)
 }
 
 // home returns the scope that defines all values of routines. It becomes an input of the plan.
@@ -178,6 +187,9 @@ func (f *frame) values(list []*Value, fields path) []plan.Expr {
 }
 
 func (f *frame) lowerValue(v *Value, fields path) plan.Expr {
+	if fields.asksCursor() && (v.Kind == Text || v.Kind == Computed && len(v.Operands) > 0) {
+		return plan.Opaque(unknownCursor)
+	}
 	switch v.Kind {
 	case Argument:
 		return f.argument(v.Number, fields)
@@ -272,7 +284,7 @@ func (f *frame) scopesOf(step *Step) []*scope {
 		return scopes
 	}
 	for _, form := range f.routines.Forms(f.routine, step) {
-		if form.Tree != nil {
+		if form.Tree != nil && f.admits(form) {
 			scopes = append(scopes, f.lowerStep(form))
 		}
 	}
@@ -296,20 +308,27 @@ func (f *frame) called(call *Value) *frame {
 	}
 	if routine := f.routines.Routine(call.Function); routine != nil {
 		if callee = f.frameFor(routine, f); callee != nil {
-			callee.addArguments(f.operandsOf(call, routine))
+			f.pass(call, callee)
 		}
 	}
 	f.calls[call] = callee
 	return callee
 }
 
-func (f *frame) operandsOf(call *Value, routine *Routine) arguments {
-	return func(n int, fields path) plan.Expr {
+// pass gives a callee the operands of a Called value.
+func (f *frame) pass(call *Value, callee *frame) {
+	callee.literals = func(n, hops int) (literal, bool) {
+		if n >= len(call.Operands) {
+			return literal{}, false
+		}
+		return f.literalOf(call.Operands[n], hops)
+	}
+	callee.addArguments(func(n int, fields path) plan.Expr {
 		if n >= len(call.Operands) || call.Operands[n] != nil && call.Operands[n].Kind == Omitted {
-			return f.home().defaultArgument(routine, n)
+			return f.home().defaultArgument(callee.routine, n)
 		}
 		return f.value(call.Operands[n], fields)
-	}
+	})
 }
 
 // variableOf lowers the parameter of the given number, from 1, of a statement in a routine.

@@ -88,7 +88,12 @@ func (s *scope) openTableFunction(r *source) {
 			return plan.Expr{} // FOR ORDINALITY
 		}
 		start := len(s.operands)
-		s.operands = append(s.operands, document)
+		inner, isKey := path(nil).underJSONPath(function.get("colvalexprs").item(n - 1).get("path_spec"))
+		if rows := function.get("plan"); isKey && rows.kind() == "JSONTABLEPATHSCAN" && rows.get("child").null() {
+			s.gather(function.get("docexpr"), inner)
+		} else {
+			s.operands = append(s.operands, document)
+		}
 		for _, list := range own {
 			s.gather(function.get(list).item(n-1), nil)
 		}

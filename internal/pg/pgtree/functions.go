@@ -17,10 +17,12 @@ var readingFunctions = map[OID]string{
 // its arguments, or arrays of them.
 func choosesAmongArguments(function OID) bool {
 	switch builtIn().functions[function] {
-	case "unnest", "array_agg", "json_agg", "jsonb_agg", "any_value", "lag", "lead", "first_value", "last_value", "nth_value":
+	case "unnest", "array_agg", "json_agg", "jsonb_agg", "any_value", "lag", "lead", "first_value", "last_value", "nth_value",
+		"array_append", "array_prepend":
 		return true
 	}
-	return false
+	const arrayCat = 383 // Only an operator calls it, so the list lacks it.
+	return function == arrayCat
 }
 
 // calledFunction returns the function that a call or an operator runs, or 0.

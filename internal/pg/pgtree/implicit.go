@@ -16,6 +16,9 @@ type Default struct {
 // defaults, then triggers, then generated columns, as the server does. It reports whether
 // the row is ever stored.
 func (s *scope) addImplicit(to *destination, values row, command Command) (stored bool) {
+	if command == Insert {
+		s.addHeldDefaults(to, values)
+	}
 	defaults := to.defaults()
 	for _, d := range defaults {
 		if _, written := values[d.Attnum]; !written && command == Insert {
@@ -29,6 +32,25 @@ func (s *scope) addImplicit(to *destination, values row, command Command) (store
 	}
 	s.generate(to, values)
 	return true
+}
+
+// addHeldDefaults adds the defaults that read a setting or a sequence, where that has a column's value.
+func (s *scope) addHeldDefaults(to *destination, values row) {
+	held := s.routines.HeldBefore()
+	if len(s.places) > 0 {
+		held = s.routines.Holding()
+	}
+	if len(held) == 0 {
+		return
+	}
+	for _, attached := range s.routines.Attached(to.oid) {
+		if _, written := values[attached.Attnum]; written || attached.Attnum == 0 {
+			continue
+		}
+		if expr, ok := s.parse(attached.Tree); ok {
+			values[attached.Attnum] = s.define(s.value(expr, nil))
+		}
+	}
 }
 
 // defaults returns the table's, and those of the view or partition that stands for it.

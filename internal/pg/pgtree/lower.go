@@ -40,6 +40,8 @@ type Write struct {
 	EveryRow bool
 	// Unborn says that the target is a table that a routine would make. It goes by its name.
 	Unborn bool
+	// Placed says that a statement which was logged within a routine was found there, so that its values are followed.
+	Placed bool
 	// Routine, Line and Text place the statement, where it stands in a routine. Text holds its literals.
 	Routine string
 	Line    int

@@ -68,8 +68,17 @@ func (p path) asKeys() path {
 }
 
 func (s selector) excludes(name string) bool {
-	return strings.Contains("\x00"+s.name, "\x00"+name+"\x00")
+	lists := func(key string) bool { return strings.Contains("\x00"+s.name, "\x00"+key+"\x00") }
+	return lists(name) || name != "" && lists(everyKey)
 }
+
+// everyKey stands for all the keys that are spelled out.
+const everyKey = "\xff"
+
+// onlyKeys asks for what an object's keys come from, and for none of its values.
+var onlyKeys = path{{name: everyKey + "\x00", without: true}}
+
+func (p path) asksCursor() bool { return len(p) > 0 && p[0].name == CursorRows }
 
 func (p path) key(column int) string {
 	key := binary.AppendVarint(nil, int64(column))

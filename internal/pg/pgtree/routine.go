@@ -25,6 +25,10 @@ type Routine struct {
 	Rows []*Value
 	// Plain says that its result is computed from all its arguments and nothing else.
 	Plain bool
+	// JSON is set for a function of a type like JSON, such as hstore.
+	JSON JSONRule
+	// Folds says that it is an aggregate whose Result takes its arguments one by one.
+	Folds bool
 	// Defaults is the tree of the default values of the last of its Inputs, which counts its input arguments.
 	Defaults string
 	Inputs   int
@@ -52,10 +56,36 @@ type Step struct {
 	Columns []string
 	// Copy describes a COPY, of Target or of Tree.
 	Copy *Statement
+	// Truncation is set for a TRUNCATE of lasting tables.
+	Truncation *Truncation
+	// Refreshed is the materialized view of a REFRESH.
+	Refreshed OID
+
+	// Spelled and Pasted are for dynamic SQL that was seen to run. The former has the Values that went into its text,
+	// with the string that each was as its Name. The latter says that Tree has parameters in place of constants.
+	Spelled []Member
+	Pasted  bool
 
 	// Gap says why what it does is unknown, and Named are the tables that it names then.
 	Gap   string
 	Named []string
+
+	known *stepFacts
+}
+
+// A Truncation is what a TRUNCATE names.
+type Truncation struct {
+	Tables []OID
+	// Only are those of them whose heirs it spares.
+	Only    []OID
+	Cascade bool
+}
+
+// Add adds a table that it names.
+func (t *Truncation) Add(table OID, only bool) {
+	if t.Tables = append(t.Tables, table); only {
+		t.Only = append(t.Only, table)
+	}
 }
 
 // A Value says where something that a routine holds comes from. Nil is a constant.
@@ -99,7 +129,13 @@ const (
 	Unknown
 	// Tampered is unknown if a routine that Step calls may write the table Name unseen, and otherwise constant.
 	Tampered
+	// Text is the constant string in Name. Texts is an array of its Operands, which are such, counted from 0.
+	Text
+	Texts
 )
+
+// CursorRows names the only member of a cursor that is open: the row that it gives.
+const CursorRows = "\x00rows"
 
 // The arguments of a trigger function.
 const (
@@ -139,6 +175,22 @@ type Routines interface {
 	Cascades(Change) []Change
 	// TriggersOf returns the triggers that run a function.
 	TriggersOf(function OID) []Trigger
+	// Truncated returns the tables with triggers that a TRUNCATE empties.
+	Truncated(Truncation) []OID
+	// Attached returns the expressions of a table that call a user's function or read a setting or a sequence.
+	Attached(table OID) []Attachment
+	// Holding returns what settings and sequences may hold while the client's statement runs.
+	// HeldBefore is what they held when it started, which costs nothing to ask.
+	Holding() Held
+	HeldBefore() Held
+}
+
+// An Attachment is an expression that the server evaluates for a table, and no statement shows.
+type Attachment struct {
+	// Attnum is set for a column's default. Policy says that it is a row policy's, and otherwise it is a check.
+	Attnum int
+	Policy bool
+	Tree   string
 }
 
 // A Change is what a statement or a foreign key does to a table.
@@ -156,45 +208,7 @@ func (noRoutines) Forms(_ *Routine, step *Step) []*Step { return []*Step{step} }
 func (noRoutines) Recognize(*Routine, Logged) []*Step   { return nil }
 func (noRoutines) Cascades(Change) []Change             { return nil }
 func (noRoutines) TriggersOf(OID) []Trigger             { return nil }
-
-// callees returns the users' routines that a step calls itself.
-func (step *Step) callees() []OID {
-	var called []OID
-	if step.Tree != nil {
-		called = step.Tree.Functions()
-	}
-	if step.Call != nil {
-		called = append(called, step.Call.Function)
-	}
-	return called
-}
-
-// mayWrite reports whether a step may itself change a table.
-func (step *Step) mayWrite() bool {
-	return step.Gap != "" || step.Target != 0 || step.New != nil || step.Copy != nil ||
-		step.Tree != nil && step.Tree.Statement().Modifies
-}
-
-// anyStep reports whether test holds for a step of the given routines, or of those that they call.
-func anyStep(routines Routines, start []OID, test func(*Step) bool) bool {
-	visited := map[OID]bool{}
-	for pending := start; len(pending) > 0; pending = pending[1:] {
-		if visited[pending[0]] {
-			continue
-		}
-		visited[pending[0]] = true
-		routine := routines.Routine(pending[0])
-		if routine == nil {
-			continue
-		}
-		for _, step := range routine.Steps {
-			for _, form := range routines.Forms(routine, step) {
-				if test(form) {
-					return true
-				}
-				pending = append(pending, form.callees()...)
-			}
-		}
-	}
-	return false
-}
+func (noRoutines) Truncated(Truncation) []OID           { return nil }
+func (noRoutines) Attached(OID) []Attachment            { return nil }
+func (noRoutines) Holding() Held                        { return nil }
+func (noRoutines) HeldBefore() Held                     { return nil }

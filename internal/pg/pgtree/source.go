@@ -84,6 +84,8 @@ func (r *source) field(n int, fields path) plan.Symbol {
 	switch {
 	case n == 0:
 		value = r.wholeRow(fields)
+	case r.flat && fields.asksCursor():
+		value = plan.Opaque(unknownCursor)
 	case r.flat:
 		value = computed(plan.Ref(r.column(n, nil)))
 	default:

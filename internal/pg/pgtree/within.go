@@ -10,7 +10,7 @@ import (
 	"headwater/lineage"
 )
 
-// A Run is a client's statement. Set Tree, Block or Copy. A CALL may have both of the first two.
+// A Run is a client's statement. Set the field for its kind. A CALL may have both Tree and Block.
 type Run struct {
 	Tree *Tree
 	// Block is the summary of a DO block, or of a CALL.
@@ -18,6 +18,9 @@ type Run struct {
 	// Copy is a COPY into Table.
 	Copy  *Statement
 	Table OID
+	// Truncation is a TRUNCATE, and Refreshed the materialized view of a REFRESH.
+	Truncation *Truncation
+	Refreshed  OID
 	// Fired are tables whose triggers were seen to run. A foreign key's action may fire one that no statement names.
 	Fired []OID
 }
@@ -29,15 +32,17 @@ func (r Run) walk(w *callWalk) {
 		return
 	}
 	client := &invocation{routine: &Routine{}}
-	step := &Step{Tree: r.Tree, Copy: r.Copy, Target: r.Table}
+	step := &Step{Tree: r.Tree, Copy: r.Copy, Target: r.Table, Truncation: r.Truncation, Refreshed: r.Refreshed}
 	w.enterCalls(client, step)
+	w.visitOwn(client, step)
 	w.enterTriggers(client, step)
 }
 
 // LowerWithin returns what the routines and triggers that a statement sets off may write,
 // on any way through them. gaps say why there may be more, where no target is known to hang that on.
 func LowerWithin(run Run, catalog Catalog) (writes []Write, gaps []string) {
-	w := newCallWalk(catalog)
+	w := newCallWalk(catalog, (*Step).mayWrite)
+	w.entersAttached = true
 	w.unknown = func(reason string) { gaps = append(gaps, reason) }
 	w.visit = func(in *invocation, step *Step) {
 		if !step.mayWrite() {
@@ -120,7 +125,7 @@ func (j *job) lowerFilling(step *Step) ([]Write, error) {
 // a client's statement. Its variables have the values that they have at any call of that routine
 // which the client's statement may make. Where no such call is found, they are gaps.
 func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Write, error) {
-	w := newCallWalk(catalog)
+	w := newCallWalk(catalog, (*Step).mayWrite)
 	visited, complete := map[*invocation]bool{}, true
 	w.unknown = func(reason string) { complete = complete && reason != tooManyCalls }
 	w.visit = func(in *invocation, _ *Step) {
@@ -135,10 +140,15 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 	run.walk(w)
 	for _, table := range run.Fired {
 		if len(options.sites) == 0 {
-			w.fire(nil, nil, table, Insert, false, nil)
-			w.fire(nil, nil, table, Update, false, nil)
-			w.fire(nil, nil, table, Delete, false, nil)
+			for _, command := range []Command{Insert, Update, Delete} {
+				w.fire(nil, nil, namedChange{Change: Change{table, command}})
+			}
 		}
+	}
+	if len(options.sites) == 0 && len(w.routines.TriggersOf(logged.Routine)) == 0 { // This takes the server's catalog.
+		w.entersAttached = true
+		w.forget()
+		run.walk(w)
 	}
 	if len(options.sites) == 0 {
 		w.enterUnexplained(logged.Routine)
@@ -146,7 +156,11 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 	if options.Nested = true; !complete {
 		options.sites = nil
 	}
-	writes, err := Lower(logged.Tree, catalog, options)
+	tree := logged.Tree
+	if options.sites = admitted(options.sites, catalog); len(options.sites) > 0 && options.sites[0].step.Pasted {
+		tree = options.sites[0].step.Tree
+	}
+	writes, err := Lower(tree, catalog, options)
 	if len(options.sites) > 0 && errors.Is(err, errTooLarge) {
 		options.sites = nil
 		writes, err = Lower(logged.Tree, catalog, options)
@@ -155,13 +169,31 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 		for in := range visited {
 			writes[i].Routine = cmp.Or(writes[i].Routine, in.routine.Name)
 		}
-		writes[i].Line = logged.Line
+		writes[i].Line, writes[i].Placed = logged.Line, len(options.sites) > 0
 	}
 	return writes, err
 }
 
-// enterUnexplained visits a routine that ran though no statement is seen to call it, as when a view
-// or a default does. Its arguments are unknown, but the rest of its variables are not.
+// admitted leaves out the calls whose arguments would have given a dynamic statement another text.
+func admitted(sites []site, catalog Catalog) []site {
+	if len(sites) < 2 {
+		return sites
+	}
+	fitting := slices.DeleteFunc(slices.Clone(sites), func(at site) bool {
+		if len(at.step.Spelled) == 0 {
+			return false
+		}
+		f := emptyScope(catalog, plan.Other).instantiate(at.invocation)
+		return f != nil && !f.admits(at.step)
+	})
+	if len(fitting) == 0 {
+		return sites
+	}
+	return fitting
+}
+
+// enterUnexplained visits a routine that ran though no statement is seen to call it, as when an
+// index does. Its arguments are unknown, but the rest of its variables are not.
 func (w *callWalk) enterUnexplained(function OID) {
 	if function == 0 {
 		return

@@ -92,6 +92,7 @@ func (binder *Binder) Bind(ctx context.Context, d *Definition, options Options) 
 	}
 	row := b.enterTrigger(options.Trigger)
 	if d.IsCompiled() {
+		b.bindAggregate()
 		return b.finish()
 	}
 	body, err := Parse(d)

@@ -31,6 +31,8 @@ type Bound struct {
 	fetched map[*Node][]Field
 	// result holds the columns of the declared result, or nil if it is no row.
 	result []Field
+	// fold is set for an ordinary aggregate that has a part of a user's.
+	fold *fold
 }
 
 // A ColumnUse names one column, or with an Attnum of zero its relation alone.
@@ -106,9 +108,10 @@ type effect struct {
 	// creates is set for a write to a lasting table that the routine makes, and copy for COPY.
 	creates *lineage.Relation
 	copy    *pgtree.Statement
-	// truncates are the lasting tables that a TRUNCATE names.
-	truncates []pgtree.OID
-	call      *call
+	// truncation has the lasting tables that a TRUNCATE names, and refreshed is the view of a REFRESH.
+	truncation *pgtree.Truncation
+	refreshed  pgtree.OID
+	call       *call
 	// mayAssign are the variables that are passed to a procedure which is unknown.
 	mayAssign []Target
 }

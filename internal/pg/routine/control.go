@@ -28,7 +28,7 @@ func (s *summarizer) run(nodes []*Node, st *state) *state {
 		case Exit, Continue:
 			st = s.jump(n, st)
 		case Raise:
-			st = s.raise(st)
+			st = s.raise(n, st)
 		case Return:
 			st = s.runReturn(n, st)
 		case ReturnNext, ReturnQuery:
@@ -47,6 +47,9 @@ func (s *summarizer) runBlock(n *Node, st *state) *state {
 	start, caught := s.mark(st), st.clone()
 	if len(n.Handlers) > 0 {
 		s.catchers = append(s.catchers, caught)
+		for _, said := range s.body.raised {
+			delete(caught.values, said)
+		}
 	}
 	here := s.enter(n)
 	end := s.run(n.Body, st)
@@ -59,12 +62,19 @@ func (s *summarizer) runBlock(n *Node, st *state) *state {
 	return s.settle(s.leave(here, end), start)
 }
 
-// raise tells the handlers around it which conditions lead to them.
-func (s *summarizer) raise(st *state) *state {
+// raise tells the handlers around it which conditions lead to them, and what it says.
+func (s *summarizer) raise(n *Node, st *state) *state {
 	for _, caught := range s.catchers {
 		shared, apart := fork(caught.decisions, st.decisions)
 		caught.decisions = append(shared, apart...)
 		s.work += len(apart)
+		for to, operands := range n.says {
+			said := computedFrom(caught.values[to])
+			for _, operand := range operands {
+				said.Operands = append(said.Operands, st.values[operand])
+			}
+			caught.values[to] = said
+		}
 	}
 	s.raises++
 	return nil

@@ -62,12 +62,17 @@ type Catalog struct {
 	// Logged are statements that were seen to run. Each takes the place of the one that it is
 	// in its routine. Set it before the catalog is used.
 	Logged []pgtree.Logged
+	// Held is what settings and sequences held before the client's statement, and Client gives
+	// that statement, if what it puts there is to be followed. Set them before the catalog is used.
+	Held   pgtree.Held
+	Client func() pgtree.Run
 
 	ctx        context.Context
 	library    *Library
 	searchPath string
 	err        error
 
+	deposited *Deposited
 	called    map[pgtree.OID]*pgtree.Routine
 	summaries map[*pgtree.Routine]*summary
 	forms     map[*pgtree.Routine]map[*pgtree.Step][]*pgtree.Step
@@ -151,8 +156,8 @@ func (c *Catalog) Forms(routine *pgtree.Routine, step *pgtree.Step) []*pgtree.St
 // Recognize implements pgtree.Routines.
 func (c *Catalog) Recognize(routine *pgtree.Routine, logged pgtree.Logged) (forms []*pgtree.Step) {
 	if own := c.summaries[routine]; own != nil {
-		for _, at := range own.sitesOf(logged) {
-			forms = append(forms, at.form(logged))
+		for _, form := range own.formsOf(logged) {
+			forms = append(forms, form.Step)
 		}
 	}
 	return forms

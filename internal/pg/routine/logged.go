@@ -1,6 +1,7 @@
 package routine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,17 @@ type site struct {
 	inputs []*value
 	// readsOwn and writesOwn say that it names a table that the routine itself makes.
 	readsOwn, writesOwn bool
+
+	// text is that of a dynamic statement. template and pattern are made from it when first needed.
+	text     *value
+	template *pgtree.Template
+	pattern  *regexp.Regexp
+}
+
+// A siteForm is a logged statement in the place of a site.
+type siteForm struct {
+	at *site
+	*pgtree.Step
 }
 
 func joinWords(tokens []sqltext.Token) string {
@@ -56,8 +68,8 @@ func (s *summarizer) addSite(step *pgtree.Step, f *Fragment, statement *Statemen
 	s.sites = append(s.sites, at)
 }
 
-func (s *summarizer) addDynamicSite(step *pgtree.Step, f *Fragment, st *state) {
-	at := &site{step: step, visible: f.using, values: map[*Variable]*value{}}
+func (s *summarizer) addDynamicSite(step *pgtree.Step, text *value, f *Fragment, st *state) {
+	at := &site{step: step, text: text, visible: f.using, values: map[*Variable]*value{}}
 	for _, operand := range f.using.block.byName {
 		at.values[operand.variable] = st.values[operand.variable]
 	}
@@ -138,6 +150,18 @@ func (t Texts) Has(text string) bool {
 	return slices.ContainsFunc(spellingsOf(text), func(spelling string) bool { return t[sqltext.Fingerprint(spelling)] })
 }
 
+// formsOf returns a logged statement in each place where it may stand.
+func (s *summary) formsOf(logged pgtree.Logged) (forms []siteForm) {
+	sites := s.sitesOf(logged)
+	if len(sites) > 0 && sites[0].text != nil {
+		return dynamicForms(sites, logged)
+	}
+	for _, at := range sites {
+		forms = append(forms, siteForm{at, at.form(logged)})
+	}
+	return forms
+}
+
 // form returns the site's step with a logged tree in place of its own.
 func (at *site) form(logged pgtree.Logged) *pgtree.Step {
 	if at.step.Call != nil {
@@ -186,13 +210,14 @@ func (s *summary) forms(log []pgtree.Logged) map[*pgtree.Step][]*pgtree.Step {
 		if logged.Routine != s.OID || logged.Tree == nil {
 			continue
 		}
-		for _, at := range s.sitesOf(logged) {
+		for _, form := range s.formsOf(logged) {
+			at := form.at
 			// A table of its own may have been emptied since. The summary knows what it held at the time.
 			if len(forms[at.step]) == 0 && at.step.Tree != nil && (at.writesOwn || at.readsOwn && !s.hasGaps) {
 				forms[at.step] = append(forms[at.step], at.step)
 			}
-			if form := at.form(logged); !slices.Contains(forms[at.step], form) {
-				forms[at.step] = append(forms[at.step], form)
+			if !slices.Contains(forms[at.step], form.Step) {
+				forms[at.step] = append(forms[at.step], form.Step)
 			}
 		}
 	}

@@ -211,7 +211,7 @@ func (p *parser) block(label string) *Node {
 	if p.Take("exception") {
 		p.names = p.names.enter("")
 		p.declare("sqlstate", textType)
-		p.declare("sqlerrm", textType)
+		p.names = p.names.with("sqlerrm", p.body.raised["message"])
 		for p.Take("when") {
 			p.textUntil("then")
 			p.expect("then")

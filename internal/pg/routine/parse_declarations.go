@@ -1,11 +1,11 @@
 package routine
 
-// triggerVariables are what a trigger function has besides NEW and OLD.
+// triggerVariables are what a trigger function has besides NEW, OLD and TG_ARGV.
 var triggerVariables = []Argument{
 	{Name: "tg_name", Type: nameType}, {Name: "tg_when", Type: textType}, {Name: "tg_level", Type: textType},
 	{Name: "tg_op", Type: textType}, {Name: "tg_relid", Type: oidType}, {Name: "tg_relname", Type: nameType},
 	{Name: "tg_table_name", Type: nameType}, {Name: "tg_table_schema", Type: nameType},
-	{Name: "tg_nargs", Type: integerType}, {Name: "tg_argv", Type: textArrayType},
+	{Name: "tg_nargs", Type: integerType},
 }
 
 func (p *parser) declareBuiltIns(d *Definition) {
@@ -15,6 +15,7 @@ func (p *parser) declareBuiltIns(d *Definition) {
 		for _, variable := range triggerVariables {
 			p.declare(variable.Name, variable.Type)
 		}
+		p.body.triggerArguments = p.declare("tg_argv", textArrayType)
 	case d.Returns == eventTriggerType:
 		p.declare("tg_event", textType)
 		p.declare("tg_tag", textType)
@@ -22,6 +23,10 @@ func (p *parser) declareBuiltIns(d *Definition) {
 		p.declare("$0", d.Returns)
 	}
 	p.body.found = p.declare("found", booleanType)
+	p.body.raised = map[string]*Variable{
+		"message": p.newVariable("sqlerrm", textType),
+		"detail":  p.newVariable("detail", textType), "hint": p.newVariable("hint", textType),
+	}
 }
 
 // declarations reads up to BEGIN. It returns an assignment for each variable,

@@ -80,16 +80,31 @@ func (p *parser) target() Target {
 	}
 	if len(fields) > 1 {
 		target.Part = p.expressionOf("NULL", line) // Only an assignment's target may spell such a name.
+		target.Keys = fields[1:]
 	}
 	if p.At("[") {
-		for p.At("[") || p.Take(".") {
-			p.Skip()
-		}
+		target.Keys = p.keys(target.Keys)
 		if len(fields) <= 1 {
 			target.Part = p.expressionOf(p.Source()[start:p.PeekAt(-1).End()], line)
 		}
 	}
 	return target
+}
+
+// keys reads subscripts and fields. It adds them to those before, or returns nil if one is no key of JSON.
+func (p *parser) keys(keys []string) []string {
+	spelled := true
+	for p.At("[") || p.Take(".") {
+		key := p.PeekAt(1)
+		_, err := strconv.Atoi(strings.TrimSpace(key.Value()))
+		spelled = spelled && p.At("[") && key.Kind == sqltext.String && p.PeekAt(2).Is("]") && err != nil && key.Value() != ""
+		keys = append(slices.Clip(keys), key.Value())
+		p.Skip()
+	}
+	if !spelled {
+		return nil
+	}
+	return keys
 }
 
 func (p *parser) targets() []Target {
@@ -202,17 +217,26 @@ func (p *parser) raise(line int) *Node {
 	isMessage := p.TakeAny("debug", "log", "info", "notice", "warning")
 	p.textUntil(",", "using") // the level, and the format or the condition's name
 	var nodes []*Node
+	raise := &Node{Kind: Raise, Line: line, says: map[*Variable][]*Variable{}}
+	say := func(option string, operand *Node) {
+		if nodes = append(nodes, operand); !isMessage && p.body.raised[option] != nil {
+			said, to := p.newVariable(option, textType), p.body.raised[option]
+			operand.Into, raise.says[to] = []Target{{Variable: said}}, append(raise.says[to], said)
+		}
+	}
 	if p.Take(",") {
-		nodes = p.operands("using")
+		for _, operand := range p.operands("using") {
+			say("message", operand)
+		}
 	}
 	for more := p.Take("using"); more; more = p.Take(",") {
-		p.Next()
+		option := p.Name()
 		p.Take(":")
 		p.expect("=")
-		nodes = append(nodes, &Node{Kind: Assign, Line: line, SQL: p.expression(",")})
+		say(option, &Node{Kind: Assign, Line: line, SQL: p.expression(",")})
 	}
 	if !isMessage {
-		nodes = append(nodes, &Node{Kind: Raise, Line: line})
+		nodes = append(nodes, raise)
 	}
 	return sequence(nodes...)
 }
@@ -257,14 +281,23 @@ func (p *parser) execute(n *Node, stops ...string) *Node {
 	return sequence(append(nodes, n)...)
 }
 
-// diagnostics reads GET DIAGNOSTICS, whose values come from no column.
+// raisedItems are the items of GET DIAGNOSTICS that an option of RAISE gives.
+var raisedItems = map[string]string{"message_text": "message", "pg_exception_detail": "detail", "pg_exception_hint": "hint"}
+
+// diagnostics reads GET DIAGNOSTICS. Only what an error says can come from a column.
 func (p *parser) diagnostics(line int) *Node {
 	p.TakeAny("current", "stacked")
 	p.expect("diagnostics")
-	n := &Node{Kind: Assign, Line: line}
+	var nodes []*Node
 	for more := true; more; more = p.Take(",") {
-		n.Into = append(n.Into, p.target())
+		n := &Node{Kind: Assign, Line: line, Into: []Target{p.target()}}
+		p.Take(":")
+		p.Take("=")
+		if said := p.body.raised[raisedItems[p.Peek().Name()]]; said != nil {
+			n.SQL = &Fragment{Text: said.Name, Line: line, Expression: true, names: (*names)(nil).enter("").with(said.Name, said)}
+		}
 		p.textUntil(",")
+		nodes = append(nodes, n)
 	}
-	return n
+	return sequence(nodes...)
 }

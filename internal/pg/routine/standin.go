@@ -145,10 +145,11 @@ func (b *binding) bindWriteToStandIn(statement *Statement, c sqltext.Cursor, vis
 	return true
 }
 
-// insertAsQuery reads what follows an INSERT's table. It returns "" for an upsert.
+// insertAsQuery reads what follows an INSERT's table.
 func insertAsQuery(c *sqltext.Cursor, table *standIn) (sql string, columns []string) {
+	alias := ""
 	if c.Take("as") {
-		c.Next()
+		alias = c.Next().Text
 	}
 	if c.At("(") && !c.PeekAt(1).IsAny("select", "with", "values", "table", "(") {
 		list, _ := c.Group()
@@ -178,10 +179,21 @@ func insertAsQuery(c *sqltext.Cursor, table *standIn) (sql string, columns []str
 		}
 		copied = token.End()
 	}
-	if c.Has("do", "update") {
+	if c.Until("do"); !c.Take("do", "update") {
+		return text.String(), columns
+	}
+	// An upsert gives the inserted values, and then those that it sets.
+	set, condition := c.Until("where").Text(), c.Text()
+	var names, inserted []string
+	for _, column := range columns {
+		names, inserted = append(names, quote(column)), append(inserted, "excluded."+quote(column))
+	}
+	update := alias + " " + set + " FROM (" + text.String() + ") excluded(" + strings.Join(names, ", ") + ") " + condition
+	sql, updated, _ := updateAsQuery(sqltext.NewCursor(update), quote(table.variable.Name))
+	if sql == "" {
 		return "", nil
 	}
-	return text.String(), columns
+	return "SELECT " + strings.Join(inserted, ", ") + "," + strings.TrimPrefix(sql, "SELECT"), append(columns, updated...)
 }
 
 // updateAsQuery reads what follows an UPDATE's table.

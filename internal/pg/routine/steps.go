@@ -1,6 +1,7 @@
 package routine
 
 import (
+	"cmp"
 	"slices"
 
 	"headwater/internal/pg/pgtree"
@@ -32,18 +33,18 @@ func (s *summarizer) produce(n *Node, st *state) product {
 func (s *summarizer) fetch(n *Node, st *state) product {
 	cursor := st.values[n.Cursor]
 	fields, opened := s.fetched[n]
-	// A cursor that a function returns has been followed. Any other may be known only by its name.
-	if !opened && (cursor == nil || cursor.Kind != pgtree.Field) {
-		cursor = either(cursor, unknown(s.Name+" fetches from a cursor that it did not open"), nil)
+	rows := fieldOf(cursor, 0, pgtree.CursorRows)
+	if !opened && cursor == nil {
+		rows = unknown(s.Name + " fetches from a cursor that it did not open")
 	}
-	return product{value: cursor, fields: fields, presence: &value{Kind: pgtree.Presence, Operands: []*value{cursor}}}
+	return product{value: rows, fields: fields, presence: &value{Kind: pgtree.Presence, Operands: []*value{rows}}}
 }
 
 // deliver gives what a statement produced to its targets.
 func (s *summarizer) deliver(n *Node, p product, st *state) {
 	switch {
 	case n.Kind == Open:
-		s.set(st, n.Into[0].Variable, p.value)
+		s.set(st, n.Into[0].Variable, withField(&value{Kind: pgtree.Row}, pgtree.CursorRows, p.value))
 	case n.Kind == Assign && (len(n.Into) == 1 || n.SQL == nil):
 		for _, target := range n.Into {
 			s.assign(st, target, p.value, p.fields)
@@ -84,7 +85,10 @@ func (s *summarizer) assign(st *state, target Target, given *value, fields []Fie
 	if v == nil {
 		return
 	}
-	if target.Part != nil { // The rest of the array or of the field stays.
+	switch {
+	case target.Keys != nil:
+		given = withKeys(s.read(st, v, target.Field), target.Keys, given)
+	case target.Part != nil: // The rest of the array or of the field stays.
 		given = either(s.read(st, v, target.Field), given, []*value{s.subscripts(target, st)})
 	}
 	switch declared := s.declared[v].fields; {
@@ -134,7 +138,9 @@ func (s *summarizer) expression(f *Fragment, st *state) product {
 	case statement.copies:
 		p.value = s.parameters(statement, st)[0]
 	case statement.isConstant:
-		p.value = constant()
+		if p.value = constant(); statement.Results != nil && statement.Results[0].Type == textType {
+			p.value = text(sqltext.NewCursor(f.Text).Peek().Value())
+		}
 	default:
 		p.value = fieldOf(s.statement(f, st).value, 1, "")
 	}
@@ -173,9 +179,13 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 	s.Steps = append(s.Steps, step)
 	s.addSite(step, f, statement, st)
 	if statement.Dynamic { // That step only computes the text.
+		text := fieldOf(&value{Kind: pgtree.Results, Step: step}, 1, "")
+		if statement.copies {
+			text = cmp.Or(step.Parameters[0], constant())
+		}
 		step = &pgtree.Step{Line: step.Line, Text: step.Text, Conditions: step.Conditions}
 		s.Steps = append(s.Steps, step)
-		s.addDynamicSite(step, f, st)
+		s.addDynamicSite(step, text, f, st)
 	}
 	if step.Tree == nil {
 		step.Gap, step.Named = statement.Gap, statement.Named
@@ -183,7 +193,7 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 		s.Steps = append(s.Steps, &pgtree.Step{Line: step.Line, Gap: statement.Gap, Named: statement.Named})
 	}
 	step.Target, step.New, step.Copy = effect.target, effect.creates, effect.copy
-	step.Columns = effect.columns
+	step.Columns, step.Truncation, step.Refreshed = effect.columns, effect.truncation, effect.refreshed
 	return step
 }
 

@@ -112,7 +112,11 @@ func (s *summarizer) follow(inputs []*value, newRow, oldRow *value) {
 		s.assign(st, Target{Variable: v}, given, s.declared[v].fields)
 	}
 	if s.body.new != nil {
-		st.values[s.body.new], st.values[s.body.old] = newRow, oldRow
+		arguments := &value{Kind: pgtree.Texts}
+		for _, argument := range s.facts.arguments {
+			arguments.Operands = append(arguments.Operands, text(argument))
+		}
+		st.values[s.body.new], st.values[s.body.old], st.values[s.body.triggerArguments] = newRow, oldRow, arguments
 	}
 	for _, statement := range s.Statements {
 		if v := statement.effect.standIn; v != nil {
@@ -213,53 +217,4 @@ func (s *summarizer) addResultRows(n *Node, st *state) {
 		rows.value = converted(rows.value, rows.fields, s.result)
 	}
 	s.resultRows = append(s.resultRows, rows.value)
-}
-
-// summarizeCompiled goes by what is known of functions in C: they compute from their arguments,
-// unless they return rows that may change.
-func (s *summarizer) summarizeCompiled(inputs []*value, trigger *pgtree.Trigger, newRow *value) {
-	d := s.definition
-	reason := "function " + d.Schema + "." + d.Name + " may read tables"
-	switch {
-	case trigger != nil:
-		s.Sets = compiledTriggerSets(d, trigger.Arguments, newRow)
-	case strings.HasSuffix(d.Library, "dblink"), d.ReturnsSet && !d.Immutable:
-		s.Result = computedFrom(append(inputs, unknown(reason))...)
-		if d.ReturnsSet {
-			s.Rows = []*value{unknown(reason)}
-		}
-	case len(d.Parts) > 0:
-		for _, part := range d.Parts {
-			call := &value{Kind: pgtree.Called, Function: part}
-			inputs, s.Steps = append(inputs, call), append(s.Steps, &pgtree.Step{Line: 1, Call: call})
-		}
-		s.Result = computedFrom(inputs...)
-	default:
-		s.Plain, s.Result = true, computedFrom(inputs...)
-	}
-}
-
-// compiledTriggerSets knows the triggers that come with PostgreSQL. By custom,
-// the first argument names the column to set.
-func compiledTriggerSets(d *Definition, arguments []string, row *value) []pgtree.Member {
-	if len(arguments) == 0 || fieldOf(row, 0, arguments[0]) == nil {
-		return nil
-	}
-	set := pgtree.Member{Name: arguments[0]}
-	switch d.Source { // the function's name in C
-	case "moddatetime", "insert_username":
-		set.Value = constant()
-	case "autoinc", "lo_manage", "check_primary_key":
-		return nil
-	case "tsvector_update_trigger_byid", "tsvector_update_trigger_bycolumn":
-		set.Value = computedFrom()
-		for i, name := range arguments {
-			if i > 1 || i == 1 && strings.HasSuffix(d.Source, "bycolumn") {
-				set.Value.Operands = append(set.Value.Operands, fieldOf(row, 0, name))
-			}
-		}
-	default:
-		set.Value = computedFrom(fieldOf(row, 0, set.Name), unknown("trigger function "+d.Name+" may set the value"))
-	}
-	return []pgtree.Member{set}
 }

@@ -11,6 +11,9 @@ type Body struct {
 	// arguments run parallel to the definition's.
 	arguments       []*Variable
 	found, new, old *Variable
+	// triggerArguments is TG_ARGV, and raised holds what the last error said, by the option of RAISE that says it.
+	triggerArguments *Variable
+	raised           map[string]*Variable
 }
 
 // A conflictRule says what a name means that is both a variable's and a column's.
@@ -67,6 +70,9 @@ type Node struct {
 	Body     []*Node
 	Branches []Branch
 	Handlers [][]*Node
+
+	// says has the operands of a Raise, by the variable of Body.raised that takes them.
+	says map[*Variable][]*Variable
 }
 
 // A Branch is one way through an If. That of ELSE has no Condition.
@@ -110,6 +116,8 @@ type Target struct {
 	Field    string
 	// Part is set where only an element or an inner field is: the whole target as an expression.
 	Part *Fragment
+	// Keys are set too where that part is spelled out: inner fields, or keys of JSON.
+	Keys []string
 }
 
 // Walk calls visit for n and each statement within it, in the order of the text.

@@ -2,6 +2,7 @@ package routine
 
 import (
 	"slices"
+	"strconv"
 
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
@@ -35,6 +36,8 @@ type triggerFacts struct {
 	operations operations
 	// values are those of the TG_ variables that are the same at each call.
 	values map[string]string
+	// arguments are TG_ARGV.
+	arguments []string
 }
 
 const triggerTableSQL = `
@@ -81,6 +84,10 @@ func (b *binding) enterTrigger(trigger *pgtree.Trigger) shape {
 
 func factsOf(trigger *pgtree.Trigger) triggerFacts {
 	facts := triggerFacts{values: map[string]string{"tg_name": trigger.Name, "tg_when": "BEFORE", "tg_level": "ROW"}}
+	facts.arguments = trigger.Arguments
+	for i, argument := range trigger.Arguments {
+		facts.values["tg_argv "+strconv.Itoa(i)] = argument
+	}
 	for operation, fires := range map[operations]bool{
 		inserting: trigger.Insert, updating: trigger.Update, deleting: trigger.Delete, truncating: trigger.Truncate,
 	} {
@@ -153,24 +160,36 @@ func (j judge) either(c sqltext.Cursor, depth int) verdict {
 	return best
 }
 
+// operand consumes a TG_ variable, and returns its value if that is known.
+func (j judge) operand(c *sqltext.Cursor) (value string, known bool) {
+	within, isGroup := c.Group()
+	if !isGroup {
+		within = c
+	}
+	subject := within.Next()
+	name := subject.Name()
+	if within.At("[") && within.PeekAt(2).Is("]") {
+		name += " " + within.PeekAt(1).Text
+		within.Skip()
+	}
+	within.Take(":", ":", "text")
+	if value, known = j.values[name]; name == "tg_op" {
+		value, known = j.operation, true
+	}
+	return value, known && subject.IsName() && (!isGroup || within.Done())
+}
+
 func (j judge) term(c sqltext.Cursor, depth int) verdict {
 	sign := always
 	for c.Take("not") {
 		sign = -sign
 	}
-	subject := c.Peek()
-	if inside, ok := c.Group(); !ok {
-		c.Next()
-	} else if c.Done() {
+	ahead := c
+	if inside, ok := ahead.Group(); ok && ahead.Done() {
 		return sign * j.either(*inside, depth+1)
-	} else if subject = inside.Next(); !inside.Done() {
-		return perhaps
 	}
-	value, known := j.values[subject.Name()]
-	if subject.Is("tg_op") {
-		value, known = j.operation, true
-	}
-	if !known || !subject.IsName() {
+	value, known := j.operand(&c)
+	if !known {
 		return perhaps
 	}
 	if c.Take("<", ">") || c.Take("!", "=") || c.Take("not") {

@@ -25,7 +25,7 @@ func (b *binding) bindUtility(statement *Statement, c *sqltext.Cursor, visible *
 		b.bindAlteration(statement, c)
 	case c.Take("refresh", "materialized", "view"):
 		c.Take("concurrently")
-		b.useTable(statement, c, lineage.Write)
+		statement.effect.refreshed = b.useTable(statement, c, lineage.Write)
 	case c.Take("lock") || c.TakeAny("analyze", "analyse") || c.Take("cluster") || c.Take("reindex", "table"):
 		c.Group()
 		c.TakeAny("table", "verbose")
@@ -73,11 +73,12 @@ func (b *binding) useTable(statement *Statement, c *sqltext.Cursor, how lineage.
 }
 
 func (b *binding) bindTruncation(statement *Statement, truncation command.Command) {
+	statement.effect.truncation = &pgtree.Truncation{Cascade: truncation.Cascade}
 	for _, named := range truncation.Tables {
 		if table := b.standInNamed(named.Parts()); table != nil {
 			statement.effect.standIn, statement.effect.empties = table.variable, true
 		} else if oid := b.useTable(statement, sqltext.NewCursor(quote(named.Parts()...)), lineage.Write); oid != 0 {
-			statement.effect.truncates = append(statement.effect.truncates, oid)
+			statement.effect.truncation.Add(oid, named.Only)
 		}
 	}
 }

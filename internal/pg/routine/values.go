@@ -12,6 +12,8 @@ type value = pgtree.Value
 
 func constant() *value { return &value{Kind: pgtree.Computed} }
 
+func text(s string) *value { return &value{Kind: pgtree.Text, Name: s} }
+
 func computedFrom(operands ...*value) *value {
 	return &value{Kind: pgtree.Computed, Operands: operands}
 }
@@ -53,6 +55,14 @@ func withField(row *value, name string, v *value) *value {
 		members = append(members, member)
 	}
 	return &value{Kind: pgtree.Row, Members: members}
+}
+
+// withKeys is withField for a field within fields, or a key within keys.
+func withKeys(row *value, keys []string, v *value) *value {
+	if len(keys) == 0 {
+		return v
+	}
+	return withField(row, keys[0], withKeys(fieldOf(row, 0, keys[0]), keys[1:], v))
 }
 
 // either returns a value that is a or b, as conditions choose. Two rows of the same fields are

@@ -215,11 +215,27 @@ func withNamesakes(c *dependents.Catalog, calls []pgtree.OID, text string, close
 	return all
 }
 
+// noteDeposits gives a gap for values that a statement leaves for others. The statistics do not say which ran after it.
+func (b *binding) noteDeposits(left *routine.Deposited) {
+	d := &b.dependent
+	// A gap that names no table holds for all, and must go on doing so.
+	if len(d.Gaps) == 0 || len(d.Named) > 0 {
+		d.Named = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Named, left.Settings, left.Sequences))))
+	}
+	if len(left.Settings) > 0 {
+		d.Gaps = append(d.Gaps, routine.ReasonSetting)
+	}
+	if len(left.Sequences) > 0 {
+		d.Gaps = append(d.Gaps, routine.ReasonSequence)
+	}
+}
+
 // lower works out what a statement writes.
 func (qs *queries) lower(ctx context.Context, resolved *statistics.Resolved, b *binding) error {
 	c := qs.catalog
 	code := qs.server.library.Over(ctx, c, resolved.SearchPath)
 	run := pgtree.Run{Tree: resolved.Tree}
+	code.Client = func() pgtree.Run { return run }
 	var writes []pgtree.Write
 	var emptied []pgtree.OID
 	var err error
@@ -237,7 +253,12 @@ func (qs *queries) lower(ctx context.Context, resolved *statistics.Resolved, b *
 		run.Copy, run.Table = new(resolved.Transfer()), resolved.Relations[0]
 		writes, err = pgtree.LowerCopy(run.Table, *run.Copy, code)
 	case resolved.Verb == command.Truncate:
-		emptied = resolved.Relations
+		emptied, run.Truncation = resolved.Relations, &pgtree.Truncation{Cascade: resolved.Cascade}
+		for i, oid := range emptied {
+			run.Truncation.Add(oid, len(emptied) == len(resolved.Tables) && resolved.Tables[i].Only)
+		}
+	case resolved.Kind == statistics.Tables && len(resolved.Relations) == 1:
+		run.Refreshed = resolved.Relations[0]
 	}
 	if err != nil {
 		b.dependent.Gaps = append(b.dependent.Gaps, catalog.ReasonNotLowered)
@@ -245,6 +266,7 @@ func (qs *queries) lower(ctx context.Context, resolved *statistics.Resolved, b *
 	within, _ := pgtree.LowerWithin(run, code) // Each routine states its own gaps, as a dependent.
 	// A table that a routine makes, and that is not there now, has been dropped again or was never made.
 	within = slices.DeleteFunc(within, func(w pgtree.Write) bool { return w.Unborn })
+	b.noteDeposits(code.Deposited())
 	b.words = append(b.words, code.Names()...)
 	for _, w := range append(writes, within...) {
 		if table := c.Tables[w.Target]; w.Temporary || table != nil && table.Extension {

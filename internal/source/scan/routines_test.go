@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"headwater/internal/pg/pgserver"
+	"headwater/internal/pg/routine"
 	"headwater/internal/testing/pgtreetest"
 	"headwater/internal/testing/scantest"
 	"headwater/internal/testing/testenv"
@@ -56,4 +57,13 @@ func TestBindingRoutinesEvictsNoStatistics(t *testing.T) {
 	if evictions := testenv.Rows(t, r.AdminURL(), "SELECT dealloc::text FROM pg_stat_statements_info"); evictions[0] != "0" {
 		t.Errorf("%s evictions", evictions[0])
 	}
+}
+
+func TestOnlyAColumnsValueInASettingOrASequenceIsAGap(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner("CREATE TABLE t (id serial, who text DEFAULT current_setting('app.user')); CREATE TABLE u (a int); CREATE TABLE v (b text)",
+		"SELECT set_config('app.user', 'me', false)", "INSERT INTO t DEFAULT VALUES", "SELECT setval('t_id_seq', max(id)) FROM t",
+		"SELECT setval('t_id_seq', max(a)) FROM u", "SELECT set_config('app.user', b, false) FROM v")
+	r.scan()
+	r.expect(gaps, routine.ReasonSequence+" {u}", routine.ReasonSetting+" {v}")
 }

@@ -186,7 +186,9 @@ func (c compiler) statement(n *routine.Node, next int) int {
 	switch verb := command.Parse(step.Text).Verb; {
 	case n.SQL.Dynamic:
 		step.Kind, step.Text, step.TextLine = Dynamic, "", n.SQL.Line
-		return c.expression(n.Line, n.SQL, c.add(step))
+		run := c.add(step)
+		c.Steps[run].Key += " " + sqltext.Fingerprint(n.SQL.Text) // One line may have several.
+		return c.expression(n.Line, n.SQL, run)
 	case n.SQL.Expression: // PERFORM
 		step.Text = "SELECT " + step.Text
 	case verb == command.Commit:

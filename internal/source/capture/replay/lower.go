@@ -67,7 +67,7 @@ func (s *session) lowered(st *statement, how execution) []write {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
 	}
 	fresh.writes = c.ready(writes)
-	if read := s.mayHavePasted(st, how); len(read) > 0 && len(writes) == 1 {
+	if read := s.mayHavePasted(st, how); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
 		for _, gap := range c.ready(c.unknown(writes[0].Target, plan.Other, reasonPasted)) {
 			gap.named = read
 			fresh.writes = append(fresh.writes, gap)
@@ -125,7 +125,7 @@ func (s *session) lower(st *statement, how execution, options pgtree.Options) (w
 		inRoutine, options.Nested = false, !isAction || strings.Contains(st.Text, `" = $`)
 	}
 	s.lookup().following(s.logged(how), func(catalog *routine.Catalog) {
-		if inRoutine {
+		if s.followHeld(catalog, how.stack); inRoutine {
 			place := innermost(how.stack)
 			logged := s.Routines[place.Routine].logged(s.step(place).Line, st)
 			writes, err = pgtree.LowerNested(s.clientRun(catalog, how.stack), logged, catalog, options)

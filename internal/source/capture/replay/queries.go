@@ -31,6 +31,9 @@ type query struct {
 	Uses          []lineage.Use `json:",omitempty"`
 	Routines      []string      `json:",omitempty"`
 	Gaps, Named   []string      `json:",omitempty"`
+
+	// holdsNothingAt is one past the epoch in which it was found to fill no setting and no sequence.
+	holdsNothingAt int64
 }
 
 // isRoutinesOwn reports whether a lasting routine spells a statement out. Its uses are then that routine's, and end with it.

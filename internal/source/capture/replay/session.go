@@ -26,6 +26,8 @@ type session struct {
 	Temporary map[pgtree.OID]*Table
 	// Dropped are the bare names of the latest objects that it has dropped.
 	Dropped []string `json:",omitempty"`
+	// Held is what columns have put into its settings and into sequences.
+	Held pgtree.Held `json:",omitempty"`
 	naming
 
 	r  *Replayer

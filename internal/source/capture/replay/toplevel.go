@@ -199,6 +199,7 @@ func (s *session) complete(record *serverlog.Record) {
 	how := execution{rows: run.Rows, durationMS: run.DurationMS, query: s.countUse(run.Command, st, run.Text)}
 	s.perform(run.Command, st, run.Text, how)
 	s.endCreation(run.Command, run.Text, run.Filled, how)
+	s.hold()
 	s.endNested()
 	s.control(run.Command)
 	s.Running = nil

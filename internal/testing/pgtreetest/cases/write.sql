@@ -291,5 +291,5 @@ INSERT INTO meter_first (day) VALUES (1);
 INSERT INTO t (k, x, y) SELECT coalesce(wraps(max(k)), 0), joins(max(p)), looks_up(q) FROM a;
 -- t.k: agg(c.u)
 -- t.x: c.u
--- t.y: agg(a.q), agg(c.u)
--- t: FILTER c.k
+-- t.y: agg(c.u)
+-- t: FILTER c.k, FILTER a.q, FILTER c.u

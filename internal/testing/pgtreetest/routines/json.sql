@@ -87,3 +87,63 @@ END $$;
 CREATE TRIGGER audit AFTER INSERT ON person FOR EACH ROW EXECUTE FUNCTION audit();
 INSERT INTO person VALUES ('secret', 'secret');
 -- o.x: f(person.name)
+
+-- # a key that a trigger's argument, a variable or an argument gives
+CREATE TABLE person (name text, password text, pin text);
+CREATE FUNCTION part(j jsonb, key text) RETURNS text LANGUAGE sql AS 'SELECT j ->> key';
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE key text := TG_ARGV[1]; BEGIN
+  INSERT INTO o VALUES (to_jsonb(NEW) - TG_ARGV, part(to_jsonb(NEW), key), part(to_jsonb(NEW), 'name')); RETURN NULL;
+END $$;
+CREATE TRIGGER audit AFTER INSERT ON person FOR EACH ROW EXECUTE FUNCTION audit(password, pin);
+INSERT INTO person VALUES ('secret', 'secret');
+-- o.x: f(person.name)
+-- o.y: f(person.pin)
+-- o.z: f(person.name)
+
+-- # a key that a recursion changes may be any
+CREATE FUNCTION part(j jsonb, key text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN
+  IF random() < 0.5 THEN RETURN j ->> key; END IF; RETURN part(j, 'b');
+END $$;
+INSERT INTO o (x) SELECT part(jsonb_build_object('a', id, 'b', city), 'a') FROM client;
+-- o.x: f(client.id), f(client.city)
+
+-- # keys that are set within keys, or by a subscript
+DO $$ DECLARE c client; j jsonb := '{"n": {}}'; BEGIN
+  SELECT * INTO c FROM client;
+  j := jsonb_set(jsonb_insert(j, '{n,a}', to_jsonb(c.id)), '{n,b}', to_jsonb(c.city), true);
+  j['m']['a'] := c.extra;
+  INSERT INTO o VALUES (j #>> '{n,a}', (j #- '{n,a}') -> 'n', j -> 'm' ->> 'a');
+END $$;
+-- o.x: f(client.id)
+-- o.y: f(client.city)
+-- o.z: f(client.extra)
+
+-- # a JSON path of keys alone, a text on the way, and a list of keys
+INSERT INTO o SELECT jsonb_path_query_first(jsonb_build_object('all', jsonb_build_array(c)), '$.all[*].city'),
+  to_json(c)::text::jsonb ->> 'id', (SELECT max(key) FROM jsonb_each(to_jsonb(c))) FROM client c;
+-- o.x: f(client.city)
+-- o.y: f(client.id)
+
+-- # a JSON path with a filter takes the whole
+INSERT INTO o (x) SELECT jsonb_path_query_first(jsonb_build_object('a', id, 'b', city), '$.a ? ($.b == "x")') FROM client;
+-- o.x: f(client.id), f(client.city)
+
+-- # 17+ JSON_VALUE and JSON_TABLE
+INSERT INTO o (x, y) SELECT JSON_VALUE(to_jsonb(c), '$.city'), n FROM client c, JSON_TABLE(to_jsonb(c), '$' COLUMNS (n text PATH '$.id'));
+-- o.x: f(client.city)
+-- o.y: f(client.id)
+
+-- # the fields of a type, and a row that an object overwrites
+CREATE TYPE place AS ("City" text, id text);
+INSERT INTO o SELECT to_jsonb(ROW(city, id)::place) ->> 'City', (jsonb_populate_record(NULL::place, to_jsonb(c))).id,
+  (jsonb_populate_record(c, jsonb_build_object('city', extra))).city FROM client c;
+-- o.x: f(client.city)
+-- o.y: f(client.id)
+-- o.z: f(client.extra)
+
+-- # hstore
+CREATE EXTENSION hstore SCHEMA own;
+INSERT INTO o SELECT hstore(c) -> 'city', hstore(c) - ARRAY['city', 'extra', 'tax é'], (c #= hstore('city', id::text)).city FROM client c;
+-- o.x: f(client.city)
+-- o.y: f(client.id)
+-- o.z: f(client.id)

@@ -1,0 +1,120 @@
+package pgtree
+
+import "slices"
+
+// stepFacts are what each walk asks of a step's tree. They are worked out once.
+type stepFacts struct {
+	// calls are those of users' functions, and deposits those that fill a holder.
+	calls, deposits []node
+	// callees are the users' routines that it calls itself.
+	callees []OID
+	// relations are those of users that it names, and views those whose queries it runs.
+	relations, views []OID
+	// changes are what it does to the tables that it names.
+	changes []namedChange
+}
+
+type namedChange struct {
+	Change
+	inherited bool
+	// assignments is the list of what it sets. Its tree is nil where that is unknown.
+	assignments node
+}
+
+func (step *Step) facts() *stepFacts {
+	if step.known != nil {
+		return step.known
+	}
+	step.known = &stepFacts{}
+	if step.Tree != nil {
+		step.known.addTree(step.Tree)
+	}
+	if step.Call != nil {
+		step.known.callees = append(step.known.callees, step.Call.Function)
+	}
+	if step.Refreshed != 0 {
+		step.known.views = append(step.known.views, step.Refreshed)
+	}
+	if step.Copy != nil && step.Copy.From {
+		step.known.changes = append(step.known.changes, namedChange{Change: Change{step.Target, Insert}})
+	}
+	return step.known
+}
+
+func (f *stepFacts) addTree(tree *Tree) {
+	for i := range tree.spans {
+		n := node{tree, uint32(i)}
+		switch function := calledFunction(n); {
+		case function >= FirstUserOID:
+			f.calls, f.callees = append(f.calls, n), append(f.callees, function)
+		case fillsHolder(function):
+			f.deposits = append(f.deposits, n)
+		case n.kind() == "RANGETBLENTRY" && relationOf(n) >= FirstUserOID:
+			if f.relations = append(f.relations, n.oid("relid")); n.is("relkind", 'v') {
+				f.views = append(f.views, n.oid("relid"))
+			}
+		}
+	}
+	slices.Sort(f.callees)
+	f.callees = slices.Compact(f.callees)
+	query := tree.innerQuery()
+	f.addChanges(query)
+	for entry := range query.get("cteList").children() {
+		f.addChanges(entry.get("ctequery"))
+	}
+}
+
+func (f *stepFacts) addChanges(query node) {
+	target := query.get("rtable").item(query.int("resultRelation") - 1)
+	add := func(command Command, assignments node) {
+		if command == Insert || command == Update || command == Delete {
+			inherited := command != Insert && target.bool("inh")
+			f.changes = append(f.changes, namedChange{Change{target.oid("relid"), command}, inherited, assignments})
+		}
+	}
+	add(commandOf(query), query.get("targetList"))
+	if set := query.get("onConflict").get("onConflictSet"); !set.null() {
+		add(Update, set)
+	}
+	for action := range query.get("mergeActionList").children() {
+		add(commandOf(action), action.get("targetList"))
+	}
+}
+
+func (step *Step) callees() []OID { return step.facts().callees }
+
+func (step *Step) deposits() bool { return len(step.facts().deposits) > 0 }
+
+// mayWrite reports whether a step may itself change a table.
+func (step *Step) mayWrite() bool {
+	return step.Gap != "" || step.Target != 0 || step.New != nil || step.Copy != nil || step.mayFire()
+}
+
+// mayFire reports whether a step may fire a trigger.
+func (step *Step) mayFire() bool {
+	return len(step.facts().changes) > 0 || step.Truncation != nil
+}
+
+// anyStep reports whether test holds for a step of the given routines, or of those that they call.
+func anyStep(routines Routines, start []OID, test func(*Step) bool) bool {
+	visited := map[OID]bool{}
+	for pending := slices.Clip(start); len(pending) > 0; pending = pending[1:] {
+		if visited[pending[0]] {
+			continue
+		}
+		visited[pending[0]] = true
+		routine := routines.Routine(pending[0])
+		if routine == nil {
+			continue
+		}
+		for _, step := range routine.Steps {
+			for _, form := range routines.Forms(routine, step) {
+				if test(form) {
+					return true
+				}
+				pending = append(pending, form.callees()...)
+			}
+		}
+	}
+	return false
+}

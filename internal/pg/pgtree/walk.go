@@ -1,0 +1,224 @@
+package pgtree
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"headwater/history/plan"
+)
+
+// maxInvocations bounds the calls whose writes are followed, for one client's statement.
+const maxInvocations = 2000
+
+// A callWalk lists the invocations under a client's statement.
+type callWalk struct {
+	// lowering resolves written tables. Its plan is not used.
+	*lowering
+	// matters says which steps the walk is for. A routine that can lead to none is passed over.
+	matters func(*Step) bool
+	// visit is called for each statement of each invocation, in the order in which they stand,
+	// and visitOwn for the client's statement.
+	visit, visitOwn func(*invocation, *Step)
+	// unknown is called for each routine that cannot be followed.
+	unknown func(reason string)
+	// entersAttached says that tables' defaults, checks and policies are looked up.
+	entersAttached bool
+
+	invocations int
+	// stored holds the triggers that were visited, of those whose callers do not matter.
+	stored map[storedTrigger]bool
+	// hidden holds the views and the attachments that were. Their callers do not matter either.
+	hidden map[hiddenQuery]bool
+	// leads says of each routine whether it may lead to a step that matters, and written holds the tables that are.
+	leads, written map[OID]bool
+}
+
+type storedTrigger struct {
+	routine *Routine
+	table   OID
+}
+
+// A hiddenQuery is a view, with no Attachment, or one of a table's.
+type hiddenQuery struct {
+	relation OID
+	Attachment
+}
+
+func newCallWalk(catalog Catalog, matters func(*Step) bool) *callWalk {
+	w := &callWalk{
+		lowering: newLowering(catalog, plan.Other, new(scratch)), matters: matters,
+		visitOwn: func(*invocation, *Step) {}, written: map[OID]bool{},
+	}
+	w.forget()
+	return w
+}
+
+// forget lets the walk start anew.
+func (w *callWalk) forget() {
+	w.invocations, w.stored, w.hidden, w.leads = 0, map[storedTrigger]bool{}, map[hiddenQuery]bool{}, map[OID]bool{}
+}
+
+func (w *callWalk) enterRoutine(in *invocation) {
+	for outer := in.outer; outer != nil; outer = outer.outer {
+		if outer.routine == in.routine {
+			return // Its frame takes the arguments of this call too.
+		}
+	}
+	if w.invocations++; w.invocations > maxInvocations {
+		w.unknown(tooManyCalls)
+		return
+	}
+	for _, step := range in.routine.Steps {
+		for _, form := range w.routines.Forms(in.routine, step) {
+			w.enterCalls(in, form)
+			w.visit(in, form)
+			w.enterTriggers(in, form)
+		}
+	}
+}
+
+func (w *callWalk) enterCalls(in *invocation, step *Step) {
+	enter := func(function OID, call node) {
+		routine := w.routines.Routine(function)
+		if routine == nil {
+			w.unknown(w.unfollowed(function))
+			return
+		}
+		leads, known := w.leads[function]
+		if !known {
+			leads = anyStep(w.routines, []OID{function}, func(s *Step) bool { return w.matters(s) || s.mayFire() })
+			if w.leads[function] = leads; !leads {
+				anyStep(w.routines, []OID{function}, func(s *Step) bool { w.enterRelations(s); return false })
+			}
+		}
+		if leads {
+			w.enterRoutine(&invocation{routine: routine, outer: in, step: step, call: call})
+		}
+	}
+	w.enterRelations(step)
+	for _, call := range step.facts().calls {
+		enter(calledFunction(call), call)
+	}
+	if step.Call != nil {
+		enter(step.Call.Function, node{})
+	}
+}
+
+// enterRelations enters the calls in the views and the row policies through which a step reads.
+func (w *callWalk) enterRelations(step *Step) {
+	for _, view := range step.facts().views {
+		if table := w.catalog.Table(view); table != nil {
+			w.enterHidden(hiddenQuery{relation: view}, table.Definition)
+		}
+	}
+	for _, table := range step.facts().relations {
+		w.enterAttached(table, func(a Attachment) bool { return a.Policy })
+	}
+}
+
+// rowsQuery is the tree of a query of one expression about the rows of one table.
+const rowsQuery = `{QUERY :commandType 1 :rtable ({RANGETBLENTRY :rtekind 0 :relid %d :relkind r :inh false}) ` +
+	`:jointree {FROMEXPR :fromlist (%s)} :targetList ({TARGETENTRY :expr %s :resjunk false})}`
+
+func (w *callWalk) enterAttached(table OID, applies func(Attachment) bool) {
+	if !w.entersAttached {
+		return
+	}
+	for _, attached := range w.routines.Attached(table) {
+		if !applies(attached) {
+			continue
+		}
+		from := "{RANGETBLREF :rtindex 1}"
+		if attached.Attnum != 0 { // A default sees no row.
+			from = ""
+		}
+		w.enterHidden(hiddenQuery{table, attached}, fmt.Sprintf(rowsQuery, table, from, attached.Tree))
+	}
+}
+
+// enterHidden enters the calls of a query that the server runs besides the one that it was given.
+func (w *callWalk) enterHidden(query hiddenQuery, text string) {
+	if w.hidden[query] {
+		return
+	}
+	w.hidden[query] = true
+	if tree, err := Parse(text); err == nil { // Lowering what reads it gives the gap.
+		in, step := &invocation{routine: &Routine{}}, &Step{Tree: tree}
+		w.enterCalls(in, step)
+		w.visitOwn(in, step)
+	}
+}
+
+func (w *callWalk) enterTriggers(in *invocation, step *Step) {
+	for _, change := range step.facts().changes {
+		w.fire(in, step, change)
+	}
+	if step.Truncation == nil {
+		return
+	}
+	for _, table := range slices.Concat(step.Truncation.Tables, w.routines.Truncated(*step.Truncation)) {
+		w.fireStored(Change{table, Truncate}, true)
+	}
+}
+
+// fire enters the triggers of a write, and what else the server runs for it.
+func (w *callWalk) fire(in *invocation, step *Step, change namedChange) {
+	command := change.Command
+	d, err := w.destination(change.Table, command, change.inherited)
+	if err != nil {
+		return // Lowering the statement reports it.
+	}
+	w.written[d.oid] = true
+	var assigned row
+	defaulted := map[int]bool{}
+	if change.assignments.tree != nil {
+		assigned = row{}
+		for entry := range change.assignments.children() {
+			attnum := d.attnums[entry.int("resno")]
+			assigned[attnum], defaulted[attnum] = 1, entry.get("expr").kind() == "SETTODEFAULT"
+		}
+	}
+	w.enterAttached(d.oid, func(a Attachment) bool {
+		return command != Delete && (a.Attnum == 0 || defaulted[a.Attnum] || command == Insert && assigned[a.Attnum] == 0)
+	})
+	for _, f := range w.firings(d, command, assigned) {
+		w.enterTrigger(&invocation{routine: f.routine, outer: in, step: step, trigger: &f.Trigger, table: d.oid})
+	}
+	for _, heir := range d.heirs {
+		w.fireStored(Change{heir, command}, false)
+	}
+	if command != Insert {
+		for _, cascade := range w.routines.Cascades(Change{d.oid, command}) {
+			w.fireStored(cascade, true)
+		}
+	}
+}
+
+// fireStored enters the triggers of a table that a statement reaches without naming it.
+func (w *callWalk) fireStored(change Change, perStatementToo bool) {
+	d, err := w.destination(change.Table, change.Command, false)
+	if err != nil {
+		return
+	}
+	for _, f := range w.firings(d, change.Command, nil) {
+		if perStatementToo || !f.PerStatement {
+			w.enterTrigger(&invocation{routine: f.routine, trigger: &f.Trigger, table: d.oid})
+		}
+	}
+}
+
+func (w *callWalk) enterTrigger(in *invocation) {
+	if in.routine == nil {
+		w.unknown("the function of the trigger " + cmp.Or(in.trigger.Name, "of a table") + " is unknown")
+		return
+	}
+	if !in.trigger.seesIncoming() || in.outer == nil {
+		key := storedTrigger{in.routine, in.table}
+		if w.stored[key] {
+			return
+		}
+		w.stored[key], in.outer, in.step = true, nil, nil
+	}
+	w.enterRoutine(in)
+}
