@@ -11,11 +11,12 @@ import (
 	"headwater/pgstore"
 )
 
-// asker returns a side that gives the median milliseconds of a route, and checks the length of one of its lists.
-func (d *database) asker(route, list string, length int) func() float64 {
-	handler := api.New(d.store, api.Options{Guard: httpguard.Options{Listen: "127.0.0.1:8080"}}) // Nothing listens.
+// asker returns a side that gives the median milliseconds of some requests to a new
+// server, and checks the length of one of the answer's lists.
+func (d *database) asker(requests int, route, list string, length int) func() float64 {
 	return func() float64 {
-		times := make([]float64, 21)
+		handler := api.New(d.ctx, d.store, api.Options{Guard: httpguard.Options{Listen: "127.0.0.1:8080"}}) // Nothing listens.
+		times := make([]float64, requests)
 		for i := range times {
 			response := httptest.NewRecorder()
 			request := httptest.NewRequestWithContext(d.ctx, http.MethodGet, "http://localhost/api/v1/"+route, nil)
@@ -31,9 +32,9 @@ func (d *database) asker(route, list string, length int) func() float64 {
 
 // benchQuestions asks about the last two layers of a graph, which is ten times as deep in the larger store.
 func benchQuestions(r *rig) {
-	const depth = 11
+	const depth, requests = 11, 21
 	width := max(scaled(300), 30)
-	side := func(g layers) (path, overview, tagged func() float64) {
+	side := func(g layers) (path, overview, firstOverview, tagged func() float64) {
 		d := r.storeOf(g)
 		last := g.width * (g.depth - 1)
 		from := g.sourcesOf(last)[0]
@@ -46,15 +47,17 @@ func benchQuestions(r *rig) {
 		must(d.store.Tag(r.ctx, pgstore.Tagging{Name: fmt.Sprintf("mart.t%d.c0", from), Tags: []string{"pii"}}))
 		// Another tag spreads through the whole graph, and must cost the first nothing.
 		must(d.store.Tag(r.ctx, pgstore.Tagging{Name: "mart.t0", Tags: []string{"raw"}}))
-		return d.asker(fmt.Sprintf("path?from=mart.t%d&to=mart.t%d", from, last), "edges", 1),
-			d.asker("overview", "recent", 8), d.asker("tagged?tag=pii", "places", 1+readers)
+		return d.asker(requests, fmt.Sprintf("path?from=mart.t%d&to=mart.t%d", from, last), "edges", 1),
+			d.asker(requests, "overview", "recent", 8), d.asker(1, "overview", "recent", 8),
+			d.asker(requests, "tagged?tag=pii", "places", 1+readers)
 	}
-	smallPath, smallOverview, smallTagged := side(layers{width: width, depth: depth})
-	largePath, largeOverview, largeTagged := side(layers{width: width, depth: 10 * depth})
+	smallPath, smallOverview, smallFirst, smallTagged := side(layers{width: width, depth: depth})
+	largePath, largeOverview, largeFirst, largeTagged := side(layers{width: width, depth: 10 * depth})
 	const tenTimes = ", once the graph is ten times as large"
 	for _, c := range []comparison{
 		{measure: "`path` between neighbours" + tenTimes, atMost: 1.5, ours: largePath, theirs: smallPath},
-		{measure: "`/overview` of an unchanged store" + tenTimes, atMost: 2, ours: largeOverview, theirs: smallOverview},
+		{measure: "`/overview`" + tenTimes, atMost: 2, ours: largeOverview, theirs: smallOverview},
+		{measure: "A server's first `/overview`" + tenTimes, atMost: 2, ours: largeFirst, theirs: smallFirst},
 		{measure: "`tagged`" + tenTimes, atMost: 1.5, ours: largeTagged, theirs: smallTagged},
 	} {
 		c.beside, c.unit = "before", "ms"

@@ -44,7 +44,7 @@ with 'query check' apply to that tool alone; the others take such settings as ar
 				return err
 			}
 			defer store.Close()
-			options.Questions = api.NewDirect(store, api.Options{Tenant: db.tenant, Timeout: timeout})
+			options.Questions = api.NewDirect(cmd.Context(), store, api.Options{Tenant: db.tenant, Timeout: timeout})
 		}
 		err := mcp.New(options).Run(cmd.Context(), &sdk.StdioTransport{})
 		if cmd.Context().Err() != nil {

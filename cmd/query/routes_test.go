@@ -43,7 +43,7 @@ func TestEveryQuestionHasARouteWithTheSameAnswer(t *testing.T) {
 	store, url := newStore(t)
 	for _, scene := range []*graphtest.Scene{graphtest.NewScene("healthy"), graphtest.NewScene("troubled").Troubled()} {
 		scene.Store(t, store)
-		server := api.New(store, api.Options{Tenant: scene.Tenant, Guard: httpguard.Options{Listen: "127.0.0.1:8080"}})
+		server := api.New(t.Context(), store, api.Options{Tenant: scene.Tenant, Guard: httpguard.Options{Listen: "127.0.0.1:8080"}})
 		var all strings.Builder
 		for command, questions := range sameQuestions {
 			for _, q := range questions {

@@ -149,13 +149,13 @@ func (s *Stack) serve(ctx context.Context, listener net.Listener, config consume
 	}
 	defer s.Producer.Close()
 
-	guard := httpguard.Options{Listen: listener.Addr().String()}
-	mux := http.NewServeMux()
-	mux.Handle("/", api.New(s.Store, api.Options{Guard: guard, Tenant: config.Consumer.Decode.Tenant, Registry: s.Registry}))
-	intake.Register(mux, s.Producer, intake.Options{Guard: guard, Decode: config.Consumer.Decode})
-
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	guard := httpguard.Options{Listen: listener.Addr().String()}
+	mux := http.NewServeMux()
+	mux.Handle("/", api.New(ctx, s.Store, api.Options{Guard: guard, Tenant: config.Consumer.Decode.Tenant, Registry: s.Registry}))
+	intake.Register(mux, s.Producer, intake.Options{Guard: guard, Decode: config.Consumer.Decode})
+
 	ended := make(chan error, 1)
 	go func() {
 		ended <- consumer.RunServing(ctx, listener, mux)

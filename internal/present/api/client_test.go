@@ -38,7 +38,7 @@ func newClient(t *testing.T, databaseURL string, options Options) client {
 	if options.Guard.Listen == "" {
 		options.Guard.Listen = "127.0.0.1:8080"
 	}
-	return client{t: t, store: store, handler: New(store, options), host: "localhost:8080", document: loadDocument(t)}
+	return client{t: t, store: store, handler: New(t.Context(), store, options), host: "localhost:8080", document: loadDocument(t)}
 }
 
 // loadDocument closes every object schema, so that an undocumented field fails too.

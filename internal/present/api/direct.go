@@ -17,8 +17,8 @@ type Direct struct {
 }
 
 // NewDirect takes the Tenant, Timeout and MaxRows of options.
-func NewDirect(store *pgstore.Store, options Options) *Direct {
-	return &Direct{server: newServer(store, options), tenant: options.Tenant}
+func NewDirect(ctx context.Context, store *pgstore.Store, options Options) *Direct {
+	return &Direct{server: newServer(ctx, store, options), tenant: options.Tenant}
 }
 
 // Ask returns the body that a route gives for the parameters. Its caller runs the

@@ -20,8 +20,10 @@ const sendTime = time.Minute
 // It starts even while the database is down, and says so.
 func Serve(ctx context.Context, listener net.Listener, store *pgstore.Store, options Options) error {
 	timeout := cmp.Or(options.Timeout, DefaultTimeout)
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
 	server := &http.Server{
-		Handler:      New(store, options),
+		Handler:      New(life, store, options),
 		ReadTimeout:  10 * time.Second,
 		WriteTimeout: timeout + sendTime,
 		IdleTimeout:  2 * time.Minute,

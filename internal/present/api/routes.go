@@ -14,6 +14,9 @@ import (
 // A question is a request whose parameters are parsed, ready to put to the store.
 type question func(context.Context, *pgstore.Reader) (any, error)
 
+// A pending answer needs a connection of its own, so it is awaited once the question's has been given back.
+type pending func() (any, error)
+
 // routes maps each path below apiPrefix to its parser. openapi.yaml describes them.
 var routes = map[string]func(*server, *parameters) question{
 	// These answer as the commands of the same names do.
@@ -202,7 +205,7 @@ func (s *server) graph(p *parameters) question {
 	return asking(answer.Draw, q)
 }
 
-func (s *server) overview(*parameters) question { return s.surveys.read }
+func (s *server) overview(*parameters) question { return s.surveys.ask }
 
 func (*server) renamed(p *parameters) question {
 	name, namespace := p.required("name"), p.text("namespace")

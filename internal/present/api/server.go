@@ -48,20 +48,24 @@ type server struct {
 	store   *pgstore.Store
 	timeout time.Duration
 	maxRows int
-	surveys surveys
+	surveys *surveyor
 }
 
-func newServer(store *pgstore.Store, options Options) *server {
-	return &server{store: store, timeout: cmp.Or(options.Timeout, DefaultTimeout), maxRows: cmp.Or(options.MaxRows, DefaultMaxRows)}
+func newServer(ctx context.Context, store *pgstore.Store, options Options) *server {
+	return &server{
+		store: store, surveys: &surveyor{store: store, life: ctx},
+		timeout: cmp.Or(options.Timeout, DefaultTimeout), maxRows: cmp.Or(options.MaxRows, DefaultMaxRows),
+	}
 }
 
 const apiPrefix = "/api/v1/"
 
 // New returns the handler for the API, the explorer, /metrics, /healthz and
 // /readyz. It does its own guarding, and expects to be mounted at the root.
-func New(store *pgstore.Store, options Options) http.Handler {
+// Work that outlasts its request ends with ctx.
+func New(ctx context.Context, store *pgstore.Store, options Options) http.Handler {
 	registry := cmp.Or(options.Registry, prometheus.NewRegistry())
-	s, metrics := newServer(store, options), newMetrics(registry)
+	s, metrics := newServer(ctx, store, options), newMetrics(registry)
 	access := newAccess(options)
 
 	mux := http.NewServeMux()
@@ -108,6 +112,9 @@ func (s *server) put(ctx context.Context, tenant string, ask question) (body any
 		}
 		return err
 	})
+	if await, isPending := body.(pending); isPending && err == nil {
+		body, err = await()
+	}
 	if err != nil {
 		return nil, err
 	}

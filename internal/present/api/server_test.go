@@ -26,7 +26,7 @@ func TestTimeoutAnswersAndEndsTheQuery(t *testing.T) {
 	must(t, err)
 
 	c := newClient(t, database, Options{Timeout: 300 * time.Millisecond})
-	equal(t, "error", get[problem](c, "overview", http.StatusGatewayTimeout).Error, "the database gave no answer within 300ms")
+	equal(t, "error", get[problem](c, "search?q=x", http.StatusGatewayTimeout).Error, "the database gave no answer within 300ms")
 	testenv.Eventually(t, func() error {
 		var waiting int
 		must(t, blocker.QueryRow(t.Context(), `SELECT count(*) FROM pg_locks WHERE NOT granted`).Scan(&waiting))

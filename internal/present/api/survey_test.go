@@ -1,26 +1,56 @@
 package api
 
 import (
+	"net/http"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"headwater/internal/testing/testenv"
+	"headwater/pgstore"
 )
 
-func TestASurveyIsGivenAgainOnlyIfUnchangedOrSlow(t *testing.T) {
+func TestWhenASurveyIsGivenAgainAndRenewed(t *testing.T) {
 	began := time.Now()
 	for _, c := range []struct {
-		took, age time.Duration
-		state     string
-		want      bool
+		took, age     time.Duration
+		state         string
+		serves, isDue bool
 	}{
-		{time.Millisecond, time.Minute, "same", true},
-		{time.Millisecond, time.Hour, "same", false},
-		{time.Millisecond, 0, "changed", false},
-		{time.Second, 19 * time.Second, "changed", true},
-		{time.Second, 21 * time.Second, "changed", false},
+		{time.Millisecond, time.Minute, "same", true, false},
+		{time.Millisecond, time.Hour, "same", false, false},
+		{time.Millisecond, 0, "changed", false, false},
+		{time.Second, 19 * time.Second, "changed", true, false},
+		{time.Second, 21 * time.Second, "changed", true, true},
+		{time.Minute, 6 * time.Minute, "changed", true, true},
+		{time.Second, time.Hour, "changed", false, true},
 	} {
-		last := lastSurvey{state: "same", began: began, took: c.took}
-		if got := last.serves(c.state, began.Add(c.age)); got != c.want {
-			t.Errorf("%+v: got %t", c, got)
+		last, now := lastSurvey{state: "same", began: began, took: c.took}, began.Add(c.age)
+		if serves, isDue := last.serves(c.state, now), last.isDue(c.state, now); serves != c.serves || isDue != c.isDue {
+			t.Errorf("%+v: got %t and %t", c, serves, isDue)
 		}
 	}
+}
+
+func TestASlowSurveyOutlastsItsRequestAndIsNotAwaitedAgain(t *testing.T) {
+	database := testenv.Database(t)
+	c := newClient(t, database, Options{Timeout: 2 * time.Second})
+	must(t, c.store.Migrate(t.Context()))
+	blocker, err := pgx.Connect(t.Context(), database)
+	must(t, err)
+	defer blocker.Close(t.Context())
+	run := func(sql string) {
+		_, err := blocker.Exec(t.Context(), sql)
+		must(t, err)
+	}
+
+	run(`BEGIN; LOCK lineage.objects`)
+	get[problem](c, "overview", http.StatusGatewayTimeout)
+	run(`COMMIT`)
+	get[pgstore.Survey](c, "overview", http.StatusOK)
+
+	run(`CREATE TABLE a_change ()`)
+	run(`BEGIN; LOCK lineage.objects`)
+	get[pgstore.Survey](c, "overview", http.StatusOK)
 }
