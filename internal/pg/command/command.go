@@ -11,6 +11,7 @@ package command
 import (
 	"strings"
 
+	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 )
 
@@ -98,6 +99,11 @@ func (t Table) Parts() []string {
 	return []string{t.Schema, t.Name}
 }
 
+// Transfer describes a COPY as its tree would.
+func (c Command) Transfer() pgtree.Statement {
+	return pgtree.Statement{Command: pgtree.Copy, Columns: c.Columns, From: c.From, Program: c.Program, File: c.File}
+}
+
 // Parse reads one statement.
 func Parse(sql string) Command { return parse(sqltext.NewCursor(sql)) }
 
@@ -159,10 +165,13 @@ func lastName(c *sqltext.Cursor) (name string) {
 	return name
 }
 
-func parseTable(c *sqltext.Cursor) (table Table) {
+// TakeTable consumes a table's name, with the ONLY or the * that may go with it.
+func TakeTable(c *sqltext.Cursor) (table Table) {
+	c.Take("only")
 	for _, name := range c.Names(".") {
 		table = Table{Schema: table.Name, Name: name}
 	}
+	c.Take("*")
 	return table
 }
 
@@ -173,13 +182,9 @@ func parseColumns(c *sqltext.Cursor) []string {
 }
 
 func parseExecute(c *sqltext.Cursor) Command {
-	execute := Command{Verb: Execute, Label: c.Name()}
-	for arguments, _ := c.Group(); !arguments.Done(); {
-		if arguments.Next().IsName() && arguments.At("(") {
-			execute.Calls = true
-		}
-	}
-	return execute
+	name := c.Name()
+	arguments, _ := c.Group()
+	return Command{Verb: Execute, Label: name, Calls: len(CalledNames(arguments.Text())) > 0}
 }
 
 func parseTruncate(c *sqltext.Cursor) Command {
@@ -188,10 +193,10 @@ func parseTruncate(c *sqltext.Cursor) Command {
 	for more := true; more; more = c.Take(",") {
 		only := c.Take("only")
 		c.Take("(")
-		table := parseTable(c)
+		table := TakeTable(c)
 		table.Only = only
 		truncate.Tables = append(truncate.Tables, table)
-		c.TakeAny(")", "*")
+		c.Take(")")
 	}
 	truncate.Cascade = c.Has("cascade")
 	return truncate
@@ -203,7 +208,7 @@ func parseCopy(c *sqltext.Cursor) Command {
 	if query, ok := c.Group(); ok {
 		transfer = Command{Verb: CopyQuery, Query: inPlace(query, query.Text())}
 	} else {
-		transfer = Command{Verb: Copy, Tables: []Table{parseTable(c)}}
+		transfer = Command{Verb: Copy, Tables: []Table{TakeTable(c)}}
 		transfer.Columns = parseColumns(c)
 	}
 	transfer.From = c.Next().Is("from")

@@ -84,7 +84,7 @@ func takePersistence(c *sqltext.Cursor) (temporary bool) {
 }
 
 func (made *Creation) name(c *sqltext.Cursor) {
-	made.Table = parseTable(c)
+	made.Table = TakeTable(c)
 	made.Temporary = made.Temporary || made.Table.Schema == "pg_temp"
 }
 

@@ -25,8 +25,35 @@ func Written(sql string) (tables []Table) {
 			c.Next()
 			continue
 		}
-		c.Take("only")
-		tables = append(tables, parseTable(c))
+		tables = append(tables, TakeTable(c))
 	}
 	return tables
+}
+
+// CalledNames returns the names that stand before a parenthesis, among which are those of all the functions that a text calls.
+func CalledNames(sql string) (names []string) {
+	for c := sqltext.NewCursor(sql); !c.Done(); {
+		if token := c.Next(); token.IsName() && c.At("(") {
+			names = append(names, token.Name())
+		}
+	}
+	return names
+}
+
+// SoleCall returns the bare name of a routine if a call of it is all that a text does, as
+// in CALL p(1), SELECT * FROM f(1), or the f(1) of an assignment. Otherwise it returns "".
+func SoleCall(sql string) string {
+	c := sqltext.NewCursor(sql)
+	if c.TakeAny("call", "select") && !c.Take("*", "from") {
+		c.Take("from")
+	}
+	names := c.Names(".")
+	_, isCall := c.Group()
+	if c.Take("as"); !c.Peek().IsAny(",", "from") {
+		c.Next() // its alias
+	}
+	if !isCall || !c.Done() {
+		return ""
+	}
+	return names[len(names)-1]
 }

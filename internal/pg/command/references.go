@@ -34,9 +34,7 @@ func analyzedColumns(c *sqltext.Cursor) (references []Reference) {
 		c.Take(option)
 	}
 	for _, item := range c.List() {
-		item.Take("only")
-		table := parseTable(item)
-		item.Take("*")
+		table := TakeTable(item)
 		if columns := parseColumns(item); len(columns) > 0 {
 			references = append(references, Reference{Table: table, Columns: columns})
 		}
@@ -48,7 +46,7 @@ func filteredColumns(c *sqltext.Cursor) []Reference {
 	if c.Take("binary"); c.At("(") {
 		return nil
 	}
-	reference := Reference{Table: parseTable(c)}
+	reference := Reference{Table: TakeTable(c)}
 	if c.Until("where"); !c.Take("where") {
 		return nil
 	}
@@ -70,17 +68,17 @@ func copiedDefinitions(c *sqltext.Cursor) (references []Reference) {
 		return nil
 	}
 	c.Take("if", "not", "exists")
-	parseTable(c)
+	TakeTable(c)
 	list, _ := c.Group()
 	for _, item := range list.List() {
 		if item.Take("like") {
-			references = append(references, Reference{Table: parseTable(item), Copied: true})
+			references = append(references, Reference{Table: TakeTable(item), Copied: true})
 		}
 	}
 	if c.Take("inherits") {
 		parents, _ := c.Group()
 		for _, parent := range parents.List() {
-			references = append(references, Reference{Table: parseTable(parent), Copied: true})
+			references = append(references, Reference{Table: TakeTable(parent), Copied: true})
 		}
 	}
 	return references

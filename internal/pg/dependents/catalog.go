@@ -201,14 +201,19 @@ var textRunners = []string{"dblink", "crosstab", "connectby"}
 // AddCalls lists the routines that a dependent calls.
 func (c *Catalog) AddCalls(dependent *lineage.Dependent, calls []pgtree.OID) {
 	for _, oid := range calls {
-		switch d := c.Routines[oid]; {
-		case isUsers(d):
-			dependent.Routines = append(dependent.Routines, RoutineName(c.Identity.Database, d))
-		case d != nil && slices.ContainsFunc(textRunners, func(name string) bool { return strings.HasPrefix(d.Name, name) }):
-			dependent.Gaps = append(dependent.Gaps, "function "+d.Name+" reads data that the statement does not show")
-		}
+		AddCall(dependent, c.Identity.Database, c.Routines[oid])
 	}
 	dependent.Routines, dependent.Gaps = sortedSet(dependent.Routines), sortedSet(dependent.Gaps)
+}
+
+// AddCall adds a routine of a database to those that a dependent calls, or the gap for one that runs a text.
+func AddCall(dependent *lineage.Dependent, database string, d *routine.Definition) {
+	switch {
+	case isUsers(d):
+		dependent.Routines = append(dependent.Routines, RoutineName(database, d))
+	case d != nil && slices.ContainsFunc(textRunners, func(name string) bool { return strings.HasPrefix(d.Name, name) }):
+		dependent.Gaps = append(dependent.Gaps, "function "+d.Name+" reads data that the statement does not show")
+	}
 }
 
 // IsOfTrigger reports whether a text is that of a statement in a trigger function.

@@ -57,6 +57,20 @@ func (f *stepFacts) addTree(tree *Tree) {
 	}
 	slices.Sort(f.callees)
 	f.callees = slices.Compact(f.callees)
+	f.addAllChanges(tree)
+}
+
+// Changes returns what a statement and its CTEs do to the tables that they name.
+func (t *Tree) Changes() (changes []Change) {
+	var f stepFacts
+	f.addAllChanges(t)
+	for _, named := range f.changes {
+		changes = append(changes, named.Change)
+	}
+	return changes
+}
+
+func (f *stepFacts) addAllChanges(tree *Tree) {
 	query := tree.innerQuery()
 	f.addChanges(query)
 	for entry := range query.get("cteList").children() {

@@ -35,6 +35,12 @@ func (t Trigger) on(command Command) (Trigger, bool) {
 	return t, t.Insert || t.Update || t.Delete || t.Truncate
 }
 
+// IsFor reports whether a command fires it.
+func (t Trigger) IsFor(command Command) bool {
+	_, fires := t.on(command)
+	return fires
+}
+
 // seesIncoming reports whether its NEW is the row that is yet to be stored.
 func (t Trigger) seesIncoming() bool { return !t.After && !t.PerStatement && !t.Delete }
 

@@ -30,9 +30,13 @@ func (w *Workload) AddCalls(s Statement, calls int64) (tables []string) {
 	}
 	if s.Definition != nil {
 		w.runs[runKey(s)] += calls
-		tables = append(tables, s.Definition.makes)
+		tables = append(tables, s.Definition.Makes)
 	}
-	for _, name := range removedBy(s) {
+	parts, others := command.Removes(s.Text)
+	if s.Creates != nil && s.Creates.Temporary { // It goes with its session.
+		others = append(others, s.Creates.Table.Name)
+	}
+	for _, name := range append(parts, others...) {
 		w.removals[withoutDigits(name)] += calls
 	}
 	return tables
@@ -48,7 +52,7 @@ func (w *Workload) AddRemembered(text, role string) {
 
 // runKey is the same for each run of a job, though that puts a date or a number into the name of what it makes.
 func runKey(s Statement) string {
-	made := s.Definition.makes
+	made := s.Definition.Makes
 	if made == withoutDigits(made) {
 		return s.Name
 	}
@@ -81,7 +85,7 @@ func (r *Resolver) IsOneOff(s Statement) bool {
 		}
 	}
 	isUndone := func(name string) bool { return w.removals[withoutDigits(name)] > schemas }
-	mayRunAgain := d.rerunnable || isUndone(d.makes) ||
+	mayRunAgain := d.Rerunnable || isUndone(d.Makes) ||
 		len(s.References) > 0 && isUndone(cmp.Or(s.Creates, &command.Creation{Table: s.References[0].Table}).Table.Name)
 	return runs <= schemas || !mayRunAgain && runs <= schemas*maxTries
 }
@@ -104,9 +108,9 @@ func (b *binding) resolveDefinition(ctx context.Context, r *Resolved) {
 		r.View = b.findRenamed(r.Creates.Table)
 		r.InCatalog = r.View != 0 && b.tables.Tables[r.View].Relation.Kind == lineage.View
 	case r.Kind == Opaque:
-		r.InCatalog = len(b.names(ctx, holdersSQL, d.makes, false)) > 0
-	case len(d.keys) > 0 && len(b.definitions(r.References[0].Table)) > 0:
-		r.Query = "SELECT " + quoteAll(d.keys) + " FROM " + pgx.Identifier(r.References[0].Table.Parts()).Sanitize()
+		r.InCatalog = len(b.names(ctx, holdersSQL, d.Makes, false)) > 0
+	case len(d.Keys) > 0 && len(b.definitions(r.References[0].Table)) > 0:
+		r.Query = "SELECT " + quoteAll(d.Keys) + " FROM " + pgx.Identifier(r.References[0].Table.Parts()).Sanitize()
 		r.Kind, r.References = Query, nil
 	}
 }

@@ -327,8 +327,3 @@ func (r *Resolved) AddUses(set *pgtree.UseSet) {
 		}
 	}
 }
-
-// Transfer describes a Copy as its tree would.
-func (r *Resolved) Transfer() pgtree.Statement {
-	return pgtree.Statement{Columns: r.Columns, From: r.From, Program: r.Program, File: r.File}
-}

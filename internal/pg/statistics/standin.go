@@ -218,7 +218,7 @@ func (b *binding) emptyRow(ctx context.Context, made creation) string {
 	for _, item := range list.List() {
 		switch {
 		case item.Take("like"):
-			columns = append(columns, b.names(ctx, likeSQL, uint32(b.findRenamed(takeTable(item))))...)
+			columns = append(columns, b.names(ctx, likeSQL, uint32(b.findRenamed(command.TakeTable(item))))...)
 		case item.Peek().IsAny("constraint", "primary", "unique", "check", "foreign", "exclude", "not"):
 		default:
 			name := item.Name()

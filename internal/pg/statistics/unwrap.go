@@ -38,7 +38,7 @@ type Statement struct {
 	command.Command
 	References []command.Reference
 	// Definition is set for DDL, which counts only where a job repeats it.
-	Definition *Definition
+	Definition *command.Definition
 }
 
 // Unwrap reads a text of the statistics, or one that was stored from them.
@@ -74,7 +74,7 @@ func (s *Statement) classify(c *sqltext.Cursor) {
 	switch {
 	case s.Query != "":
 		if s.Kind = Query; s.Creates != nil && s.Creates.View && !s.Creates.Temporary {
-			s.readDefinition(*c)
+			s.readDefinition(c.Text())
 		}
 	case c.Peek().IsAny("select", "with", "values", "table", "insert", "update", "delete", "merge", "("):
 		s.Kind, s.Query = Query, c.Text()
@@ -88,18 +88,18 @@ func (s *Statement) classify(c *sqltext.Cursor) {
 		s.Kind = Referring
 	case s.Verb == command.Execute && s.Creates != nil, makesTemporaryRoutine(*c):
 		s.Kind = Opaque
-	case s.readDefinition(*c):
+	case s.readDefinition(c.Text()):
 		if s.Kind = Referring; len(s.References) == 0 { // It makes a routine.
 			s.Kind = Opaque
 		}
 	case c.Take("refresh", "materialized", "view"):
 		c.Take("concurrently")
-		s.Kind, s.Tables = Tables, []command.Table{takeTable(c)}
+		s.Kind, s.Tables = Tables, []command.Table{command.TakeTable(c)}
 	case c.Take("lock"):
 		c.Take("table")
 		s.Kind, s.Dry = Tables, true
 		for more := true; more; more = c.Take(",") {
-			s.Tables = append(s.Tables, takeTable(c))
+			s.Tables = append(s.Tables, command.TakeTable(c))
 		}
 	}
 }
@@ -109,15 +109,17 @@ func makesTemporaryRoutine(c sqltext.Cursor) bool {
 		return false
 	}
 	c.Take("or", "replace")
-	return c.TakeAny("function", "procedure") && takeTable(&c).Schema == "pg_temp"
+	return c.TakeAny("function", "procedure") && command.TakeTable(&c).Schema == "pg_temp"
 }
 
-// takeTable consumes a table's name, with the ONLY or the * that may go with it.
-func takeTable(c *sqltext.Cursor) (table command.Table) {
-	c.Take("only")
-	for _, name := range c.Names(".") {
-		table = command.Table{Schema: table.Name, Name: name}
+// readDefinition sets the Definition of a statement that has one, and its References. It reports whether it did.
+// A column's renames are the Workload's to follow.
+func (s *Statement) readDefinition(sql string) bool {
+	d := command.Defines(sql)
+	isTable := s.Creates != nil && (!s.Creates.View || s.Query == "")
+	if d.Labels || len(d.References) == 0 && (d.Makes == "" || isTable) {
+		return false
 	}
-	c.Take("*")
-	return table
+	s.Definition, s.References = &d, d.References
+	return true
 }

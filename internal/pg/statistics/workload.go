@@ -96,12 +96,12 @@ func (w *Workload) AddStatement(s Statement, role string, latest time.Time) (tab
 	case c.Take("set", "synchronize_seqscans"):
 		w.dumpers[role] = true
 	case c.Take("alter") && takeRelationKind(c):
-		table := takeTable(c)
+		table := command.TakeTable(c)
 		w.addAlteration(c, table, latest)
 		return []string{table.Name}
 	case c.Take("drop") && takeRelationKind(c):
 		for more := true; more; more = c.Take(",") {
-			name := takeTable(c).Name
+			name := command.TakeTable(c).Name
 			w.dropped[name], tables = true, append(tables, name)
 		}
 	}

@@ -32,17 +32,17 @@ func parseWrite(sql string) (write, bool) {
 	w := write{addsValues: !c.At("delete")}
 	switch {
 	case c.Take("insert", "into"):
-		w.table = takeTable(c)
+		w.table = command.TakeTable(c)
 		w.outlineInsert(c)
 	case c.Take("update"):
-		w.table = takeTable(c)
+		w.table = command.TakeTable(c)
 		w.outlineUpdate(c)
 	case c.Take("delete", "from"):
-		w.table = takeTable(c)
+		w.table = command.TakeTable(c)
 		alias := c.Until("using", "where", "returning").Text()
 		w.query = "SELECT FROM " + quote(w.table.Name) + " " + alias + otherSources(c, "using")
 	case c.Take("merge", "into"):
-		w.table = takeTable(c)
+		w.table = command.TakeTable(c)
 	default:
 		return w, false
 	}

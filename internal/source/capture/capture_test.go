@@ -77,6 +77,7 @@ func TestCapture(t *testing.T) {
 		"a trigger that meets a lock":          triggerMeetsLock,
 		"users of columns in the catalog":      catalogDependents,
 		"a captured superuser reads":           capturedSuperuser,
+		"a query within a text":                queryWithinAText,
 		"a long query is logged once":          longQuery,
 		"trees switched off":                   treesSwitchedOff,
 		"a Describe runs nothing":              describedStatement,

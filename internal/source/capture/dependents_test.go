@@ -68,3 +68,15 @@ func dynamicSQLThatRan(t *testing.T, w world) {
 	source.Write(strings.Replace(create, "FROM s", "FROM s WHERE true", 1))
 	awaitGaps("1")
 }
+
+// The server runs the text on behalf of compiled code, so no statement of the client's names s.a.
+func queryWithinAText(t *testing.T, w world) {
+	source := w.source(t)
+	source.Admin("CREATE EXTENSION tablefunc")
+	source.Write("SELECT * FROM crosstab('SELECT a, b, c FROM s') AS pivot(name int, first int)")
+	source.Capture()
+	got := source.Query(`SELECT unnest(gaps) FROM lineage.dependents WHERE namespace = $1 AND kind = 'query'`)
+	if want := []string{"function crosstab reads data that the statement does not show"}; !slices.Equal(got, want) {
+		t.Errorf("the gaps of queries are %q, not %q", got, want)
+	}
+}

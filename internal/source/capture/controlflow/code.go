@@ -6,8 +6,10 @@ import (
 	"strconv"
 
 	"headwater/internal/pg/command"
+	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/serverlog"
 )
 
 // A Kind is a sort of step.
@@ -72,20 +74,35 @@ func Sequence(statements ...string) *Code {
 	return code
 }
 
-// Opaque returns code of which nothing is known: its First step runs any statement, any number of times.
-func Opaque() *Code {
-	code := newCode()
-	step := code.add(Step{Kind: Dynamic})
-	code.Steps[Entry].next, code.Steps[step].next = []int{step, Exit}, []int{step, Exit}
-	return code
-}
+// Opaque is code of which nothing is known: its First step runs any statement, any number of times.
+var Opaque = &Code{Steps: []Step{
+	Entry: {next: []int{First, Exit}},
+	First: {Kind: Dynamic, Key: "any", next: []int{First, Exit}},
+}}
 
-// Compile returns the code of a PL/pgSQL body.
-func Compile(body *routine.Body) *Code {
-	code := newCode()
-	first := compiler{Code: code}.node(body.Root, Exit)
-	code.Steps[Entry].next = []int{first}
-	return code
+// Of returns the code of a routine.
+func Of(d *routine.Definition) *Code {
+	if d.Language != routine.SQL {
+		body, err := routine.Parse(d)
+		if err != nil {
+			return Opaque
+		}
+		code := newCode()
+		first := compiler{Code: code}.node(body.Root, Exit)
+		code.Steps[Entry].next = []int{first}
+		return code
+	}
+	var texts []string
+	for _, st := range sqltext.Split(d.Source) {
+		texts = append(texts, st.Text)
+	}
+	if stored, err := pgtree.Parse(d.Atomic); d.Atomic != "" && err == nil {
+		texts = make([]string, len(stored.Queries()))
+	}
+	if len(texts) == 0 {
+		return Opaque
+	}
+	return Sequence(texts...)
 }
 
 func (c *Code) add(step Step) int {
@@ -103,25 +120,41 @@ func KeyOf(line int, text string) string { return strconv.Itoa(line) + " " + sql
 // At returns a step. A number that other code gave, before its routine was replaced, gives some step too.
 func (c *Code) At(step int) *Step { return &c.Steps[min(step, len(c.Steps)-1)] }
 
-// OnLine returns the steps of a line.
-func (c *Code) OnLine(line int) []int { return c.byLine[line] }
-
-// Running returns the steps of a line that may be running a statement, as the server quotes it.
-// dynamic says that it is known to run under EXECUTE. The server does not say so for a cursor or a RETURN QUERY.
-func (c *Code) Running(line int, text string, dynamic bool) []int {
-	key := KeyOf(line, text)
-	var written, computed []int
-	for _, i := range c.byLine[line] {
-		if step := &c.Steps[i]; step.Kind == Dynamic {
-			computed = append(computed, i)
-		} else if step.Kind == Statement && step.Key == key {
-			written = append(written, i)
+// StepsAt returns the steps that a frame of a call stack may be at, and whether the
+// frame's text is their own. inner are the frames that it has called.
+func (c *Code) StepsAt(frame serverlog.Frame, inner []serverlog.Frame) (steps []int, exact bool) {
+	onLine := c.byLine[frame.Line]
+	those := func(test func(*Step) bool) []int {
+		return slices.DeleteFunc(slices.Clone(onLine), func(step int) bool { return !test(&c.Steps[step]) })
+	}
+	switch {
+	case c == Opaque:
+		return []int{First}, true
+	case frame.Line == 0:
+		return []int{Entry}, true
+	case frame.Text != "" && !frame.Expression:
+		key := KeyOf(frame.Line, frame.Text)
+		steps = those(func(s *Step) bool { return s.Kind == Statement && s.Key == key })
+		// The server does not say that a cursor or a RETURN QUERY runs under EXECUTE.
+		if len(steps) == 0 || frame.Dynamic {
+			steps = append(steps, those(func(s *Step) bool { return s.Kind == Dynamic })...)
 		}
+		exact = len(steps) > 0
+	case len(inner) > 0:
+		steps, exact = those(func(s *Step) bool { return slices.Contains(command.CalledNames(s.Text), inner[0].Name) }), true
+	default:
+		exact = true
 	}
-	if len(written) > 0 && !dynamic {
-		return written
+	if len(steps) == 0 {
+		steps = onLine
 	}
-	return append(written, computed...)
+	return steps, exact
+}
+
+// Fits reports whether a frame can be at one of the code's own steps.
+func (c *Code) Fits(frame serverlog.Frame) bool {
+	steps, exact := c.StepsAt(frame, nil)
+	return exact && len(steps) > 0
 }
 
 // A compiler works backwards, so that it knows what follows each statement. A copy

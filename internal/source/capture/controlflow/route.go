@@ -28,6 +28,14 @@ type Place struct {
 // A Stack is a place and those that called it, outermost first.
 type Stack []Place
 
+// Innermost returns the last place, or the zero Place if there is none.
+func (s Stack) Innermost() Place {
+	if len(s) == 0 {
+		return Place{}
+	}
+	return s[len(s)-1]
+}
+
 // Within reports whether s is in a routine that the step at outer has called, at any depth.
 func (s Stack) Within(outer Stack) bool {
 	return len(s) > len(outer) && slices.Equal(s[:len(outer)], outer)
@@ -69,6 +77,8 @@ type Route struct {
 	index   map[point]int
 	// edges lead from each point to the next, and only on ways that reach a goal.
 	edges [][]int
+	// onward has the next point on a shortest way from each of those to the end.
+	onward map[int]int
 }
 
 // A point is a place in one call of its routine. Routes refer to points by their index.
@@ -246,14 +256,17 @@ func (r *Route) dropDeadEnds() {
 			before[next] = append(before[next], p)
 		}
 	}
-	leadsOn := make([]bool, len(r.points))
+	r.onward = map[int]int{end: end}
+	isDeadEnd := func(p int) bool { _, leadsOn := r.onward[p]; return !leadsOn }
 	for queue := []int{end}; len(queue) > 0; queue = queue[1:] {
-		if p := queue[0]; !leadsOn[p] {
-			leadsOn[p], queue = true, append(queue, before[p]...)
+		for _, p := range before[queue[0]] {
+			if isDeadEnd(p) {
+				r.onward[p], queue = queue[0], append(queue, p)
+			}
 		}
 	}
 	for p := range r.edges {
-		r.edges[p] = slices.DeleteFunc(r.edges[p], func(next int) bool { return !leadsOn[next] })
+		r.edges[p] = slices.DeleteFunc(r.edges[p], isDeadEnd)
 	}
 }
 
@@ -265,10 +278,10 @@ func (r *Route) visitsFrom(first int) (visits []Visit) {
 			visits = append(visits, Visit{Stack: r.stackOf(p), Sure: sure, route: r, point: p})
 		}
 	}
-	way := r.shortestWay(first)
-	position := map[int]int{}
-	for i, p := range way {
-		position[p] = i
+	way, position := []int{first}, map[int]int{first: 0}
+	for p := first; p != end; way = append(way, p) {
+		p = r.onward[p]
+		position[p] = len(way)
 	}
 	explored, furthest := map[int]bool{}, 0
 	for i, p := range way {
@@ -283,21 +296,4 @@ func (r *Route) visitsFrom(first int) (visits []Visit) {
 		}
 	}
 	return visits
-}
-
-func (r *Route) shortestWay(first int) []int {
-	cameFrom := map[int]int{first: first}
-	for queue := []int{first}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range r.edges[queue[0]] {
-			if _, seen := cameFrom[next]; !seen {
-				cameFrom[next], queue = queue[0], append(queue, next)
-			}
-		}
-	}
-	way := []int{end}
-	for way[len(way)-1] != first {
-		way = append(way, cameFrom[way[len(way)-1]])
-	}
-	slices.Reverse(way)
-	return way
 }

@@ -17,11 +17,10 @@ func compileAll(t *testing.T, sources ...string) bodies {
 	compiled := bodies{}
 	for _, named := range sources {
 		name, source, _ := strings.Cut(named, ": ")
-		body, err := routine.Parse(&routine.Definition{Language: routine.PLpgSQL, Source: "BEGIN " + source + " END"})
-		if err != nil {
-			t.Fatal(err)
+		compiled[name] = Of(&routine.Definition{Language: routine.PLpgSQL, Source: "BEGIN " + source + " END"})
+		if compiled[name] == Opaque {
+			t.Fatalf("cannot read %s", named)
 		}
-		compiled[name] = Compile(body)
 	}
 	return compiled
 }

@@ -1,4 +1,5 @@
-// Package querycount merges the runs of queries, so that a million of them cost a few events.
+// Package querycount merges the runs of queries, so that a million of them cost a few events,
+// and decides which DDL counts as a query.
 //
 // A query's first run is published at once. Its repeats only move a counter, whose latest
 // reading waits for the next Flush. The store takes a reading any number of times.
@@ -6,8 +7,6 @@ package querycount
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 
@@ -40,7 +39,7 @@ type counter struct {
 }
 
 // Count takes an event that states one run of one query, gives that its reading, and returns the
-// events to publish now. binding differs between runs in which the query's names meant other things.
+// events to publish now. binding is that of its Query.
 func (c *Counts) Count(event *history.Event, binding string) []*history.Event {
 	query := &event.Dependents[0]
 	c.Calls++
@@ -53,8 +52,7 @@ func (c *Counts) Count(event *history.Event, binding string) []*history.Event {
 	if c.sent == nil || len(c.sent) > maxCounters {
 		c.sent = map[string]bool{}
 	}
-	sum := sha256.Sum256([]byte(query.Name + "\x00" + query.User + "\x00" + query.Application))
-	key := hex.EncodeToString(sum[:12])
+	key := keyOf([]byte(query.Name + "\x00" + query.User + "\x00" + query.Application))
 	runs := c.Counters[key]
 	if runs == nil {
 		runs = &counter{ID: event.QueryID}

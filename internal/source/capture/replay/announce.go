@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -17,25 +18,14 @@ import (
 // to make them visible in c, once it has seen the old states.
 func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, apply func()) []*history.Event {
 	var events []*history.Event
-	add := func(op lineage.CatalogOp, relation lineage.Relation) {
-		event := r.newEvent(r.now, lineage.Details{User: details.User, Application: details.Application})
-		event.Catalog = []lineage.CatalogChange{{Op: op, Relation: relation}}
-		r.WorkTables.Observe("", event, nil)
-		events = append(events, event)
-	}
 	var differences []catalog.Change
 	var redefined, stranded []pgtree.OID
 	for _, oid := range slices.Sorted(maps.Keys(changed.Tables)) {
 		old, t := c.known(oid), changed.Tables[oid]
 		change := catalog.Change{Old: old.snapshot(), New: t.snapshot(), Stored: old != nil && old.Announced}
 		differences = append(differences, change)
-		switch op, needed := change.Op(); {
-		case needed && op == lineage.Drop:
-			relation := r.lowerable(old).Relation
-			relation.Columns = nil
-			add(op, relation)
-		case needed:
-			add(op, r.lowerable(t).Relation)
+		if op, needed := change.Op(); needed {
+			events = append(events, r.catalogEvent(op, cmp.Or(t, old), details))
 		}
 		if t == nil {
 			continue
@@ -45,17 +35,17 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 			redefined = append(redefined, oid)
 		}
 		if t.IsView() && change.RenamesColumn() {
-			stranded = append(stranded, r.filledFrom(r.lowerable(t).Relation.ID)...)
+			stranded = append(stranded, r.Histories.FilledFrom(r.lowerable(t).Relation.ID)...)
 		}
 	}
-	var replaced []*Function
+	var replaced []pgtree.OID
 	for oid, f := range changed.Functions {
 		switch old := c.knownFunction(oid); {
 		case old == nil || f == nil:
 		case old.Digest == f.Digest:
 			f.Ran = old.Ran
 		default:
-			replaced = append(replaced, f)
+			replaced = append(replaced, oid)
 		}
 	}
 	apply()
@@ -65,22 +55,22 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, details)...)
 		}
 	}
-	for _, oid := range union(redefined, catalog.StaleViews(differences, c.withCallers(replaced), c.views)) {
+	for _, oid := range union(redefined, catalog.StaleViews(differences, closure(replaced, c.callersOf), c.views)) {
 		var definition *plan.Plan
-		c.following(nil, func(followed *routine.Catalog) {
+		c.following(func(followed *routine.Catalog) {
 			definition = catalog.Definition(c.known(oid).snapshot(), followed, r.options.Namespace)
 		})
 		addPlan(definition)
 	}
 	for _, change := range differences {
-		if from, to, moves := change.Moves(); moves && r.isFed(from) {
-			r.historyOf(to).Fed = true
+		if from, to, moves := change.Moves(); moves && r.Histories.Of(from).Fed {
+			r.Histories.Of(to).Fed = true
 			addPlan(catalog.Move(from, to, c))
 		}
 	}
 	for _, oid := range stranded {
 		for _, w := range c.unknown(oid, plan.Other, reasonViewColumn) {
-			details.Named = r.historyOf(oid).Sources
+			details.Named = r.Histories.Of(oid).Sources
 			addPlan(source.GapFor(w.Plan, reasonViewColumn))
 		}
 	}

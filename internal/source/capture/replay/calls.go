@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -75,19 +76,14 @@ func (s *session) routinesAt(place controlflow.Place) (keys []string) {
 	}
 	c, functions, written := s.lookup(), s.functionsAt(place), s.writtenAt(place)
 	for key, loaded := range s.Routines {
-		fired := loaded.Table != 0 && c.fires(written, loaded.Table, loaded.Function)
+		fired := loaded.Table != 0 && c.fires(written, c.known(loaded.Table), loaded.Function)
 		if fired || loaded.Table == 0 && slices.Contains(functions, loaded.Function) {
 			keys = append(keys, key)
 		}
 	}
-	// A function that has been replaced since is loaded anew.
 	return union(nil, slices.DeleteFunc(keys, func(key string) bool {
 		loaded := s.Routines[key]
-		if loaded == nil || loaded.Function == 0 {
-			return loaded == nil
-		}
-		f := c.knownFunction(loaded.Function)
-		return f == nil || f.Digest != loaded.Digest
+		return loaded == nil || loaded.Function != 0 && !s.isCurrent(loaded)
 	}))
 }
 
@@ -102,157 +98,104 @@ func (s *session) textAt(place controlflow.Place) string {
 	return s.step(place).Text
 }
 
-// boundAt is statementAt, but gives the prepared statement that an EXECUTE runs.
-func (s *session) boundAt(place controlflow.Place) *statement {
-	st := s.statementAt(place)
-	if st != nil && st.command().Verb == command.Execute {
-		return s.prepared(st.command().Label)
-	}
-	return st
-}
-
 // functionsAt returns the functions that a step calls itself, or through views and defaults.
 func (s *session) functionsAt(place controlflow.Place) (functions []pgtree.OID) {
-	c, st := s.lookup(), s.boundAt(place)
-	if st.tree() != nil && st.about().Command != pgtree.Hidden {
+	c, st := s.lookup(), s.boundFor(s.statementAt(place))
+	if st.isReadable() {
 		functions = st.tree().Functions()
-		for oid := range c.reach(st.Relations) {
-			functions = append(functions, c.known(oid).calls(st.writes())...)
+		for _, t := range c.reach(st.Relations) {
+			functions = append(functions, t.calls(st.writes())...)
 		}
 	} else if text := s.textAt(place); s.step(place).Kind == controlflow.Expression || command.HoldsQuery(text) {
-		functions = c.functionsCalledIn(text) // Version 15 prints no tree for a CALL.
+		functions = c.functionsNamedAny(command.CalledNames(text)) // Version 15 prints no tree for a CALL.
 	}
 	// The planner may put the body of a function of LANGUAGE sql in place of its call.
-	for i := 0; i < len(functions); i++ {
-		if f := c.knownFunction(functions[i]); f != nil && f.Language == routine.SQL && f.Kind == "f" {
-			for _, inner := range c.functionsCalledIn(f.Source) {
-				if len(c.code(f).Steps) == controlflow.First+1 && !slices.Contains(functions, inner) {
-					functions = append(functions, inner)
-				}
-			}
+	return closure(functions, func(oid pgtree.OID) []pgtree.OID {
+		f := c.knownFunction(oid)
+		if f == nil || f.Language != routine.SQL || f.Kind != "f" || len(c.code(f).Steps) != controlflow.First+1 {
+			return nil
 		}
-	}
-	return functions
+		return c.functionsNamedAny(command.CalledNames(c.code(f).At(controlflow.First).Text))
+	})
 }
 
-// isSingleCall reports whether a call of a routine is all that a step does, as in
-// CALL p(1), SELECT * FROM f(1), or the f(1) of an assignment.
+// isSingleCall reports whether a call of a routine is all that a step does.
 func (s *session) isSingleCall(place controlflow.Place, key string) bool {
-	c, f := sqltext.NewCursor(s.textAt(place)), s.functionAt(controlflow.Place{Routine: key})
+	f := s.functionAt(controlflow.Place{Routine: key})
 	if f == nil {
-		return c.At("do") && s.Routines[key].Source != ""
+		return sqltext.NewCursor(s.textAt(place)).At("do") && s.Routines[key].Source != ""
 	}
 	if st := s.statementAt(place); st != nil && strings.Contains(st.Tree, ":hasTargetSRFs true") && !f.ReturnsSet {
 		return false
 	}
-	if c.TakeAny("call", "select") && !c.Take("*", "from") {
-		c.Take("from")
-	}
-	names := c.Names(".")
-	_, isCall := c.Group()
-	if c.Take("as"); !c.Peek().IsAny(",", "from") {
-		c.Next() // its alias
-	}
-	return isCall && names[len(names)-1] == f.Name && c.Done()
-}
-
-// A change is what a statement does to one table, as far as that decides which triggers fire.
-type change struct {
-	table                            pgtree.OID
-	insert, update, delete, truncate bool
+	return command.SoleCall(s.textAt(place)) == f.Name
 }
 
 // writtenAt returns the changes that a step may make itself.
-func (s *session) writtenAt(place controlflow.Place) (changes []change) {
-	st, c := s.boundAt(place), s.lookup()
-	if st == nil {
-		return nil
-	}
-	utility := st.command()
-	for _, name := range utility.Tables {
-		for _, t := range c.named(name) {
-			changes = append(changes, change{table: t.OID, insert: utility.From, truncate: utility.Verb == command.Truncate})
+func (s *session) writtenAt(place controlflow.Place) (changes []pgtree.Change) {
+	st, c := s.boundFor(s.statementAt(place)), s.lookup()
+	add := func(tables []*Table, command pgtree.Command) {
+		for _, t := range tables {
+			changes = append(changes, pgtree.Change{Table: t.OID, Command: command})
 		}
 	}
-	if !st.writes() {
-		return changes
-	}
-	targets := []pgtree.OID{st.Result}
-	if strings.Contains(st.Tree, ":hasModifyingCTE true") {
-		targets = st.Relations
-	}
-	// Its words also tell of a CTE, of a MERGE's actions and of ON CONFLICT. A body in SQL's standard form has none.
-	words := sqltext.NewCursor(st.Text)
-	does := func(verb string) bool { return words.Done() || words.Has(verb) }
-	made := change{insert: does("insert"), update: does("update"), delete: does("delete")}
-	for made.table = range c.reach(targets) {
-		changes = append(changes, made)
+	switch {
+	case st == nil:
+	case st.command().Verb == command.Truncate:
+		for _, name := range st.command().Tables {
+			add(c.named(name), pgtree.Truncate)
+		}
+	case st.command().Verb == command.Copy && st.command().From:
+		add(c.named(st.command().Tables[0]), pgtree.Insert)
+	case st.tree() == nil: // It has had to make room.
+		for _, command := range []pgtree.Command{pgtree.Insert, pgtree.Update, pgtree.Delete} {
+			add(c.reach([]pgtree.OID{st.Result}), command)
+		}
+	case st.writes():
+		for _, named := range st.tree().Changes() {
+			add(c.reach([]pgtree.OID{named.Table}), named.Command)
+		}
 	}
 	return changes
 }
 
 // fires reports whether changes may fire a trigger of a table that calls a function.
 // Deletions, updates and truncations pass on along foreign keys.
-func (c lookup) fires(changes []change, table, function pgtree.OID) bool {
-	t := c.known(table)
-	if t == nil {
-		return false
-	}
-	return slices.ContainsFunc(changes, func(made change) bool {
-		if made.table != table && made.table != t.Root {
-			if made.insert && !made.update || !c.refersTo(t, made.table) {
-				return false
-			}
-			made.insert, made.update = false, made.update || made.delete // ON DELETE SET NULL
-		}
+func (c lookup) fires(changes []pgtree.Change, t *Table, function pgtree.OID) bool {
+	hasTrigger := func(command pgtree.Command) bool {
 		return slices.ContainsFunc(t.Triggers, func(trigger pgtree.Trigger) bool {
-			return trigger.Function == function && (trigger.Insert && made.insert || trigger.Update && made.update ||
-				trigger.Delete && made.delete || trigger.Truncate && made.truncate)
+			return trigger.Function == function && trigger.IsFor(command)
 		})
+	}
+	return t != nil && slices.ContainsFunc(changes, func(made pgtree.Change) bool {
+		if made.Table == t.OID || made.Table == t.Root {
+			return hasTrigger(made.Command)
+		}
+		setsNull := made.Command == pgtree.Delete && hasTrigger(pgtree.Update)
+		return made.Command != pgtree.Insert && (setsNull || hasTrigger(made.Command)) &&
+			slices.Contains(oidsOf(c.follow(t.References, func(t *Table) []pgtree.OID { return t.References })), made.Table)
 	})
 }
 
-// refersTo reports whether a chain of foreign keys leads from one table to another.
-func (c lookup) refersTo(t *Table, other pgtree.OID) bool {
-	chain := slices.Clone(t.References)
-	for i := 0; i < len(chain); i++ {
-		if referred := c.known(chain[i]); referred != nil {
-			for _, oid := range referred.References {
-				if !slices.Contains(chain, oid) {
-					chain = append(chain, oid)
-				}
-			}
-		}
-	}
-	return slices.Contains(chain, other)
-}
-
-func (c lookup) triggerFunctions(changes []change) (functions []pgtree.OID) {
+func (c lookup) triggerFunctions(changes []pgtree.Change) (functions []pgtree.OID) {
 	for _, made := range changes {
-		if t := c.known(made.table); t != nil {
-			for _, trigger := range t.Triggers {
-				functions = append(functions, trigger.Function)
-			}
+		for _, trigger := range c.known(made.Table).Triggers {
+			functions = append(functions, trigger.Function)
 		}
 	}
 	return functions
 }
 
 // firing returns the table whose trigger has called a function after the changes, or 0.
-func (c lookup) firing(function pgtree.OID, changes []change) pgtree.OID {
+func (c lookup) firing(function pgtree.OID, changes []pgtree.Change) pgtree.OID {
 	var tables []pgtree.OID
 	for _, made := range changes {
-		if c.fires([]change{made}, made.table, function) {
-			tables = append(tables, made.table)
+		if c.fires([]pgtree.Change{made}, c.known(made.Table), function) {
+			tables = union(tables, []pgtree.OID{made.Table})
 		}
 	}
-	if len(tables) > 0 {
-		return slices.Min(tables)
+	if len(tables) == 0 && len(changes) > 0 {
+		tables = oidsOf(c.search(func(t *Table) bool { return len(t.References) > 0 && c.fires(changes, t, function) }))
 	}
-	for _, t := range c.search(func(t *Table) bool { return len(changes) > 0 && len(t.References) > 0 }) {
-		if c.fires(changes, t.OID, function) {
-			return t.OID
-		}
-	}
-	return 0
+	return cmp.Or(tables...)
 }

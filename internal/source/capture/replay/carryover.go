@@ -68,9 +68,7 @@ func (r *Replayer) RenameDatabase(name string) {
 	for _, oid := range slices.Sorted(maps.Keys(r.Tables)) {
 		t := r.Tables[oid]
 		if t.lowerable = nil; t.Announced {
-			event := r.newEvent(r.now, lineage.Details{})
-			event.Catalog = []lineage.CatalogChange{{Op: lineage.Put, Relation: r.lowerable(t).Relation}}
-			r.publish(event)
+			r.publish(r.catalogEvent(lineage.Put, t, lineage.Details{}))
 		}
 	}
 	r.epoch++

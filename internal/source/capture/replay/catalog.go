@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"headwater/internal/pg/catalog"
+	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 )
 
@@ -40,9 +41,6 @@ func (t *Table) view() *pgtree.Tree {
 
 // calls returns the functions that a statement may call by naming the relation.
 func (t *Table) calls(writes bool) (functions []pgtree.OID) {
-	if t == nil {
-		return nil
-	}
 	if t.view() != nil {
 		functions = t.view().Functions()
 	}
@@ -88,15 +86,14 @@ func (r *Replayer) buildIndex() {
 	r.index = index{byName: map[string][]pgtree.OID{}, absent: map[pgtree.OID]bool{}}
 	r.functionsByName, r.byRowType = map[string][]pgtree.OID{}, map[pgtree.OID]pgtree.OID{}
 	r.links = map[pgtree.OID]catalog.Link{}
-	r.indexFunctions(r.Functions)
+	r.commit(changes{Tables: r.Tables, Functions: r.Functions})
 	if r.FilledFrom == nil {
 		r.FilledFrom = map[string][]string{}
 	}
-	for oid, t := range r.Tables {
-		r.byName[t.Name], r.byRowType[t.RowType] = append(r.byName[t.Name], oid), oid
-	}
 	for id, s := range r.Sessions {
-		s.r, s.id = r, id
+		if s.r, s.id = r, id; s.Running != nil && s.Running.Text != "" {
+			s.Running.Command = command.Parse(s.Running.Text) // The state has only a part of it.
+		}
 	}
 	r.indexPending()
 }

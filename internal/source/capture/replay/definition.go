@@ -56,17 +56,17 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	d := &definition{Session: record.Session, XID: n.XID, changes: n.lasting(c)}
 	r.reconciliation.exclude(d.changes)
 	var details lineage.Details
-	var text string
+	var cause execution
 	if s != nil {
-		_, text, _ = s.causeOfNote(0)
+		cause = s.causeOfNote(0)
 	}
 	before := map[pgtree.OID]*Table{}
 	for _, t := range n.Tables {
 		before[t.OID] = c.known(t.OID)
 	}
 	if s != nil && !n.Baseline {
-		details = lineage.Details{User: s.User, Application: s.Application, QueryText: r.shown(text)}
-		s.defineTemporary(n, text)
+		details = lineage.Details{User: s.User, Application: s.Application, QueryText: r.shown(cause.text)}
+		s.defineTemporary(n, cause.Creates)
 		for oid, t := range d.Tables {
 			if old := c.known(oid); t == nil && old != nil {
 				s.noteDrop(old.name())
@@ -85,7 +85,7 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 	})
 	for _, t := range n.Tables {
 		if n.Tag == "ALTER TABLE" && before[t.OID] != nil {
-			events = append(events, r.eventsOf(c.computed(before[t.OID], t, text), details)...)
+			events = append(events, r.eventsOf(c.computed(before[t.OID], t, cause.text), details)...)
 		}
 	}
 	if s != nil && slices.ContainsFunc(n.Tables, func(t *Table) bool { return t.OID == n.Filled }) {
@@ -104,7 +104,7 @@ func (r *Replayer) applyDefinition(record *serverlog.Record, n *note, s *session
 func (c lookup) computed(old, t *Table, text string) []pgtree.Write {
 	writes := catalog.Change{Old: &old.Snapshot, New: &t.Snapshot}.Computed(catalog.Alteration{
 		Conversions: command.Conversions(text), Attributes: old.Attributes, MayRead: c.readsTables,
-		Functions: func(name string) []pgtree.OID { return c.functionsCalledIn(lineage.QuoteName(name) + "()") },
+		Functions: func(name string) []pgtree.OID { return c.functionsNamedAny([]string{name}) },
 	}, c)
 	for _, w := range writes {
 		if w.Temporary && c.s != nil {
@@ -123,7 +123,7 @@ func (n *note) lasting(c lookup) changes {
 		}
 	}
 	for _, oid := range n.Dropped {
-		if t := c.known(oid); t == nil || !t.Temporary {
+		if !c.isTemporary(oid) {
 			lasting.Tables[oid] = nil
 		}
 	}

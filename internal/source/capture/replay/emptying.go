@@ -12,49 +12,43 @@ import (
 
 // emptiedBy returns the tables that a TRUNCATE, or a DELETE of every row, empties.
 // A name that several schemas have waits until the session shows which it means.
-func (s *session) emptiedBy(c command.Command, st *statement, how execution) (tables []*Table) {
-	catalog := s.lookup()
-	if st.writes() && st.tree() != nil && !c.Dry && c.Verb != command.Prepare {
-		for _, oid := range pgtree.Emptied(st.tree(), catalog) {
-			if t := catalog.known(oid); t.Root == 0 {
-				tables = append(tables, t)
-			}
-		}
+func (s *session) emptiedBy(e execution) (tables []*Table) {
+	c := s.lookup()
+	if e.bound.writes() && e.bound.tree() != nil && !e.Dry && e.Verb != command.Prepare {
+		tables = wholeTables(c.follow(pgtree.Emptied(e.bound.tree(), c), nil))
 	}
-	if c.Verb != command.Truncate {
+	if e.Verb != command.Truncate {
 		return tables
 	}
-	for _, name := range c.Tables {
-		switch meant := s.resolve(name, how); {
+	for _, name := range e.Tables {
+		switch meant := s.resolve(name, e.stack); {
 		case len(meant) == 1:
-			tables = append(tables, catalog.truncatedWith(meant[0], name.Only, c.Cascade)...)
+			tables = append(tables, c.truncatedWith(meant[0], name.Only, e.Cascade)...)
 		case len(meant) > 1:
-			doubt := undoing{Catches: how.Catches || how.possible, RollsBack: how.RollsBack}
-			s.resolveLater(truncation{Table: name, Cascade: c.Cascade, At: new(s.r.now.take()), undoing: doubt})
+			waiting := truncation{Table: name, Cascade: e.Cascade, At: new(s.r.now.take()), undoing: e.undoing}
+			waiting.Catches = e.Catches || e.possible
+			s.Unresolved = withLatest(s.Unresolved, waiting, maxUnresolved)
 		}
 	}
 	return tables
 }
 
-// truncatedWith returns a table and those that a TRUNCATE of it takes along, less
-// any partitions: one of those is not the whole of its root.
+// truncatedWith returns a table and those that a TRUNCATE of it takes along.
 func (c lookup) truncatedWith(first *Table, only, cascade bool) []*Table {
-	tables := []*Table{first}
-	add := func(t *Table) {
-		if t != nil && !slices.Contains(tables, t) {
-			tables = append(tables, t)
-		}
-	}
+	named := []pgtree.OID{first.OID}
 	if !only {
-		for _, child := range c.Table(first.OID).Children {
-			add(c.known(child))
-		}
+		named = append(named, c.Table(first.OID).Children...)
 	}
-	for i := 0; cascade && i < len(tables); i++ {
-		for _, referrer := range c.search(func(t *Table) bool { return slices.Contains(t.References, tables[i].OID) }) {
-			add(referrer)
+	return wholeTables(c.follow(named, func(t *Table) (referrers []pgtree.OID) {
+		if cascade {
+			referrers = oidsOf(c.search(func(other *Table) bool { return slices.Contains(other.References, t.OID) }))
 		}
-	}
+		return referrers
+	}))
+}
+
+// wholeTables leaves out partitions: to empty one of those is not to empty its root.
+func wholeTables(tables []*Table) []*Table {
 	return slices.DeleteFunc(tables, func(t *Table) bool { return t.Root != 0 })
 }
 
@@ -68,10 +62,8 @@ func (s *session) empty(t *Table, at *stamp, doubt undoing) {
 	case doubt.Catches || s.holdsRowsOf(t.OID):
 		s.suspectEmptying(t, nil)
 	default:
-		event := s.r.newEvent(at, lineage.Details{})
-		event.Plan = pgtree.Overwrite(s.r.lowerable(t).Relation)
-		found, _ := s.r.options.Extract(event.Plan) // It is always valid.
-		s.r.WorkTables.Observe(s.id, event, found)
+		overwrite := s.r.encoded(pgtree.Write{Plan: pgtree.Overwrite(s.r.lowerable(t).Relation)})
+		event := s.r.eventOf(overwrite, at, s.id, lineage.Details{})
 		e := &effect{Event: source.SavedEvent{Event: event}, Target: t.OID, Empties: true, Doubtful: doubt.RollsBack}
 		s.open().add("truncate "+string(s.r.RelationID(t.OID)), e)
 	}

@@ -40,14 +40,29 @@ func (r *Replayer) eventsOf(writes []pgtree.Write, details lineage.Details) []*h
 	var events []*history.Event
 	for _, w := range writes {
 		if !w.Temporary {
-			event := r.newEvent(r.now, details)
-			ready := r.encoded(w)
-			event.Plan, event.Encoded = ready.Plan, ready.encoding
-			r.WorkTables.Observe("", event, ready.found)
-			events = append(events, event)
+			events = append(events, r.eventOf(r.encoded(w), r.now, "", details))
 		}
 	}
 	return events
+}
+
+// eventOf returns the event of a write, which the work tables have taken in. session may be empty.
+func (r *Replayer) eventOf(w write, at *stamp, session string, details lineage.Details) *history.Event {
+	event := r.newEvent(at, details)
+	event.Plan, event.Encoded = w.Plan, w.encoding
+	r.WorkTables.Observe(session, event, w.found)
+	return event
+}
+
+// catalogEvent returns the put or the drop of a table.
+func (r *Replayer) catalogEvent(op lineage.CatalogOp, t *Table, details lineage.Details) *history.Event {
+	event := r.newEvent(r.now, lineage.Details{User: details.User, Application: details.Application})
+	event.Catalog = []lineage.CatalogChange{{Op: op, Relation: r.lowerable(t).Relation}}
+	if op == lineage.Drop {
+		event.Catalog[0].Relation.Columns = nil
+	}
+	r.WorkTables.Observe("", event, nil)
+	return event
 }
 
 // A stamp gives the events of one record their place in history.

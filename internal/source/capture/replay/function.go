@@ -24,7 +24,9 @@ type Function struct {
 	// Ran are the lines whose dynamic SQL has been seen to run.
 	Ran []int `json:",omitempty"`
 
-	code *controlflow.Code
+	// code and names, which are all that its text may name, are worked out when they are first needed.
+	code  *controlflow.Code
+	names []string
 }
 
 func (f *Function) isTemporary() bool { return strings.HasPrefix(f.Schema, "pg_temp") }
@@ -108,24 +110,23 @@ func (c lookup) Definition(oid pgtree.OID) *routine.Definition {
 	return &f.Definition
 }
 
-// withCallers returns the given functions, and all that may call one of them by name.
-func (c lookup) withCallers(functions []*Function) (oids []pgtree.OID) {
-	for i := 0; i < len(functions); i++ {
-		name := functions[i].Name
-		for _, caller := range c.r.Functions {
-			mayCall := caller.Atomic != "" || strings.Contains(strings.ToLower(caller.Source), strings.ToLower(name))
-			if mayCall && !slices.Contains(functions, caller) {
-				functions = append(functions, caller)
-			}
+// callersOf returns the functions whose meaning may rest on another's, as a routine.Library judges that.
+func (c lookup) callersOf(callee pgtree.OID) (callers []pgtree.OID) {
+	name := c.knownFunction(callee).Name
+	for oid, f := range c.r.Functions {
+		if f.names == nil {
+			f.names = sqltext.PossibleNames(f.Source)
 		}
-		oids = append(oids, functions[i].OID)
+		if _, named := slices.BinarySearch(f.names, name); (named || f.Atomic != "") && c.knownFunction(oid) != nil {
+			callers = append(callers, oid)
+		}
 	}
-	return oids
+	return callers
 }
 
 // readsTables reports whether a function's result may come from more than its arguments.
 func (c lookup) readsTables(oid pgtree.OID) (reads bool) {
-	c.following(nil, func(catalog *routine.Catalog) { reads = pgtree.MayRead(catalog, oid) })
+	c.following(func(catalog *routine.Catalog) { reads = pgtree.MayRead(catalog, oid) })
 	return reads
 }
 
@@ -140,9 +141,8 @@ func (c lookup) functionsNamed(name string) (functions []*Function) {
 	return functions
 }
 
-// functionsCalledIn returns all that a text may call by name.
-func (c lookup) functionsCalledIn(text string) (oids []pgtree.OID) {
-	for _, name := range calledNames(text) {
+func (c lookup) functionsNamedAny(names []string) (oids []pgtree.OID) {
+	for _, name := range names {
 		for _, f := range c.functionsNamed(name) {
 			oids = append(oids, f.OID)
 		}
@@ -152,32 +152,11 @@ func (c lookup) functionsCalledIn(text string) (oids []pgtree.OID) {
 
 func (c lookup) code(f *Function) *controlflow.Code {
 	if f == nil {
-		return opaqueCode
+		return controlflow.Opaque
 	}
 	if f.code == nil {
 		c.findFunction(f.OID)
-		f.code = compile(&f.Definition)
+		f.code = controlflow.Of(&f.Definition)
 	}
 	return f.code
-}
-
-func compile(d *routine.Definition) *controlflow.Code {
-	if d.Language != routine.SQL {
-		body, err := routine.Parse(d)
-		if err != nil {
-			return opaqueCode
-		}
-		return controlflow.Compile(body)
-	}
-	var texts []string
-	for _, st := range sqltext.Split(d.Source) {
-		texts = append(texts, st.Text)
-	}
-	if stored, err := pgtree.Parse(d.Atomic); d.Atomic != "" && err == nil {
-		texts = make([]string, len(stored.Queries()))
-	}
-	if len(texts) == 0 {
-		return opaqueCode
-	}
-	return controlflow.Sequence(texts...)
 }

@@ -1,13 +1,11 @@
 package replay
 
 import (
-	"fmt"
-
 	"headwater/internal/pg/command"
-	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
-	"headwater/internal/source/capture/controlflow"
+	"headwater/internal/source/capture/querycount"
+	"headwater/lineage"
 )
 
 // hold keeps what the client's statement has put into settings and sequences, for the session's later statements.
@@ -23,27 +21,16 @@ func (s *session) hold() {
 		return
 	}
 	var left *routine.Deposited
-	s.lookup().following(s.logged(execution{}), func(catalog *routine.Catalog) {
-		s.followHeld(catalog, nil)
-		left = catalog.Deposited()
-	})
+	s.following(nil, func(catalog *routine.Catalog) { left = catalog.Deposited() })
 	if s.Held = left.Held; len(s.Held)+len(before) > 0 {
 		s.epoch++
 	}
 	if len(left.Sequences) > 0 { // Other sessions draw from them too.
-		name := "sequences of " + sqltext.Fingerprint(run.Text)
-		s.count(&query{
-			Name: name, Binding: keyOf(fmt.Sprint(name, left.Sequences)), Text: s.r.options.QueryText(run.Text),
+		s.count(new(querycount.NewQuery(lineage.Dependent{
+			Name: "sequences of " + sqltext.Fingerprint(run.Text), Text: s.r.shown(run.Text),
 			Gaps: []string{routine.ReasonSequence}, Named: left.Sequences,
-		})
+		})))
 	} else if same && len(s.Held) == 0 {
 		st.Query.holdsNothingAt = s.r.epoch + 1
-	}
-}
-
-// followHeld lets what is lowered with a catalog read the session's settings and sequences.
-func (s *session) followHeld(catalog *routine.Catalog, stack controlflow.Stack) {
-	if catalog.Held = s.Held; s.Running != nil {
-		catalog.Client = func() pgtree.Run { return s.clientRun(catalog, stack) }
 	}
 }

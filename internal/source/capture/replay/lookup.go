@@ -75,24 +75,9 @@ func (c lookup) Table(oid pgtree.OID) *pgtree.Table {
 	// A child that is dropped or disinherited logs nothing for its parent.
 	current := *table
 	current.Children = slices.DeleteFunc(slices.Clone(table.Children), func(child pgtree.OID) bool {
-		return !slices.Contains(c.ancestors(child), oid)
+		return !slices.Contains(c.follow([]pgtree.OID{child}, func(t *Table) []pgtree.OID { return t.Parents }), t)
 	})
 	return &current
-}
-
-// ancestors returns the tables that a table inherits from, at any depth.
-func (c lookup) ancestors(oid pgtree.OID) []pgtree.OID {
-	line := []pgtree.OID{oid}
-	for i := 0; i < len(line); i++ {
-		if t := c.known(line[i]); t != nil {
-			for _, parent := range t.Parents {
-				if !slices.Contains(line, parent) {
-					line = append(line, parent)
-				}
-			}
-		}
-	}
-	return line[1:]
 }
 
 // TableOfType implements pgtree.RowTypes.
@@ -189,35 +174,35 @@ func (c lookup) isTemporary(oid pgtree.OID) bool {
 	return t != nil && t.Temporary
 }
 
-// ruleTargets returns the relations to which rules may send what a statement writes.
-func (c lookup) ruleTargets(st *statement) (targets []pgtree.OID) {
-	for oid := range c.reach([]pgtree.OID{st.Result}) {
-		if t := c.known(oid); t != nil {
-			targets = append(targets, t.RuleTargets(st.about().Command)...)
+// follow returns those of the given relations that are known, and all to which any links lead from them.
+func (c lookup) follow(oids []pgtree.OID, links func(*Table) []pgtree.OID) (tables []*Table) {
+	closure(oids, func(oid pgtree.OID) []pgtree.OID {
+		t := c.known(oid)
+		if t == nil {
+			return nil
 		}
-	}
-	return union(targets, nil)
+		if tables = append(tables, t); links == nil {
+			return nil
+		}
+		return links(t)
+	})
+	return tables
 }
 
 // reach returns the given relations, with their children, their roots and all that their views read.
-func (c lookup) reach(oids []pgtree.OID) map[pgtree.OID]bool {
-	reached := map[pgtree.OID]bool{}
-	for queue := slices.Clone(oids); len(queue) > 0; queue = queue[1:] {
-		if reached[queue[0]] {
-			continue
-		}
-		reached[queue[0]] = true
-		t := c.known(queue[0])
-		if t == nil {
-			continue
-		}
-		queue = append(queue, t.Children...)
-		if t.Root != 0 {
-			queue = append(queue, t.Root)
-		}
+func (c lookup) reach(oids []pgtree.OID) []*Table {
+	return c.follow(oids, func(t *Table) []pgtree.OID {
+		links := append([]pgtree.OID{t.Root}, t.Children...)
 		if t.view() != nil {
-			queue = append(queue, t.view().Relations()...)
+			links = append(links, t.view().Relations()...)
 		}
+		return links
+	})
+}
+
+func oidsOf(tables []*Table) (oids []pgtree.OID) {
+	for _, t := range tables {
+		oids = append(oids, t.OID)
 	}
-	return reached
+	return oids
 }

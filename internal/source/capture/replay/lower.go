@@ -18,11 +18,9 @@ import (
 	"headwater/internal/source/capture/controlflow"
 )
 
-// following calls work with a catalog through whose routines values are followed.
-//
-// The trees that the session has logged stand for the statements that ran. The server binds
-// any others now. While it cannot, as behind a lock, those are gaps, and the log does not wait.
-func (c lookup) following(logged []pgtree.Logged, work func(*routine.Catalog)) {
+// following calls work with a catalog through whose routines values are followed. The
+// server binds their statements now. While it cannot, as behind a lock, those are gaps, and the log does not wait.
+func (c lookup) following(work func(*routine.Catalog)) {
 	path := ""
 	if c.s != nil {
 		user := `"` + strings.ReplaceAll(cmp.Or(c.s.Role, c.s.User), `"`, `""`) + `"`
@@ -30,13 +28,23 @@ func (c lookup) following(logged []pgtree.Logged, work func(*routine.Catalog)) {
 	}
 	for {
 		catalog := c.r.library.Over(c.r.ctx, c, path)
-		catalog.Logged = logged
 		if work(catalog); catalog.Err() == nil || c.r.server == nil {
 			return
 		}
 		slog.Warn("cannot bind a routine now; what it was not seen to run becomes a gap", "error", catalog.Err())
 		c.r.newLibrary(nil)
 	}
+}
+
+// following is that of a lookup for a statement within a stack of routines. The trees that the
+// session has logged stand for the statements that ran, and its settings and sequences can be read.
+func (s *session) following(stack controlflow.Stack, work func(*routine.Catalog)) {
+	s.lookup().following(func(catalog *routine.Catalog) {
+		if catalog.Logged, catalog.Held = s.logged(stack), s.Held; s.Running != nil {
+			catalog.Client = func() pgtree.Run { return s.clientRun(catalog, stack) }
+		}
+		work(catalog)
+	})
 }
 
 func (r *Replayer) newLibrary(server routine.Server) {
@@ -55,19 +63,23 @@ type lowered struct {
 	writes []write
 }
 
-func (s *session) lowered(st *statement, how execution) []write {
-	fresh := lowered{epoch: [2]int64{s.r.epoch, s.epoch}, client: s.own()}
-	cacheable := !s.hasUnknownParameters(st, how) && fresh.client != nil
+func (s *session) lowered(e execution) []write {
+	st, fresh := e.bound, lowered{epoch: [2]int64{s.r.epoch, s.epoch}, client: s.own()}
+	cacheable := !s.hasUnknownParameters(e) && fresh.client != nil
 	if cacheable && st.lowered.epoch == fresh.epoch && st.lowered.client == fresh.client {
 		return st.lowered.writes
 	}
 	c := s.lookup()
-	writes, _ := s.lower(st, how, pgtree.Options{})
-	for _, oid := range c.ruleTargets(st) {
+	writes, _ := s.lower(e, pgtree.Options{})
+	var redirected []pgtree.OID
+	for _, t := range c.reach([]pgtree.OID{st.Result}) {
+		redirected = union(redirected, t.RuleTargets(st.about().Command))
+	}
+	for _, oid := range redirected {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
 	}
 	fresh.writes = c.ready(writes)
-	if read := s.mayHavePasted(st, how); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
+	if read := s.mayHavePasted(st, e.stack.Innermost()); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
 		for _, gap := range c.ready(c.unknown(writes[0].Target, plan.Other, reasonPasted)) {
 			gap.named = read
 			fresh.writes = append(fresh.writes, gap)
@@ -81,10 +93,10 @@ func (s *session) lowered(st *statement, how execution) []write {
 
 // mayHavePasted returns the names of the tables whose values a routine may have put,
 // as literals, into a statement that reads no table itself.
-func (s *session) mayHavePasted(st *statement, how execution) (names []string) {
+func (s *session) mayHavePasted(st *statement, place controlflow.Place) (names []string) {
 	isLiteral := func(t sqltext.Token) bool { return t.Kind == sqltext.String || t.Kind == sqltext.Number }
 	if !st.Once || len(st.Relations) > 1 || st.about().Command == pgtree.Delete ||
-		!slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral) || innermost(how.stack).Routine == compiled {
+		!slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral) || place.Routine == compiled {
 		return nil
 	}
 	var read []pgtree.OID
@@ -97,14 +109,12 @@ func (s *session) mayHavePasted(st *statement, how execution) (names []string) {
 		read = append(read, client.Relations...)
 	}
 	for _, change := range s.writtenAt(clientPlace) {
-		read = append(read, change.table)
+		read = append(read, change.Table)
 	}
-	for _, oid := range read {
-		if t := s.lookup().known(oid); t != nil {
-			names = append(names, t.Name)
-		}
+	for _, t := range s.lookup().follow(read, nil) {
+		names = append(names, t.Name)
 	}
-	if innermost(how.stack).Routine == opaque { // Its variables may outlast any statement.
+	if place.Routine == opaque { // Its variables may outlast any statement.
 		names = append(names, s.lookup().tablesNamedIn(st.Text)...)
 	}
 	return union(names, nil)
@@ -112,23 +122,23 @@ func (s *session) mayHavePasted(st *statement, how execution) (names []string) {
 
 // hasUnknownParameters reports whether a prepared statement may be running with
 // values that came from a table. The log has no bound form of an EXECUTE's arguments.
-func (s *session) hasUnknownParameters(st *statement, how execution) bool {
-	return st.Name != "" && (how.stack != nil || s.Running != nil && s.Running.Command.Calls)
+func (s *session) hasUnknownParameters(e execution) bool {
+	return e.bound.Name != "" && (e.stack != nil || s.Running != nil && s.Running.Command.Calls)
 }
 
-func (s *session) lower(st *statement, how execution, options pgtree.Options) (writes []pgtree.Write, err error) {
-	options.Nested = how.stack != nil || s.hasUnknownParameters(st, how)
-	inRoutine := how.stack != nil && st.Name == ""
-	if inRoutine && innermost(how.stack).Routine == compiled {
+func (s *session) lower(e execution, options pgtree.Options) (writes []pgtree.Write, err error) {
+	st, place := e.bound, e.stack.Innermost()
+	options.Nested = e.stack != nil || s.hasUnknownParameters(e)
+	inRoutine := e.stack != nil && st.Name == ""
+	if inRoutine && place.Routine == compiled {
 		// A foreign key's action has the key as its parameters. Only ON UPDATE CASCADE writes that.
 		isAction := strings.Contains(st.Text, " OPERATOR(")
 		inRoutine, options.Nested = false, !isAction || strings.Contains(st.Text, `" = $`)
 	}
-	s.lookup().following(s.logged(how), func(catalog *routine.Catalog) {
-		if s.followHeld(catalog, how.stack); inRoutine {
-			place := innermost(how.stack)
+	s.following(e.stack, func(catalog *routine.Catalog) {
+		if inRoutine {
 			logged := s.Routines[place.Routine].logged(s.step(place).Line, st)
-			writes, err = pgtree.LowerNested(s.clientRun(catalog, how.stack), logged, catalog, options)
+			writes, err = pgtree.LowerNested(s.clientRun(catalog, e.stack), logged, catalog, options)
 		} else {
 			writes, err = pgtree.Lower(st.tree(), catalog, options)
 		}
@@ -145,15 +155,15 @@ func (s *session) lower(st *statement, how execution, options pgtree.Options) (w
 // clientRun returns the client's statement, as the cause of those that are nested.
 func (s *session) clientRun(catalog *routine.Catalog, stack controlflow.Stack) (run pgtree.Run) {
 	c := s.Running.Command
-	if st := s.own(); st.about().Command != pgtree.Hidden {
+	if st := s.own(); st.isReadable() {
 		run.Tree = st.tree()
 	}
 	if c.Verb == command.Call {
 		run.Block = catalog.Block(s.Running.Text)
 	}
 	if c.Verb == command.Copy && c.From {
-		if tables := s.resolve(c.Tables[0], execution{}); len(tables) == 1 {
-			run = pgtree.Run{Copy: new(copyStatement(c)), Table: tables[0].OID}
+		if tables := s.resolve(c.Tables[0], nil); len(tables) == 1 {
+			run = pgtree.Run{Copy: new(c.Transfer()), Table: tables[0].OID}
 		}
 	}
 	for _, place := range stack {
@@ -172,7 +182,7 @@ func (l *loadedRoutine) logged(line int, st *statement) pgtree.Logged {
 
 // logged returns the nested statements through which values may have come to a statement.
 // Of the dynamic ones, those are the latest of each line, and all since that statement last ran.
-func (s *session) logged(how execution) (logged []pgtree.Logged) {
+func (s *session) logged(stack controlflow.Stack) (logged []pgtree.Logged) {
 	add := func(loaded *loadedRoutine, kept *routineStatement) {
 		if s.passesValues(kept.Statement) {
 			logged = append(logged, loaded.logged(kept.Line, kept.Statement))
@@ -187,7 +197,7 @@ func (s *session) logged(how execution) (logged []pgtree.Logged) {
 			add(loaded, loaded.Statements[step])
 		}
 		for _, kept := range loaded.Dynamic {
-			if how.stack == nil || kept.Number > s.Running.LastRan[fmt.Sprint(innermost(how.stack))] {
+			if stack == nil || kept.Number > s.Running.LastRan[fmt.Sprint(stack.Innermost())] {
 				add(loaded, kept)
 			}
 		}
@@ -197,7 +207,7 @@ func (s *session) logged(how execution) (logged []pgtree.Logged) {
 
 // passesValues reports whether a statement may give values to a variable, a routine or a temporary table.
 func (s *session) passesValues(st *statement) bool {
-	if st.tree() == nil || st.about().Command == pgtree.Hidden {
+	if !st.isReadable() {
 		return false
 	}
 	target := s.lookup().known(st.Result)

@@ -30,7 +30,7 @@ func (r *Replayer) applyMark(n *note) {
 	}
 	slices.Sort(n.EndedSessions)
 	for _, id := range n.EndedSessions {
-		r.endSession(id)
+		r.endSession(id, vanished)
 	}
 	if n.Token != "" {
 		r.tokens = append(r.tokens, n.Token)
@@ -38,9 +38,9 @@ func (r *Replayer) applyMark(n *note) {
 	}
 }
 
-func (r *Replayer) endSession(id string) {
+func (r *Replayer) endSession(id string, how ending) {
 	if s := r.Sessions[id]; s != nil {
-		s.endUnlogged(vanished)
+		s.endUnlogged(how)
 		delete(r.Sessions, id)
 	}
 }
@@ -65,9 +65,8 @@ func (r *Replayer) endSessions(crash bool) {
 		how = crashed
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.Sessions)) {
-		r.Sessions[id].endUnlogged(how)
+		r.endSession(id, how)
 	}
-	clear(r.Sessions)
 }
 
 func (s *session) isWaiting() bool {

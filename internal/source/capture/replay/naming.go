@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/source/capture/controlflow"
 )
 
 // maxUnresolved bounds the truncations that one session has waiting.
@@ -35,18 +37,18 @@ type truncation struct {
 	undoing
 }
 
-func (s *session) changeNames(c command.Command, how execution) {
-	path := c.Label
-	if c.Verb == command.SetRole {
-		s.Role, path = c.Label, s.Path
+func (s *session) changeNames(e execution) {
+	path := e.Label
+	if e.Verb == command.SetRole {
+		s.Role, path = e.Label, s.Path
 	}
-	if c.Computed || how.possible {
+	if e.Computed || e.possible {
 		path = ""
 	}
 	s.setPath(path)
 	t := s.open()
-	t.SetsPath, t.SetsLocalPath = true, t.SetsLocalPath || c.Local
-	if how.stack != nil && s.Running != nil {
+	t.SetsPath, t.SetsLocalPath = true, t.SetsLocalPath || e.Local
+	if e.stack != nil && s.Running != nil {
 		s.Running.SetsPath = true
 	}
 }
@@ -58,23 +60,21 @@ func (s *session) setPath(path string) {
 	}
 }
 
-// resolve returns the tables that a name may mean.
-func (s *session) resolve(name command.Table, how execution) []*Table {
+// resolve returns the tables that a name may mean within a stack of routines.
+func (s *session) resolve(name command.Table, stack controlflow.Stack) []*Table {
 	tables := s.lookup().named(name)
 	if len(tables) < 2 {
 		return tables
 	}
-	path := s.ownSearchPath(how.stack)
+	path := s.ownSearchPath(stack)
 	if path == "" || s.Running != nil && s.Running.SetsPath {
 		if i := slices.IndexFunc(tables, func(t *Table) bool { return t.OID == s.Meant[name.Name] }); i >= 0 {
 			return tables[i : i+1]
 		}
 		path = s.Path
 	}
-	for _, schema := range sqltext.NewCursor(path).Names(",") {
-		if schema == "$user" {
-			schema = cmp.Or(s.Role, s.User)
-		}
+	reach := catalog.Reach{Role: cmp.Or(s.Role, s.User), Path: path}
+	for _, schema := range reach.Schemas() {
 		if i := slices.IndexFunc(tables, func(t *Table) bool { return t.Schema == schema }); i >= 0 {
 			return tables[i : i+1]
 		}
@@ -82,28 +82,22 @@ func (s *session) resolve(name command.Table, how execution) []*Table {
 	return tables
 }
 
-func (s *session) resolveLater(t truncation) {
-	s.Unresolved = append(s.Unresolved[max(0, len(s.Unresolved)+1-maxUnresolved):], t)
-}
-
 // learnNames takes from a tree what the bare names in its text mean.
 func (s *session) learnNames(st *statement) {
 	c := s.lookup()
-	for _, oid := range st.Relations {
-		t := c.known(oid)
-		if t == nil || t.Temporary || s.Meant[t.Name] == oid || len(c.named(command.Table{Name: t.Name})) < 2 {
+	named := c.follow(st.Relations, nil)
+	for _, t := range named {
+		if t.Temporary || s.Meant[t.Name] == t.OID || len(c.named(command.Table{Name: t.Name})) < 2 {
 			continue
 		}
-		isNamesake := func(other pgtree.OID) bool {
-			return other != oid && c.known(other) != nil && c.known(other).Name == t.Name
-		}
-		if slices.ContainsFunc(st.Relations, isNamesake) || !sqltext.NamesBareTable(st.Text, t.Name) {
+		isNamesake := func(other *Table) bool { return other != t && other.Name == t.Name }
+		if slices.ContainsFunc(named, isNamesake) || !sqltext.NamesBareTable(st.Text, t.Name) {
 			continue
 		}
 		if s.Meant == nil {
 			s.Meant = map[string]pgtree.OID{}
 		}
-		s.Meant[t.Name] = oid
+		s.Meant[t.Name] = t.OID
 		s.Unresolved = slices.DeleteFunc(s.Unresolved, func(waiting truncation) bool {
 			if waiting.Lost || waiting.Table.Name != t.Name {
 				return false
@@ -118,7 +112,7 @@ func (s *session) learnNames(st *statement) {
 
 // suspectUnresolved is called before a write to a table, which a waiting truncation may have meant.
 func (s *session) suspectUnresolved(t *Table) {
-	written := s.r.historyOf(t.OID).Written
+	written := s.r.Histories.Of(t.OID).Written
 	if slices.ContainsFunc(s.Unresolved, func(waiting truncation) bool {
 		return waiting.Table.Name == t.Name && waiting.At.Time > written
 	}) {

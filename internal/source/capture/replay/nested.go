@@ -71,34 +71,30 @@ func (s *session) nestedTree(record *serverlog.Record) {
 	}
 	s.Running.Starting = ""
 	stacks := s.locate(frames, true)
-	place := innermost(stacks[0])
+	place := stacks[0].Innermost()
 	if frame.Expression || frame.Language == serverlog.PLpgSQL && frame.Text == "" {
 		s.keepAs(place.Routine, controlflow.KeyOf(frame.Line, frame.Text), frame.Line, st)
-		s.countNested(place, st)
+		s.countUse(s.executionOf(st, controlflow.Stack{clientPlace, place}))
 		return
 	}
 	if frame.Language == serverlog.SQL {
 		st.Text = s.step(place).Text
 	}
 
-	if last := s.runAt(stacks); last != nil {
-		if s.takeInner(last.Statement.command(), last.Statement, st) {
-			return
-		}
-		if last.Statement.Key == st.Key && last.Statement.Location < st.Location { // the next of one string
-			stacks = []controlflow.Stack{last.Stack}
-			s.Running.At = stacks
-		} else {
-			stacks = s.advance(stacks, record)
-		}
-	} else {
+	switch last := s.runAt(stacks); {
+	case last != nil && s.takeInner(last.Statement.command(), last.Statement, st):
+		return
+	case last != nil && last.Statement.Key == st.Key && last.Statement.Location < st.Location: // the next of one string
+		stacks = []controlflow.Stack{last.Stack}
+		s.Running.At = stacks
+	default:
 		stacks = s.advance(stacks, record)
 	}
 	s.endRuns(stacks[0])
 	st.Once = frame.Dynamic || s.step(place).Kind == controlflow.Dynamic || st.command().Verb == command.CopyQuery
 	for _, stack := range stacks {
-		s.keep(innermost(stack), st)
-		if f, step := s.functionAt(place), s.step(innermost(stack)); f != nil && step.Kind == controlflow.Dynamic {
+		s.keep(stack.Innermost(), st)
+		if f, step := s.functionAt(place), s.step(stack.Innermost()); f != nil && step.Kind == controlflow.Dynamic {
 			f.Ran = union(f.Ran, []int{step.TextLine})
 		}
 	}
@@ -117,7 +113,7 @@ func (s *session) startingUp(frames []serverlog.Frame, st *statement, record *se
 		s.enter(record)
 		client.Starting, client.Started = record.Context, 0
 	}
-	place := innermost(client.At[0])
+	place := client.At[0].Innermost()
 	place.Step = controlflow.First + client.Started
 	steps := s.Code(place.Routine).Steps
 	if client.Started++; place.Step+1 >= len(steps) {
@@ -128,7 +124,7 @@ func (s *session) startingUp(frames []serverlog.Frame, st *statement, record *se
 	} else if place.Step < len(steps) {
 		st.Text = steps[place.Step].Text
 		s.keep(place, st)
-		s.countNested(place, st)
+		s.countUse(s.executionOf(st, controlflow.Stack{clientPlace, place}))
 	}
 }
 
@@ -140,12 +136,12 @@ func (s *session) nestedNote(record *serverlog.Record) {
 	}
 	stacks := s.locate(frames, false)
 	if last := s.runAt(stacks); last != nil {
-		s.endRunsWithin(last.Stack)
+		s.endRunsUnless(func(open *run) bool { return !open.Stack.Within(last.Stack) })
 		return
 	}
 	stack := s.advance(stacks, record)[0]
 	s.endRuns(stack)
-	st := s.statementAt(innermost(stack))
+	st := s.statementAt(stack.Innermost())
 	if st == nil || st.Once {
 		st = &statement{Text: frames[len(frames)-1].Text}
 	}
@@ -180,10 +176,10 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 	known := s.program(committed)
 	route := controlflow.Find(known, client.At, goals)
 	client.Runs = slices.DeleteFunc(client.Runs, func(open *run) bool {
-		undone := len(route.Reached) > 0 && s.executionAt(open.Stack).Catches &&
-			controlflow.Undoes(known, open.Stack, client.At, goals)
+		e := s.executionOf(open.Statement, open.Stack)
+		undone := len(route.Reached) > 0 && e.Catches && controlflow.Undoes(known, open.Stack, client.At, goals)
 		if undone && open.Seen {
-			s.countNested(innermost(open.Stack), open.Statement)
+			s.countUse(e)
 		}
 		return undone
 	})
@@ -205,7 +201,7 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 			endings--
 			s.endProcedureTransaction(visit, endings == 0, record)
 		case visit.Sure:
-			st := s.statementAt(innermost(visit.Stack))
+			st := s.statementAt(visit.Stack.Innermost())
 			client.Runs = append(client.Runs, &run{Stack: visit.Stack, Statement: st})
 		default:
 			for taken < len(visits) && !visits[taken].Sure && !s.endsTransaction(visits[taken]) {
@@ -223,7 +219,7 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 }
 
 func (s *session) endsTransaction(visit controlflow.Visit) bool {
-	kind := s.step(innermost(visit.Stack)).Kind
+	kind := s.step(visit.Stack.Innermost()).Kind
 	return kind == controlflow.Commit || kind == controlflow.Rollback
 }
 
@@ -231,7 +227,7 @@ func (s *session) endsTransaction(visit controlflow.Visit) bool {
 // one, the record's transaction begins.
 func (s *session) endProcedureTransaction(visit controlflow.Visit, last bool, record *serverlog.Record) {
 	s.endRuns(nil)
-	if visit.Sure && s.step(innermost(visit.Stack)).Kind == controlflow.Rollback {
+	if visit.Sure && s.step(visit.Stack.Innermost()).Kind == controlflow.Rollback {
 		s.open().End = command.Rollback
 	} else if visit.Sure {
 		s.open().End = command.Commit
@@ -246,24 +242,25 @@ func (s *session) endProcedureTransaction(visit controlflow.Visit, last bool, re
 // applyPossible applies steps that may have run, in any order. So each table is first
 // taken to have perhaps lost its rows, and then to have perhaps gained others.
 func (s *session) applyPossible(visits []controlflow.Visit) {
+	possibly := func(visit controlflow.Visit) execution {
+		e := s.executionOf(s.statementAt(visit.Stack.Innermost()), visit.Stack)
+		e.possible, e.planned = true, slices.Contains(s.Running.Planned, visit.Stack.Innermost())
+		return e
+	}
 	for _, visit := range visits {
-		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
-		how.possible = true
-		for _, t := range s.emptiedBy(st.command(), st, how) {
+		for _, t := range s.emptiedBy(possibly(visit)) {
 			var following []write
 			for _, later := range visit.Followers() {
-				if follower := s.statementAt(innermost(later.Stack)); follower.writes() && follower.tree() != nil {
-					following = append(following, s.lowered(follower, s.executionAt(later.Stack))...)
+				if follower := possibly(later); follower.bound.writes() && follower.bound.tree() != nil {
+					following = append(following, s.lowered(follower)...)
 				}
 			}
 			s.suspectEmptying(t, slices.DeleteFunc(following, func(w write) bool { return w.Target != t.OID }))
 		}
 	}
 	for _, visit := range visits {
-		st, how := s.statementAt(innermost(visit.Stack)), s.executionAt(visit.Stack)
-		how.possible, how.planned = true, slices.Contains(s.Running.Planned, innermost(visit.Stack))
 		if s.runAt([]controlflow.Stack{visit.Stack}) == nil { // One that goes on is applied when it ends.
-			s.perform(st.command(), st, st.Text, how)
+			s.perform(possibly(visit))
 		}
 	}
 }
@@ -271,11 +268,6 @@ func (s *session) applyPossible(visits []controlflow.Visit) {
 // endRuns applies the runs that are over once the session is at a stack.
 func (s *session) endRuns(at controlflow.Stack) {
 	s.endRunsUnless(func(open *run) bool { return at.Within(open.Stack) })
-}
-
-// endRunsWithin applies the runs that the step at a stack has caused.
-func (s *session) endRunsWithin(outer controlflow.Stack) {
-	s.endRunsUnless(func(open *run) bool { return !open.Stack.Within(outer) })
 }
 
 func (s *session) endRunsUnless(goesOn func(*run) bool) {
@@ -290,25 +282,19 @@ func (s *session) endRunsUnless(goesOn func(*run) bool) {
 }
 
 func (s *session) finish(ended *run) {
-	st, how := ended.Statement, s.executionAt(ended.Stack)
-	if ended.Seen {
-		how.query = s.countNested(innermost(ended.Stack), st)
-		if s.LogsPlans && how.Catches && st.writes() && !ended.Finished {
+	e := s.executionOf(ended.Statement, ended.Stack)
+	if e.filled = ended.Filled; ended.Seen {
+		e.query = s.countUse(e)
+		if s.LogsPlans && e.Catches && ended.Statement.writes() && !ended.Finished {
 			return // it failed
 		}
 	}
-	c := st.command()
-	s.endCreation(c, st.Text, ended.Filled, how)
-	if c.Verb == command.Execute {
-		s.perform(c, s.prepared(c.Label), st.Text, how)
-	} else {
-		s.perform(c, st, st.Text, how)
-	}
+	s.perform(e)
 	if client := s.Running; client.Dynamic > 0 {
 		if client.LastRan == nil {
 			client.LastRan = map[string]int{}
 		}
-		client.LastRan[fmt.Sprint(innermost(ended.Stack))] = client.Dynamic
+		client.LastRan[fmt.Sprint(ended.Stack.Innermost())] = client.Dynamic
 	}
 }
 
@@ -323,7 +309,7 @@ func (s *session) endNested() {
 	}
 	s.Running.nesting = nesting{}
 	for key, loaded := range s.Routines {
-		if f := s.lookup().knownFunction(loaded.Function); f == nil || f.Digest != loaded.Digest {
+		if !s.isCurrent(loaded) {
 			delete(s.Routines, key)
 		}
 		loaded.Dynamic = nil
@@ -347,17 +333,8 @@ func (s *session) planned(record *serverlog.Record) {
 		return
 	}
 	for _, stack := range stacks {
-		if place := innermost(stack); !slices.Contains(s.Running.Planned, place) {
+		if place := stack.Innermost(); !slices.Contains(s.Running.Planned, place) {
 			s.Running.Planned = append(s.Running.Planned, place)
 		}
 	}
-}
-
-func innermost(stack controlflow.Stack) controlflow.Place { return stack[len(stack)-1] }
-
-func count(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -81,7 +81,7 @@ func (r *Replayer) publishEffects(t *transaction) {
 		if uncertain {
 			e.Event.Evidence = lineage.Unverified
 		}
-		switch table := r.historyOf(e.Target); {
+		switch table := r.Histories.Of(e.Target); {
 		case !e.Empties:
 			r.publish(table.Write(e.Event.Event, e.Write)...)
 		case uncertain:
@@ -93,7 +93,7 @@ func (r *Replayer) publishEffects(t *transaction) {
 	}
 	for _, e := range effects {
 		if !e.Empties {
-			r.publish(r.historyOf(e.Target).Settle(e.Event.Time)...)
+			r.publish(r.Histories.Of(e.Target).Settle(e.Event.Time)...)
 		}
 	}
 }

@@ -93,7 +93,12 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 		}
 	}
 	r.publish(events...)
-	r.pruneHistories(c.excluded)
+	live := map[lineage.ID]pgtree.OID{} // What DDL is still changing is among them.
+	for _, oid := range slices.AppendSeq(slices.Collect(maps.Keys(r.Tables)), maps.Keys(c.excluded)) {
+		live[r.RelationID(oid)] = oid
+	}
+	r.Histories.Keep(live)
+	r.WorkTables.Keep(func(id lineage.ID) bool { return live[id] != 0 })
 	return len(events), r.err
 }
 

@@ -143,7 +143,7 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 		case serverlog.Startup:
 			r.endSessions(!record.CleanStart())
 		case serverlog.Disconnected:
-			r.endSession(record.Session)
+			r.endSession(record.Session, vanished)
 		case serverlog.Note:
 			r.applyNote(record, notes[record])
 		default:
@@ -178,29 +178,23 @@ func (r *Replayer) TakeTokens() []string {
 // one of the records was written has its final outcome by now.
 func (r *Replayer) loadOutcomes(records []*serverlog.Record, notes map[*serverlog.Record]*note) (err error) {
 	var xids []uint32
-	seen := map[uint32]bool{0: true}
-	add := func(xid uint32) {
-		if !seen[xid] {
-			seen[xid], xids = true, append(xids, xid)
-		}
-	}
 	for _, t := range r.Prepared {
-		add(t.XID)
+		xids = append(xids, t.XID)
 	}
 	for _, d := range r.Pending {
-		add(d.XID)
+		xids = append(xids, d.XID)
 	}
 	for _, s := range r.Sessions {
 		if s.Transaction != nil && len(records) > 0 {
-			add(s.Transaction.XID)
+			xids = append(xids, s.Transaction.XID)
 		}
 	}
 	for _, record := range records {
-		add(record.XID)
-		if n := notes[record]; n != nil {
-			add(n.XID)
+		if xids = append(xids, record.XID); notes[record].isDDL() {
+			xids = append(xids, notes[record].XID)
 		}
 	}
+	xids = slices.DeleteFunc(closure(xids, nil), func(xid uint32) bool { return xid == 0 })
 	if r.outcomes = nil; len(xids) > 0 {
 		// Newest first: should a transaction commit meanwhile, its later DDL
 		// must not be seen to commit before its earlier DDL.
@@ -247,7 +241,7 @@ func (r *Replayer) applyNote(record *serverlog.Record, n *note) {
 		s.apply(record, serverlog.Note)
 	}
 	switch {
-	case n.Fault != "" && s != nil && s.isFillingNewTable():
+	case n.Fault != "" && s != nil && s.causeOfNote(0).fillsNewTable():
 		slog.Warn("an event trigger of capture failed; the table that the statement made gets a gap", "error", n.Fault)
 	case n.Fault != "":
 		slog.Warn("an event trigger of capture failed; the next reconciliation will make up for it", "error", n.Fault)

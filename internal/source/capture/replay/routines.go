@@ -53,7 +53,6 @@ var (
 	// clientPlace is the client's statement, as the only step of a routine with no key.
 	clientPlace = controlflow.Place{Step: controlflow.First}
 	clientCode  = controlflow.Sequence("")
-	opaqueCode  = controlflow.Opaque()
 )
 
 func (s *session) keep(place controlflow.Place, st *statement) {
@@ -68,7 +67,7 @@ func (s *session) keepAs(routine, key string, line int, st *statement) {
 	}
 	old := loaded.Statements[key]
 	if old != nil && old.Statement != st && old.Statement.Once && s.passesValues(old.Statement) {
-		loaded.Dynamic = append(loaded.Dynamic[max(0, len(loaded.Dynamic)+1-maxDynamic):], old)
+		loaded.Dynamic = withLatest(loaded.Dynamic, old, maxDynamic)
 	}
 	s.Running.Dynamic += count(st.Once)
 	loaded.Statements[key] = &routineStatement{Line: line, Statement: st, Number: s.Running.Dynamic}
@@ -95,14 +94,14 @@ func (s *session) Code(key string) *controlflow.Code {
 	case key == "":
 		return clientCode
 	case loaded == nil:
-		return opaqueCode
+		return controlflow.Opaque
 	case loaded.code != nil:
 	case loaded.Source != "":
-		loaded.code = compile(&routine.Definition{Language: routine.PLpgSQL, Source: loaded.Source})
+		loaded.code = controlflow.Of(&routine.Definition{Language: routine.PLpgSQL, Source: loaded.Source})
 	case loaded.Function != 0:
 		loaded.code = s.lookup().code(s.lookup().knownFunction(loaded.Function))
 	}
-	return cmp.Or(loaded.code, opaqueCode)
+	return cmp.Or(loaded.code, controlflow.Opaque)
 }
 
 func (s *session) step(place controlflow.Place) *controlflow.Step {
@@ -119,7 +118,7 @@ func (s *session) locate(frames []serverlog.Frame, binding bool) []controlflow.S
 	push := func(key string, steps []int) {
 		var longer []controlflow.Stack
 		for _, stack := range stacks {
-			s.noteCall(innermost(stack), key)
+			s.noteCall(stack.Innermost(), key)
 			for _, step := range steps {
 				longer = append(longer, append(slices.Clip(stack), controlflow.Place{Routine: key, Step: step}))
 			}
@@ -128,7 +127,7 @@ func (s *session) locate(frames []serverlog.Frame, binding bool) []controlflow.S
 	}
 	for i, frame := range frames {
 		key := s.load(frame, stacks, callerText, binding && i == len(frames)-1)
-		steps, exact := stepsOf(s.Code(key), frame, frames[i+1:])
+		steps, exact := s.Code(key).StepsAt(frame, frames[i+1:])
 		if len(steps) == 0 {
 			key, steps, exact = s.loadAs(opaque, &loadedRoutine{}), []int{controlflow.First}, true
 		}
@@ -136,41 +135,9 @@ func (s *session) locate(frames []serverlog.Frame, binding bool) []controlflow.S
 		if !exact { // The statement is one that compiled code ran on behalf of that line.
 			push(s.loadAs(compiled, &loadedRoutine{}), []int{controlflow.First})
 		}
-		callerText = cmp.Or(frame.Text, s.step(innermost(stacks[0])).Text)
+		callerText = cmp.Or(frame.Text, s.step(stacks[0].Innermost()).Text)
 	}
 	return stacks
-}
-
-// stepsOf returns the steps that a frame may be at, and whether the frame's text is their own.
-func stepsOf(code *controlflow.Code, frame serverlog.Frame, inner []serverlog.Frame) (steps []int, exact bool) {
-	switch {
-	case code == opaqueCode:
-		return []int{controlflow.First}, true
-	case frame.Line == 0:
-		return []int{controlflow.Entry}, true
-	case frame.Text != "" && !frame.Expression:
-		if steps = code.Running(frame.Line, frame.Text, frame.Dynamic); len(steps) > 0 {
-			return steps, true
-		}
-		return code.OnLine(frame.Line), false
-	}
-	steps = slices.DeleteFunc(slices.Clone(code.OnLine(frame.Line)), func(step int) bool {
-		return len(inner) == 0 || !slices.Contains(calledNames(code.Steps[step].Text), inner[0].Name)
-	})
-	if len(steps) == 0 {
-		steps = code.OnLine(frame.Line)
-	}
-	return steps, true
-}
-
-// calledNames returns the names that stand before a parenthesis.
-func calledNames(text string) (names []string) {
-	for c := sqltext.NewCursor(text); !c.Done(); {
-		if token := c.Next(); token.IsName() && c.At("(") {
-			names = append(names, token.Name())
-		}
-	}
-	return names
 }
 
 // load returns the key of a frame's routine.
@@ -183,7 +150,7 @@ func (s *session) load(frame serverlog.Frame, callers []controlflow.Stack, calle
 			block, _ := routine.Anonymous(st.Text)
 			if block != nil && block.Language == routine.PLpgSQL {
 				key := s.loadAs("do "+keyOf(block.Source), &loadedRoutine{Source: block.Source})
-				if steps, exact := stepsOf(s.Code(key), frame, nil); exact && len(steps) > 0 {
+				if s.Code(key).Fits(frame) {
 					return key
 				}
 			}
@@ -230,8 +197,8 @@ func (s *session) functionOf(frame serverlog.Frame, callers []controlflow.Stack,
 	var called []pgtree.OID
 	for _, stack := range callers {
 		if len(functions) > 1 {
-			called = append(called, s.functionsAt(innermost(stack))...)
-			called = append(called, c.triggerFunctions(s.writtenAt(innermost(stack)))...)
+			called = append(called, s.functionsAt(stack.Innermost())...)
+			called = append(called, c.triggerFunctions(s.writtenAt(stack.Innermost()))...)
 		}
 	}
 	narrow(func(f *Function) bool { return f.Schema == frame.Schema })
@@ -240,12 +207,9 @@ func (s *session) functionOf(frame serverlog.Frame, callers []controlflow.Stack,
 	narrow(func(f *Function) bool {
 		return frame.Language == serverlog.PLpgSQL && sameTypes(f.Signature, frame.Signature)
 	})
+	narrow(func(f *Function) bool { return c.code(f).Fits(frame) })
 	narrow(func(f *Function) bool {
-		steps, exact := stepsOf(c.code(f), frame, nil)
-		return exact && len(steps) > 0
-	})
-	narrow(func(f *Function) bool {
-		steps, _ := stepsOf(c.code(f), frame, nil)
+		steps, _ := c.code(f).StepsAt(frame, nil)
 		return binding && len(steps) > 0 &&
 			s.statementAt(controlflow.Place{Routine: routineKey(f, 0), Step: max(steps[0], controlflow.First)}) == nil
 	})
@@ -277,14 +241,10 @@ func (s *session) noteCall(place controlflow.Place, key string) {
 	caller.Called[step] = append(caller.Called[step], key)
 }
 
-// executionAt says how the routines on a stack bear on the statement at its end.
-func (s *session) executionAt(stack controlflow.Stack) execution {
-	how := execution{stack: stack}
-	for _, place := range stack[1:] {
-		how.Catches = how.Catches || s.step(place).Caught || place.Routine == opaque
-		how.RollsBack = how.RollsBack || s.Code(place.Routine).RollsBack || place.Routine == opaque
-	}
-	return how
+// isCurrent reports whether a routine is a function that has not been dropped or replaced since it was loaded.
+func (s *session) isCurrent(loaded *loadedRoutine) bool {
+	f := s.lookup().knownFunction(loaded.Function)
+	return f != nil && f.Digest == loaded.Digest
 }
 
 // functionAt returns the function that holds a step, or nil.

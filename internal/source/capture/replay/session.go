@@ -149,8 +149,5 @@ func (s *session) prepare(name string, st *statement) {
 	}
 	named := *st
 	named.Name = name
-	s.Prepared = append(s.Prepared, &named)
-	if len(s.Prepared) > maxPrepared {
-		s.Prepared = slices.Delete(s.Prepared, 0, 1)
-	}
+	s.Prepared = withLatest(s.Prepared, &named, maxPrepared)
 }

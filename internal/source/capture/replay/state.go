@@ -18,7 +18,7 @@ type State struct {
 	Tables     map[pgtree.OID]*Table
 	Functions  map[pgtree.OID]*Function
 	IDs        catalog.IDs
-	Histories  map[pgtree.OID]*refills.Table `json:"Usage"`
+	Histories  refills.Tables `json:"Usage"`
 	WorkTables worktables.Tracker
 	Sessions   map[string]*session
 	// Pending is DDL whose transaction is in progress, in log order.
@@ -29,9 +29,8 @@ type State struct {
 	// saying so. FilledFrom has the names of the tables that each query read.
 	Unannounced []string            `json:",omitempty"`
 	FilledFrom  map[string][]string `json:",omitempty"`
-	// DDL are the latest statements that would be uses if they ran again, oldest first.
-	DDL []*ddl `json:",omitempty"`
 
+	DDL querycount.DDL `json:",omitempty"`
 	querycount.Counts
 }
 
@@ -39,6 +38,6 @@ type State struct {
 func NewState(identity catalog.Identity) *State {
 	return &State{
 		Identity: identity, Tables: map[pgtree.OID]*Table{}, Functions: map[pgtree.OID]*Function{},
-		Histories: map[pgtree.OID]*refills.Table{}, Sessions: map[string]*session{},
+		Histories: refills.Tables{}, Sessions: map[string]*session{},
 	}
 }

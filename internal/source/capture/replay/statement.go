@@ -38,7 +38,7 @@ type statement struct {
 	Index int    `json:",omitempty"`
 
 	parsed  *pgtree.Tree
-	facts   *pgtree.Statement
+	facts   pgtree.Statement
 	utility *command.Command
 	lowered lowered
 }
@@ -69,7 +69,7 @@ func (s *session) readStatement(record *serverlog.Record, source string) *statem
 	return &statement{
 		Tree: tree.Text(), Text: text, Offset: offset, Key: keyOf(source),
 		Relations: tree.Relations(), Result: facts.Result, Location: facts.Location, Length: facts.Length,
-		parsed: tree, facts: &facts,
+		parsed: tree, facts: facts,
 	}
 }
 
@@ -101,7 +101,9 @@ func (st *statement) tree() *pgtree.Tree {
 		return nil
 	}
 	if st.parsed == nil && st.Tree != "" {
-		st.parsed, _ = pgtree.Parse(st.Tree) // it was read once before
+		if st.parsed, _ = pgtree.Parse(st.Tree); st.parsed != nil { // it was read once before
+			st.facts = st.parsed.Statement()
+		}
 	}
 	return st.parsed
 }
@@ -111,10 +113,7 @@ func (st *statement) about() pgtree.Statement {
 	if st.tree() == nil {
 		return pgtree.Statement{}
 	}
-	if st.facts == nil {
-		st.facts = new(st.parsed.Statement())
-	}
-	return *st.facts
+	return st.facts
 }
 
 // command returns what the text says.
@@ -123,6 +122,11 @@ func (st *statement) command() command.Command {
 		st.utility = new(command.Parse(st.Text))
 	}
 	return *st.utility
+}
+
+// isReadable reports whether there is a tree that shows what the statement does.
+func (st *statement) isReadable() bool {
+	return st.tree() != nil && st.about().Command != pgtree.Hidden
 }
 
 // isQuery reports whether the tree is that of a query alone, not within a utility statement.

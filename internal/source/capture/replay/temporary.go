@@ -42,10 +42,10 @@ func (s *session) setTemporary(oid pgtree.OID, t *Table) {
 }
 
 // defineTemporary applies a DDL statement's changes to temporary tables.
-func (s *session) defineTemporary(n *note, text string) {
+func (s *session) defineTemporary(n *note, made *command.Creation) {
 	c := s.lookup()
 	for _, oid := range n.Dropped {
-		if t := c.known(oid); t != nil && t.Temporary {
+		if c.isTemporary(oid) {
 			s.setTemporary(oid, nil)
 		}
 	}
@@ -62,7 +62,7 @@ func (s *session) defineTemporary(n *note, text string) {
 			}
 		} else if n.Tag == "CREATE TABLE" || t.OID == n.Filled {
 			t.Scratch = scratch{Contents: &pgtree.Contents{}}
-			if made := command.Parse(text).Creates; made != nil {
+			if made != nil {
 				t.Scratch.OnCommit = made.OnCommit
 			}
 		}
@@ -110,15 +110,10 @@ func (s *session) doubtTemporary(t *Table, following []write) {
 // readsDoubtful reports whether a statement reads a temporary table whose contents are in doubt.
 func (s *session) readsDoubtful(st *statement) bool {
 	c := s.lookup()
-	if !slices.ContainsFunc(st.Relations, c.isTemporary) {
+	if st == nil || !slices.ContainsFunc(st.Relations, c.isTemporary) {
 		return false
 	}
-	for oid := range c.reach(st.Relations) {
-		if c.isTemporary(oid) && oid != st.Result && c.known(oid).Scratch.Doubtful {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.reach(st.Relations), func(t *Table) bool { return t.OID != st.Result && t.Scratch.Doubtful })
 }
 
 // holdsRowsOf reports whether a temporary table was filled from a relation, whose
@@ -128,6 +123,17 @@ func (s *session) holdsRowsOf(oid pgtree.OID) bool {
 	return len(s.lookup().filter(nil, func(t *Table) bool {
 		return t.Scratch.Contents != nil && slices.ContainsFunc(t.Scratch.Contents.Sources, copies)
 	})) > 0
+}
+
+// discard applies a DISCARD TEMP, or a DISCARD ALL.
+func (s *session) discard(all bool) {
+	for _, t := range s.lookup().filter(nil, func(t *Table) bool { return t.Temporary }) {
+		s.setTemporary(t.OID, nil)
+	}
+	if all {
+		s.Role = ""
+		s.setPath("")
+	}
 }
 
 // keepTemporary makes a committed transaction's changes last for the session.

@@ -164,8 +164,8 @@ func (s *session) failed(record *serverlog.Record) {
 	if movedOn { // A procedure has committed a part of its work.
 		s.advance(s.locate(serverlog.Stack(record.Context), false), record)
 	}
-	if st := s.own(); st != nil {
-		s.countUse(run.Command, st, run.Text)
+	if s.own() != nil {
+		s.countUse(s.clientExecution())
 	}
 	s.endNested()
 	s.Running = nil
@@ -195,10 +195,9 @@ func (s *session) complete(record *serverlog.Record) {
 		s.Transaction = &transaction{Virtual: run.Transaction}
 	}
 	s.advanceToEnd(record)
-	st := s.own()
-	how := execution{rows: run.Rows, durationMS: run.DurationMS, query: s.countUse(run.Command, st, run.Text)}
-	s.perform(run.Command, st, run.Text, how)
-	s.endCreation(run.Command, run.Text, run.Filled, how)
+	e := s.clientExecution()
+	e.query = s.countUse(e)
+	s.perform(e)
 	s.hold()
 	s.endNested()
 	s.control(run.Command)

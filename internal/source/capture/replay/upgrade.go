@@ -25,7 +25,7 @@ func (s *session) adoptStatements() {
 				frames[0].Text = st.Text
 			}
 			st.Frame, st.Index = "", 0
-			s.keep(innermost(s.locate(frames, true)[0]), st)
+			s.keep(s.locate(frames, true)[0].Innermost(), st)
 		}
 		return true
 	})

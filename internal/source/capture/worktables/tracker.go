@@ -8,6 +8,7 @@
 package worktables
 
 import (
+	"maps"
 	"slices"
 
 	"headwater/history"
@@ -68,6 +69,11 @@ func (t *Tracker) Undo(id lineage.ID) {
 	if known := t.Tables[id]; known != nil {
 		*known = table{Name: known.Name, Ordinary: true}
 	}
+}
+
+// Keep forgets the tables that are not live.
+func (t *Tracker) Keep(isLive func(lineage.ID) bool) {
+	maps.DeleteFunc(t.Tables, func(id lineage.ID, _ *table) bool { return !isLive(id) })
 }
 
 // IsEmpty reports whether nothing has been written to a table since it was emptied.
