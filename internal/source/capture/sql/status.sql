@@ -10,7 +10,8 @@ LANGUAGE sql STABLE AS $$
         'DatabaseVersion', (SELECT xmin FROM pg_database WHERE datname = current_database()),
         'Destination', current_setting('log_destination'),
         'TextLogs', (SELECT jsonb_object_agg(name, size) FROM (
-            SELECT * FROM headwater_capture.text_logs() ORDER BY modified DESC, name DESC LIMIT 4) newest),
+            SELECT *, row_number() OVER (PARTITION BY fits ORDER BY modified DESC, name DESC) AS place
+            FROM headwater_capture.text_logs()) logs WHERE place <= 4),
         'TriggersVersion', (SELECT string_agg(xmin::text, ' ' ORDER BY evtname) FROM pg_event_trigger
                             WHERE evtname IN ('headwater_capture_definitions', 'headwater_capture_drops')),
         'TriggersOff', ARRAY(
@@ -55,18 +56,20 @@ LANGUAGE sql STABLE {{.Definer}} AS $$
         'Setup', headwater_capture.setup())
 $$;
 
--- The server keeps a plain log beside the JSON one, even if nothing is written to it.
-CREATE FUNCTION headwater_capture.text_logs(OUT name text, OUT size bigint, OUT modified timestamptz)
+-- The server keeps a plain log beside the JSON one, even if nothing is written to it. A file
+-- whose name does not fit log_filename is another program's, or is from before that was changed.
+CREATE FUNCTION headwater_capture.text_logs(OUT name text, OUT size bigint, OUT modified timestamptz, OUT fits boolean)
 RETURNS SETOF record LANGUAGE sql AS $$
-    SELECT name, size, modification FROM pg_ls_logdir()
-    WHERE name !~ '\.(json|csv|gz|bz2|xz|zst)$'
-      AND name LIKE regexp_replace(current_setting('log_filename'), '%.', '%', 'g')
+    SELECT name, size, modification, name LIKE pattern
+    FROM pg_ls_logdir(), regexp_replace(current_setting('log_filename'), '%.', '%', 'g') pattern
+    WHERE name !~ '\.(json|csv|gz|bz2|xz|zst)$' AND (name LIKE pattern OR name LIKE '%.log')
 $$;
 
 -- What the plain logs that have changed since a time show of the JSON log. Twin is the JSON file
 -- that the server opens along with each. Stray is the timestamp of the last JSON record in it past
--- the given offset, looked for only if offsets are given: the server puts those there for as long
--- as it has no JSON file open.
+-- the given offset: the server puts those there for as long as it has no JSON file open.
+--
+-- Offsets are given after a reload. Only then can there be a stray, or a file under another log_filename.
 CREATE FUNCTION headwater_capture.inspect_text_logs(since timestamptz, offsets jsonb,
     OUT name text, OUT full_size boolean, OUT twin text, OUT has_twin boolean, OUT stray text) RETURNS SETOF record
 LANGUAGE plpgsql {{.Definer}} AS $$
@@ -79,9 +82,12 @@ DECLARE
     piece bytea;
 BEGIN
     PERFORM headwater_capture.require_reader();
-    FOR file IN SELECT * FROM headwater_capture.text_logs() WHERE modified >= date_trunc('second', since) LOOP
+    FOR file IN
+        SELECT * FROM headwater_capture.text_logs()
+        WHERE modified >= date_trunc('second', since) AND (fits OR offsets IS NOT NULL)
+    LOOP
         name := file.name;
-        full_size := coalesce(file.size >= rotation_size, false);
+        full_size := file.fits AND coalesce(file.size >= rotation_size, false);
         twin := regexp_replace(name, '\.log$', '') || '.json';
         IF (pg_stat_file(folder || twin, true)).size IS NULL AND file.modified > clock_timestamp() - interval '2s' THEN
             PERFORM pg_sleep(0.05); -- the server opens one just before the other
@@ -89,7 +95,7 @@ BEGIN
         has_twin := (pg_stat_file(folder || twin, true)).size IS NOT NULL;
         stray := NULL;
         start := CASE WHEN (offsets -> name)::bigint <= file.size THEN (offsets -> name)::bigint ELSE 0 END;
-        WHILE offsets IS NOT NULL AND start < file.size LOOP
+        WHILE file.fits AND offsets IS NOT NULL AND start < file.size LOOP
             -- Each later line of a message starts with a tab, so no user's text can pass for a record.
             piece := '\x0a'::bytea || pg_read_binary_file(folder || name, start, step + 64, true);
             IF position(E'\n{"timestamp":"'::bytea IN piece) > 0 THEN
