@@ -116,6 +116,10 @@ func upgrade(t *testing.T, w world) {
 	source.Admin(string(script))
 	session := capturetest.Connect(t, source.WriterURL())
 	session.Run("CREATE VIEW v AS SELECT b FROM s", "INSERT INTO t SELECT a FROM s", "ALTER TABLE s RENAME TO renamed")
+	gone, url := newRole(source, "gone")
+	source.Admin("SELECT headwater_capture.capture_role('" + gone + "', false)")
+	capturetest.Exec(t, url, "INSERT INTO t SELECT b FROM renamed")
+	source.Admin("DROP ROLE " + gone)
 	wantError(t, capture.Run(t.Context(), source.Config()), "older Headwater", "capture install")
 
 	// The reader and the open session are the earlier install's.
@@ -124,7 +128,7 @@ func upgrade(t *testing.T, w world) {
 	}
 	session.Run("INSERT INTO t SELECT b FROM v")
 	source.Capture()
-	source.Expect("renamed.a -> t.v", "renamed.b -> v.b", "v.b -> t.v")
+	source.Expect("renamed.a -> t.v", "renamed.b -> t.v", "renamed.b -> v.b", "v.b -> t.v")
 	source.ExpectBlindSpots()
 
 	session.Run("DROP TABLE renamed, t CASCADE")

@@ -22,6 +22,11 @@
                     'Names', ARRAY[captured.role, captured.rolname], 'Settings', captured.wanted,
                     'Since', (SELECT installed_at FROM headwater_capture.installation)));
             END LOOP;
+            -- The log of a dropped role may be unread. Its OID is lost, so it gets one that no role has.
+            roles := roles || coalesce((
+                SELECT jsonb_object_agg(4294967295 - number, jsonb_build_object('Names', ARRAY[role]))
+                FROM (SELECT role, row_number() OVER () FROM headwater_capture.role_settings
+                      WHERE role NOT IN (SELECT rolname FROM pg_roles) GROUP BY role) dropped(role, number)), '{}');
             SELECT jsonb_build_object(
                 'Installation', jsonb_build_object(
                     'Token', token, 'InstalledAt', installed_at, 'LogFile', log_file, 'LogOffset', log_offset,
