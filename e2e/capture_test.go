@@ -61,7 +61,7 @@ func TestGateOverCapture(t *testing.T) {
 		})
 	}
 	impact := func(s *stack.Stack, column string, more ...string) testenv.Result {
-		return testenv.Run(t, s.Env(), testenv.Binary(t, "query"), append([]string{"impact", column, "--fail-if-any"}, more...)...)
+		return s.Query(append([]string{"impact", column, "--fail-if-any"}, more...)...)
 	}
 	// Printing takes nothing from the run that publishes.
 	wantResult(t, s.Ingest(append(run, "--stdout")...), 0, `"report"`)
@@ -75,11 +75,11 @@ func TestGateOverCapture(t *testing.T) {
 	wantResult(t, impact(s, "customer.fax", "--min-watch", "0", "--max-age", "1ms"), 1, "stale-")
 
 	// The source has no pg_stat_statements, so the other gate too has only capture's word.
-	check := func(change string) testenv.Result {
-		return testenv.Run(t, s.Env(), testenv.Binary(t, "query"),
-			"check", s.File([]byte(change)), "--source", source.ReaderURL(), "--min-watch", "1ms")
+	check := func(change string, more ...string) testenv.Result {
+		return s.Query(append([]string{"check", s.File([]byte(change)), "--source", source.ReaderURL(), "--min-watch", "1ms"}, more...)...)
 	}
-	wantResult(t, check("ALTER TABLE customer DROP COLUMN fax"), 0, "no findings")
+	const drop = "ALTER TABLE customer DROP COLUMN fax"
+	wantResult(t, check(drop), 0, "no findings")
 	wantResult(t, check("ALTER TABLE customer RENAME COLUMN email TO mail"), 1, "BREAKS", "SELECT email FROM customer")
 
 	// Another cluster's topic gets everything too, from the same state folder.
@@ -94,11 +94,9 @@ func TestGateOverCapture(t *testing.T) {
 	if err := os.Remove(filepath.Join(source.Server.DataDir(), "log", "lost.json")); err != nil {
 		t.Fatal(err)
 	}
-	source.RotateLog("last")
 	capture(s)
-	blind := impact(s, "customer.fax", "--min-watch", "0")
-	wantResult(t, blind, 1, "not in the log", "blind")
-	_, lines, _ := strings.Cut(blind.Stdout+blind.Stderr, "--accept names:\n")
-	accepted, _, _ := strings.Cut(lines, "\n")
-	wantResult(t, impact(s, "customer.fax", "--min-watch", "0", "--accept", s.File([]byte(accepted))), 0)
+	blind := check(drop)
+	wantResult(t, blind, 1, "UNKNOWN", "lost.json was removed unread")
+	_, lines, _ := strings.Cut(blind.Stdout, "--accept names:\n")
+	wantResult(t, check(drop, "--accept", s.File([]byte(lines))), 0)
 }

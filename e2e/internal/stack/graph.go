@@ -1,10 +1,6 @@
 package stack
 
-import (
-	"strings"
-
-	"headwater/internal/testing/testenv"
-)
+import "strings"
 
 // Graph returns every live edge and gap, one a line, sorted.
 func (s *Stack) Graph() []string {
@@ -27,7 +23,7 @@ func (s *Stack) Load(paths ...string) {
 // Export returns the lines of `query export`.
 func (s *Stack) Export() [][]byte {
 	s.T.Helper()
-	result := testenv.Run(s.T, s.Env(), testenv.Binary(s.T, "query"), "export", "--format", "openlineage")
+	result := s.Query("export", "--format", "openlineage")
 	if result.Code != 0 {
 		s.T.Fatalf("query export exited with %d:\n%s", result.Code, result.Stderr)
 	}

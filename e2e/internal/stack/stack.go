@@ -23,6 +23,8 @@ type Stack struct {
 	DatabaseURL string
 	// MoreEnv is added to the programs' variables.
 	MoreEnv []string
+	// Programs is a folder with another build of them, or empty.
+	Programs string
 }
 
 // New returns a Stack on the servers that the tests of this process share.
@@ -39,10 +41,19 @@ func (s *Stack) Env() []string {
 	}, s.MoreEnv...)
 }
 
+// Program returns the path of ingest or query.
+func (s *Stack) Program(name string) string {
+	s.T.Helper()
+	if s.Programs != "" {
+		return filepath.Join(s.Programs, name)
+	}
+	return testenv.Binary(s.T, name)
+}
+
 // Ingest runs ingest to its end.
 func (s *Stack) Ingest(args ...string) testenv.Result {
 	s.T.Helper()
-	return testenv.Run(s.T, s.Env(), testenv.Binary(s.T, "ingest"), args...)
+	return testenv.Run(s.T, s.Env(), s.Program("ingest"), args...)
 }
 
 // MustIngest is Ingest for a command that has to succeed.
@@ -53,6 +64,12 @@ func (s *Stack) MustIngest(args ...string) testenv.Result {
 		s.T.Fatalf("ingest %s exited with %d:\n%s", strings.Join(args, " "), result.Code, result.Stderr)
 	}
 	return result
+}
+
+// Query runs query to its end.
+func (s *Stack) Query(args ...string) testenv.Result {
+	s.T.Helper()
+	return testenv.Run(s.T, s.Env(), s.Program("query"), args...)
 }
 
 // File writes records to a new file, one on a line.
@@ -93,7 +110,7 @@ func (s *Stack) StartConsumer(args ...string) *Consumer {
 	s.T.Helper()
 	address := testenv.FreeAddress(s.T)
 	args = append([]string{"run", "--listen", address}, args...)
-	return &Consumer{testenv.Start(s.T, s.Env(), testenv.Binary(s.T, "ingest"), args...), s.T, "http://" + address}
+	return &Consumer{testenv.Start(s.T, s.Env(), s.Program("ingest"), args...), s.T, "http://" + address}
 }
 
 // Get returns a page's status and body, or 0 and the error.

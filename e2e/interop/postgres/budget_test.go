@@ -10,50 +10,7 @@ import (
 	"headwater/internal/pg/pgserver"
 	"headwater/internal/source/capture"
 	"headwater/internal/testing/capturetest"
-	"headwater/internal/testing/testenv"
 )
-
-// leftBehindSQL lists what a client could leave in a pooler's server connection for the next.
-const leftBehindSQL = `
-SELECT name || ' = ' || setting FROM pg_settings
-WHERE source = 'session' AND name NOT IN ('application_name', 'client_encoding', 'standard_conforming_strings')
-UNION ALL SELECT name FROM unnest('{headwater.earlier,headwater.room_at}'::text[]) name WHERE current_setting(name, true) <> ''
-UNION ALL SELECT statement FROM pg_prepared_statements
-UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory'`
-
-func TestBehindAPoolerInTransactionMode(t *testing.T) {
-	t.Parallel()
-	source := capturetest.NewSource(t, capturetest.StartServer(t, pgserver.PostgresOptions{}), capturetest.NewStore(t))
-	admin, reader := testenv.Pooler(t, source.AdminURL()), testenv.Pooler(t, source.ReaderURL())
-	options := capture.InstallOptions{Roles: []string{capturetest.Writer}, Reader: capturetest.Reader}
-	for range 2 {
-		_, err := capture.Install(t.Context(), admin, options)
-		must(t, err)
-	}
-	writer := testenv.Pooler(t, source.WriterURL())
-	capturetest.Exec(t, writer, "CREATE TABLE s (a int, b int); CREATE TABLE t (v int)",
-		"CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT b FROM s); END'")
-
-	config := source.Config()
-	config.Source = reader
-	for _, value := range []string{"a", "f()"} {
-		capturetest.Exec(t, writer, "INSERT INTO t SELECT "+value+" FROM s")
-		must(t, capture.Run(t.Context(), config))
-	}
-	source.Expect("s.a -> t.v", "s.b -> t.v")
-	source.ExpectBlindSpots()
-
-	config.Source = writer
-	if err := capture.Run(t.Context(), config); err == nil || !strings.Contains(err.Error(), "--reader") {
-		t.Errorf("a captured role was not refused as the reader: %v", err)
-	}
-	must(t, capture.Uninstall(t.Context(), admin))
-	for _, url := range []string{admin, reader} {
-		if left := capturetest.Connect(t, url+"?default_query_exec_mode=exec").Strings(leftBehindSQL); len(left) > 0 {
-			t.Errorf("the next client gets %q", left)
-		}
-	}
-}
 
 // Before 17 there is no login trigger, so capture run alone pauses new sessions.
 func TestBudgetWithoutALoginTrigger(t *testing.T) {

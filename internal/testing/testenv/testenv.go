@@ -34,6 +34,7 @@ func stopAtExit(stop func() error) {
 // Main runs a package's tests, then stops the servers that they shared. Call it
 // from TestMain.
 func Main(m *testing.M) {
+	flag.StringVar(&otherPrograms, "programs", "", "absolute path of a `folder` with the ingest and query to test")
 	seedPropertyTests()
 	code := m.Run()
 	atExit.Lock()

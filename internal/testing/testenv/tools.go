@@ -20,6 +20,9 @@ import (
 var (
 	tools, binaries memo[string, string]
 
+	// otherPrograms is the value of -programs.
+	otherPrograms string
+
 	// Read before any test can change the working folder.
 	startDir, _ = os.Getwd()
 )
@@ -60,10 +63,14 @@ func install(name string) (string, error) {
 	})
 }
 
-// Binary returns the path of a program of cmd/, built from the present source.
-// Test packages share one file, which go build leaves alone while it is current.
+// Binary returns the path of a program of cmd/, built from the present source unless
+// -programs names another build. Test packages share one file, which go build leaves
+// alone while it is current.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
+	if otherPrograms != "" {
+		return filepath.Join(otherPrograms, name)
+	}
 	root := Root(t)
 	path, err := binaries.get(name, func() (string, error) {
 		dir := filepath.Join(root, "bin", "test")
