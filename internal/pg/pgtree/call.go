@@ -23,7 +23,7 @@ func (s *scope) call(expr node, fields path) (value plan.Expr, ok bool) {
 	if value, ok = s.jsonValue(expr, fields); ok || function < FirstUserOID {
 		return value, ok
 	}
-	routine := s.routines.Routine(function)
+	routine := s.routine(function)
 	if routine == nil || routine.Plain {
 		return value, false
 	}
@@ -90,7 +90,7 @@ func (s *scope) defaultArgument(routine *Routine, n int) plan.Expr {
 func (s *scope) gatherAggregate(call node, fields path) {
 	var routine *Routine
 	if function := calledFunction(call); function >= FirstUserOID {
-		routine = s.routines.Routine(function)
+		routine = s.routine(function)
 	}
 	if routine == nil || !routine.Folds {
 		s.gatherInside(call, fields)
@@ -114,7 +114,7 @@ func (s *scope) hiddenSources(function OID) plan.Expr {
 	if function < FirstUserOID {
 		return plan.Expr{}
 	}
-	routine := s.routines.Routine(function)
+	routine := s.routine(function)
 	if routine != nil && routine.Plain {
 		return plan.Expr{}
 	}
@@ -128,7 +128,7 @@ func (s *scope) hiddenSources(function OID) plan.Expr {
 
 // unfollowed says why a call has no frame.
 func (l *lowering) unfollowed(function OID) string {
-	if l.routines.Routine(function) != nil {
+	if l.routines.Routine(function, "") != nil {
 		return tooManyCalls
 	}
 	return fmt.Sprintf("the function with OID %d is unknown, and may read tables", function)

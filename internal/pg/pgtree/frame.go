@@ -92,7 +92,7 @@ func (f *frame) lowerRecursiveCalls() {
 	}
 	for _, step := range f.routine.Steps {
 		for _, form := range f.routines.Forms(f.routine, step) {
-			if !f.callsBack(form) && !anyStep(f.routines, form.callees(), f.callsBack) {
+			if !f.callsBack(form) && !anyStep(f.routines, form.called(f.routines), f.callsBack) {
 				continue
 			}
 			if f.scopesOf(step); form.Call != nil {
@@ -105,7 +105,7 @@ func (f *frame) lowerRecursiveCalls() {
 func (f *frame) callsBack(step *Step) bool { return slices.Contains(step.callees(), f.routine.OID) }
 
 func (f *frame) isRecursive() bool {
-	return f.routine.OID != 0 && anyStep(f.routines, []OID{f.routine.OID}, f.callsBack)
+	return f.routine.OID != 0 && anyStep(f.routines, []*Routine{f.routine}, f.callsBack)
 }
 
 // home returns the scope that defines all values of routines. It becomes an input of the plan.
@@ -216,7 +216,7 @@ func (f *frame) lowerValue(v *Value, fields path) plan.Expr {
 		}
 		return plan.Opaque(f.unfollowed(v.Function))
 	case Tampered:
-		if anyStep(f.routines, v.Step.callees(), func(step *Step) bool { return step.mayWriteUnseen(v.Name) }) {
+		if anyStep(f.routines, v.Step.called(f.routines), func(step *Step) bool { return step.mayWriteUnseen(v.Name) }) {
 			return plan.Opaque("a routine may write the table " + v.Name + ", which its caller made")
 		}
 	case Unknown:
@@ -306,7 +306,7 @@ func (f *frame) called(call *Value) *frame {
 	if known {
 		return callee
 	}
-	if routine := f.routines.Routine(call.Function); routine != nil {
+	if routine := f.routines.Routine(call.Function, call.Name); routine != nil {
 		if callee = f.frameFor(routine, f); callee != nil {
 			f.pass(call, callee)
 		}
@@ -346,6 +346,17 @@ const unknownVariable = "a value comes from a variable or an argument of a funct
 
 // procedureCall returns the call of a CALL, which PostgreSQL prints from version 16 on.
 func (s *scope) procedureCall() node { return s.query.get("utilityStmt").get("funcexpr") }
+
+// searchPath returns the one under which s runs.
+func (s *scope) searchPath() string {
+	if len(s.places) == 0 {
+		return ""
+	}
+	return s.places[0].step.SearchPath
+}
+
+// routine returns a function that s calls, or nil.
+func (s *scope) routine(function OID) *Routine { return s.routines.Routine(function, s.searchPath()) }
 
 // frame returns the call within which s runs, or nil.
 func (s *scope) frame() *frame {

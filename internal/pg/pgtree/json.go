@@ -25,6 +25,10 @@ const (
 	// ListsKeys gives an object's keys, and ListsPairs each with its value.
 	ListsKeys
 	ListsPairs
+	// TestsKeys says whether the first argument has the keys of the second.
+	TestsKeys
+	// StripsNulls is Converts, but that an object's values decide which keys stay.
+	StripsNulls
 	BuildsArray
 	BuildsObject
 	// MakesRecord gives a row of an object's keys, and FillsRecord takes the missing ones from a row before it.
@@ -42,11 +46,12 @@ const (
 
 // jsonRules are by jsonFamily.
 var jsonRules = map[string]JSONRule{
-	"to_json": Converts, "row_to_json": Converts, "array_to_json": Converts, "json_strip_nulls": Converts,
+	"to_json": Converts, "row_to_json": Converts, "array_to_json": Converts, "json_strip_nulls": StripsNulls,
 	"json_pretty": Converts, "json_object_field": TakesKey, "json_extract_path": TakesPath,
 	"json_path_query": TakesJSONPath, "json_path_query_first": TakesJSONPath, "json_path_query_array": TakesJSONPath,
 	"json_array_element": TakesElements, "json_array_elements": TakesElements,
 	"json_object_keys": ListsKeys, "json_each": ListsPairs,
+	"json_exists": TestsKeys, "json_exists_any": TestsKeys, "json_exists_all": TestsKeys,
 	"json_build_array": BuildsArray, "json_build_object": BuildsObject,
 	"json_to_record": MakesRecord, "json_to_recordset": MakesRecord,
 	"json_populate_record": FillsRecord, "json_populate_recordset": FillsRecord,
@@ -70,10 +75,10 @@ var builtInJSONRules = sync.OnceValue(func() map[OID]JSONRule {
 })
 
 // jsonRule returns that of a call, or 0.
-func (l *lowering) jsonRule(call node) JSONRule {
+func (s *scope) jsonRule(call node) JSONRule {
 	function := calledFunction(call)
 	if function >= FirstUserOID {
-		if routine := l.routines.Routine(function); routine != nil {
+		if routine := s.routine(function); routine != nil {
 			return routine.JSON
 		}
 	}
@@ -109,6 +114,10 @@ func (s *scope) jsonValue(call node, fields path) (value plan.Expr, ok bool) {
 		return computed(s.value(first, fields.ofElements()), s.value(second, nil)), true
 	case ListsKeys, ListsPairs:
 		return s.partIf(rule == ListsKeys || len(fields) > 0 && fields[0].number == 1, first, onlyKeys)
+	case TestsKeys:
+		return computed(s.value(first, onlyKeys), s.value(second, nil)), true
+	case StripsNulls:
+		return computed(s.value(first, fields.withValues()), s.value(second, nil)), true
 	case BuildsArray:
 		var elements []plan.Expr
 		for element := range args.children() {

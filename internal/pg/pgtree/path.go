@@ -78,6 +78,14 @@ const everyKey = "\xff"
 // onlyKeys asks for what an object's keys come from, and for none of its values.
 var onlyKeys = path{{name: everyKey + "\x00", without: true}}
 
+// withValues returns p, or where that asks only for an object's keys, the path of that object.
+func (p path) withValues() path {
+	if last := len(p) - 1; last >= 0 && p[last].without && p[last].excludes(everyKey) {
+		return p[:last]
+	}
+	return p
+}
+
 func (p path) asksCursor() bool { return len(p) > 0 && p[0].name == CursorRows }
 
 func (p path) key(column int) string {

@@ -2,11 +2,11 @@ package pgtree
 
 // MayRead reports whether a function's result may come from more than its arguments.
 func MayRead(routines Routines, function OID) bool {
-	routine := routines.Routine(function)
+	routine := routines.Routine(function, "")
 	if routine == nil || routine.Result != nil && isUnknown(routine.Result) {
 		return true
 	}
-	return anyStep(routines, []OID{function}, func(step *Step) bool {
+	return anyStep(routines, []*Routine{routine}, func(step *Step) bool {
 		return step.Gap != "" || step.Tree != nil && len(step.Tree.Relations()) > 0
 	})
 }

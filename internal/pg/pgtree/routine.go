@@ -48,6 +48,8 @@ type Step struct {
 	Conditions []*Value
 	// Call is set for a CALL.
 	Call *Value
+	// SearchPath is the one under which it runs, and so do the routines and triggers that it sets off.
+	SearchPath string
 
 	// Target is the table that it fills, where Tree does not say so. One that does not exist yet is New instead.
 	Target OID
@@ -123,6 +125,7 @@ const (
 	// Computed is computed from all of Operands.
 	Computed
 	// Called is the result of Function, for Operands. Those that are Omitted take their defaults.
+	// Name is the search path of the call.
 	Called
 	Omitted
 	// Unknown has sources that cannot be known, for the reason in Name.
@@ -165,8 +168,9 @@ type Logged struct {
 // Without it, each call of a user's function is a gap.
 type Routines interface {
 	// Routine and Triggered return nil for an unknown function. The latter is given a trigger of one operation.
-	Routine(OID) *Routine
-	Triggered(Trigger) *Routine
+	// searchPath is the caller's, or empty for the client's.
+	Routine(function OID, searchPath string) *Routine
+	Triggered(trigger Trigger, searchPath string) *Routine
 	// Forms returns what stands for a step: the statements that it was seen to run as, or else itself.
 	Forms(*Routine, *Step) []*Step
 	// Recognize returns a form of each step that a logged statement may be.
@@ -202,8 +206,8 @@ type Change struct {
 // noRoutines stands in for Routines where a catalog knows none.
 type noRoutines struct{}
 
-func (noRoutines) Routine(OID) *Routine                 { return nil }
-func (noRoutines) Triggered(Trigger) *Routine           { return nil }
+func (noRoutines) Routine(OID, string) *Routine         { return nil }
+func (noRoutines) Triggered(Trigger, string) *Routine   { return nil }
 func (noRoutines) Forms(_ *Routine, step *Step) []*Step { return []*Step{step} }
 func (noRoutines) Recognize(*Routine, Logged) []*Step   { return nil }
 func (noRoutines) Cascades(Change) []Change             { return nil }

@@ -109,24 +109,29 @@ func (step *Step) mayFire() bool {
 	return len(step.facts().changes) > 0 || step.Truncation != nil
 }
 
+// called returns the summaries of a step's callees. That of an unknown one is nil.
+func (step *Step) called(routines Routines) (called []*Routine) {
+	for _, function := range step.callees() {
+		called = append(called, routines.Routine(function, step.SearchPath))
+	}
+	return called
+}
+
 // anyStep reports whether test holds for a step of the given routines, or of those that they call.
-func anyStep(routines Routines, start []OID, test func(*Step) bool) bool {
-	visited := map[OID]bool{}
+func anyStep(routines Routines, start []*Routine, test func(*Step) bool) bool {
+	visited := map[*Routine]bool{}
 	for pending := slices.Clip(start); len(pending) > 0; pending = pending[1:] {
-		if visited[pending[0]] {
+		routine := pending[0]
+		if routine == nil || visited[routine] {
 			continue
 		}
-		visited[pending[0]] = true
-		routine := routines.Routine(pending[0])
-		if routine == nil {
-			continue
-		}
+		visited[routine] = true
 		for _, step := range routine.Steps {
 			for _, form := range routines.Forms(routine, step) {
 				if test(form) {
 					return true
 				}
-				pending = append(pending, form.callees()...)
+				pending = append(pending, form.called(routines)...)
 			}
 		}
 	}

@@ -182,7 +182,7 @@ func (step *Step) valueOf(expr node) *Value {
 	if err != nil {
 		return &Value{Kind: Unknown, Name: unknownVariable}
 	}
-	part := &Step{Line: step.Line, Tree: tree, Parameters: step.Parameters}
+	part := &Step{Line: step.Line, Tree: tree, Parameters: step.Parameters, SearchPath: step.SearchPath}
 	return &Value{Kind: Field, Number: 1, Operands: []*Value{{Kind: Results, Step: part}}}
 }
 

@@ -63,7 +63,7 @@ type firing struct {
 
 // firings returns the triggers that a command fires in d, in their order.
 // assigned are the attnums that an UPDATE sets, or nil if they are unknown.
-func (l *lowering) firings(d *destination, command Command, assigned row) (fired []firing) {
+func (l *lowering) firings(d *destination, command Command, assigned row, searchPath string) (fired []firing) {
 	for _, trigger := range d.table.Triggers {
 		if trigger.Table == 0 {
 			trigger.Table = d.oid
@@ -90,7 +90,8 @@ func (l *lowering) firings(d *destination, command Command, assigned row) (fired
 		if onlySome && !slices.ContainsFunc(trigger.Columns, isAssigned) {
 			continue
 		}
-		fired = append(fired, firing{trigger, l.routines.Triggered(trigger), covers && trigger.When == ""})
+		routine := l.routines.Triggered(trigger, searchPath)
+		fired = append(fired, firing{trigger, routine, covers && trigger.When == ""})
 	}
 	return fired
 }
@@ -100,7 +101,8 @@ func (s *scope) fireBefore(d *destination, values row, command Command) (stored 
 	if len(d.table.Triggers) == 0 {
 		return true
 	}
-	fired := slices.DeleteFunc(s.firings(d, command, values), func(f firing) bool { return !f.seesIncoming() })
+	fired := s.firings(d, command, values, s.searchPath())
+	fired = slices.DeleteFunc(fired, func(f firing) bool { return !f.seesIncoming() })
 	for i, f := range fired {
 		rows := triggerRows{scope: s, to: d, trigger: f.Trigger, incoming: maps.Clone(values), later: fired[i:]}
 		if s.sought != nil && s.sought.isTrigger(f.Trigger) {
@@ -141,7 +143,8 @@ func (s *scope) applyTrigger(f firing, rows triggerRows, values row) {
 	called.require(f.routine.Rows)
 	for _, set := range f.routine.Sets {
 		attnum := table.attnum(set.Name)
-		if attnum == 0 {
+		_, given := values[attnum]
+		if attnum == 0 || f.Update && !given && isOldOrNew(set.Value, set.Number, map[*Value]bool{}) {
 			continue
 		}
 		value := called.value(set.Value, nil)
@@ -150,6 +153,21 @@ func (s *scope) applyTrigger(f firing, rows triggerRows, values row) {
 		}
 		values[attnum] = s.define(value)
 	}
+}
+
+// isOldOrNew reports whether a value is only ever one field of OLD or of NEW, as when a trigger may RETURN OLD.
+// Those are the same in a column that an UPDATE leaves alone, so no condition chooses anything.
+func isOldOrNew(v *Value, field int, visited map[*Value]bool) bool {
+	switch {
+	case v == nil:
+		return false
+	case v.Kind == Field:
+		return v.Number == field && v.Operands[0] != nil && v.Operands[0].Kind == Argument
+	case v.Kind != Either || visited[v]:
+		return visited[v]
+	}
+	visited[v] = true
+	return !slices.ContainsFunc(v.Operands, func(operand *Value) bool { return !isOldOrNew(operand, field, visited) })
 }
 
 // triggerRows lowers NEW and OLD for one firing.

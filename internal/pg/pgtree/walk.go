@@ -31,7 +31,8 @@ type callWalk struct {
 	// hidden holds the views and the attachments that were. Their callers do not matter either.
 	hidden map[hiddenQuery]bool
 	// leads says of each routine whether it may lead to a step that matters, and written holds the tables that are.
-	leads, written map[OID]bool
+	leads   map[*Routine]bool
+	written map[OID]bool
 }
 
 type storedTrigger struct {
@@ -43,6 +44,7 @@ type storedTrigger struct {
 type hiddenQuery struct {
 	relation OID
 	Attachment
+	searchPath string
 }
 
 func newCallWalk(catalog Catalog, matters func(*Step) bool) *callWalk {
@@ -56,7 +58,8 @@ func newCallWalk(catalog Catalog, matters func(*Step) bool) *callWalk {
 
 // forget lets the walk start anew.
 func (w *callWalk) forget() {
-	w.invocations, w.stored, w.hidden, w.leads = 0, map[storedTrigger]bool{}, map[hiddenQuery]bool{}, map[OID]bool{}
+	w.invocations, w.leads = 0, map[*Routine]bool{}
+	w.stored, w.hidden = map[storedTrigger]bool{}, map[hiddenQuery]bool{}
 }
 
 func (w *callWalk) enterRoutine(in *invocation) {
@@ -80,16 +83,16 @@ func (w *callWalk) enterRoutine(in *invocation) {
 
 func (w *callWalk) enterCalls(in *invocation, step *Step) {
 	enter := func(function OID, call node) {
-		routine := w.routines.Routine(function)
+		routine := w.routines.Routine(function, step.SearchPath)
 		if routine == nil {
 			w.unknown(w.unfollowed(function))
 			return
 		}
-		leads, known := w.leads[function]
+		leads, known := w.leads[routine]
 		if !known {
-			leads = anyStep(w.routines, []OID{function}, func(s *Step) bool { return w.matters(s) || s.mayFire() })
-			if w.leads[function] = leads; !leads {
-				anyStep(w.routines, []OID{function}, func(s *Step) bool { w.enterRelations(s); return false })
+			leads = anyStep(w.routines, []*Routine{routine}, func(s *Step) bool { return w.matters(s) || s.mayFire() })
+			if w.leads[routine] = leads; !leads {
+				anyStep(w.routines, []*Routine{routine}, func(s *Step) bool { w.enterRelations(s); return false })
 			}
 		}
 		if leads {
@@ -109,11 +112,11 @@ func (w *callWalk) enterCalls(in *invocation, step *Step) {
 func (w *callWalk) enterRelations(step *Step) {
 	for _, view := range step.facts().views {
 		if table := w.catalog.Table(view); table != nil {
-			w.enterHidden(hiddenQuery{relation: view}, table.Definition)
+			w.enterHidden(hiddenQuery{relation: view, searchPath: step.SearchPath}, table.Definition)
 		}
 	}
 	for _, table := range step.facts().relations {
-		w.enterAttached(table, func(a Attachment) bool { return a.Policy })
+		w.enterAttached(step, table, func(a Attachment) bool { return a.Policy })
 	}
 }
 
@@ -121,7 +124,7 @@ func (w *callWalk) enterRelations(step *Step) {
 const rowsQuery = `{QUERY :commandType 1 :rtable ({RANGETBLENTRY :rtekind 0 :relid %d :relkind r :inh false}) ` +
 	`:jointree {FROMEXPR :fromlist (%s)} :targetList ({TARGETENTRY :expr %s :resjunk false})}`
 
-func (w *callWalk) enterAttached(table OID, applies func(Attachment) bool) {
+func (w *callWalk) enterAttached(step *Step, table OID, applies func(Attachment) bool) {
 	if !w.entersAttached {
 		return
 	}
@@ -133,7 +136,7 @@ func (w *callWalk) enterAttached(table OID, applies func(Attachment) bool) {
 		if attached.Attnum != 0 { // A default sees no row.
 			from = ""
 		}
-		w.enterHidden(hiddenQuery{table, attached}, fmt.Sprintf(rowsQuery, table, from, attached.Tree))
+		w.enterHidden(hiddenQuery{table, attached, step.SearchPath}, fmt.Sprintf(rowsQuery, table, from, attached.Tree))
 	}
 }
 
@@ -144,7 +147,7 @@ func (w *callWalk) enterHidden(query hiddenQuery, text string) {
 	}
 	w.hidden[query] = true
 	if tree, err := Parse(text); err == nil { // Lowering what reads it gives the gap.
-		in, step := &invocation{routine: &Routine{}}, &Step{Tree: tree}
+		in, step := &invocation{routine: &Routine{}}, &Step{Tree: tree, SearchPath: query.searchPath}
 		w.enterCalls(in, step)
 		w.visitOwn(in, step)
 	}
@@ -158,7 +161,7 @@ func (w *callWalk) enterTriggers(in *invocation, step *Step) {
 		return
 	}
 	for _, table := range slices.Concat(step.Truncation.Tables, w.routines.Truncated(*step.Truncation)) {
-		w.fireStored(Change{table, Truncate}, true)
+		w.fireStored(step, Change{table, Truncate}, true)
 	}
 }
 
@@ -179,29 +182,29 @@ func (w *callWalk) fire(in *invocation, step *Step, change namedChange) {
 			assigned[attnum], defaulted[attnum] = 1, entry.get("expr").kind() == "SETTODEFAULT"
 		}
 	}
-	w.enterAttached(d.oid, func(a Attachment) bool {
+	w.enterAttached(step, d.oid, func(a Attachment) bool {
 		return command != Delete && (a.Attnum == 0 || defaulted[a.Attnum] || command == Insert && assigned[a.Attnum] == 0)
 	})
-	for _, f := range w.firings(d, command, assigned) {
+	for _, f := range w.firings(d, command, assigned, step.SearchPath) {
 		w.enterTrigger(&invocation{routine: f.routine, outer: in, step: step, trigger: &f.Trigger, table: d.oid})
 	}
 	for _, heir := range d.heirs {
-		w.fireStored(Change{heir, command}, false)
+		w.fireStored(step, Change{heir, command}, false)
 	}
 	if command != Insert {
 		for _, cascade := range w.routines.Cascades(Change{d.oid, command}) {
-			w.fireStored(cascade, true)
+			w.fireStored(step, cascade, true)
 		}
 	}
 }
 
 // fireStored enters the triggers of a table that a statement reaches without naming it.
-func (w *callWalk) fireStored(change Change, perStatementToo bool) {
+func (w *callWalk) fireStored(step *Step, change Change, perStatementToo bool) {
 	d, err := w.destination(change.Table, change.Command, false)
 	if err != nil {
 		return
 	}
-	for _, f := range w.firings(d, change.Command, nil) {
+	for _, f := range w.firings(d, change.Command, nil, step.SearchPath) {
 		if perStatementToo || !f.PerStatement {
 			w.enterTrigger(&invocation{routine: f.routine, trigger: &f.Trigger, table: d.oid})
 		}

@@ -141,7 +141,7 @@ func LowerNested(run Run, logged Logged, catalog Catalog, options Options) ([]Wr
 	for _, table := range run.Fired {
 		if len(options.sites) == 0 {
 			for _, command := range []Command{Insert, Update, Delete} {
-				w.fire(nil, nil, namedChange{Change: Change{table, command}})
+				w.fire(nil, &Step{}, namedChange{Change: Change{table, command}})
 			}
 		}
 	}
@@ -201,7 +201,7 @@ func (w *callWalk) enterUnexplained(function OID) {
 	if w.enterTriggersOf(function) {
 		return
 	}
-	if routine := w.routines.Routine(function); routine != nil {
+	if routine := w.routines.Routine(function, ""); routine != nil {
 		unknown := &Value{Kind: Unknown, Name: unknownVariable}
 		operands := slices.Repeat([]*Value{unknown}, max(routine.Inputs, OldRow+1))
 		call := &Value{Kind: Called, Function: function, Operands: operands}
@@ -226,7 +226,8 @@ func (w *callWalk) enterTriggersOf(function OID) bool {
 	for _, trigger := range triggers {
 		for _, command := range []Command{Insert, Update, Delete} {
 			if trigger, fires := trigger.on(command); fires && rootOf(trigger) != 0 {
-				w.enterTrigger(&invocation{routine: w.routines.Triggered(trigger), trigger: &trigger, table: rootOf(trigger)})
+				routine := w.routines.Triggered(trigger, "")
+				w.enterTrigger(&invocation{routine: routine, trigger: &trigger, table: rootOf(trigger)})
 				entered = true
 			}
 		}

@@ -26,6 +26,7 @@ func (b *binding) bindFragment(f *Fragment) *Statement {
 	if statement.typeUnknown {
 		statement.Err = nil
 	}
+	statement.searchPath = b.searchPath
 	b.noteSearchPath(f)
 	return statement
 }

@@ -83,7 +83,7 @@ func (binder *Binder) Bind(ctx context.Context, d *Definition, options Options) 
 	b := &binding{
 		Binder: binder, ctx: ctx, searchPath: searchPathOf(d, options.SearchPath),
 		Bound: &Bound{
-			definition: d, byFragment: map[*Fragment]*Statement{},
+			definition: d, callersPath: options.SearchPath, byFragment: map[*Fragment]*Statement{},
 			declared: map[*Variable]shape{}, unresolved: map[*Variable]bool{}, fetched: map[*Node][]Field{},
 		},
 		types: map[uint32]typeFacts{}, held: map[*Variable]shape{}, standIns: map[string]*standIn{},
@@ -150,7 +150,7 @@ func (b *binding) bindAtomic() {
 		if i == len(trees)-1 && b.definition.Returns != voidType {
 			n.Kind = ReturnQuery
 		}
-		statement := &Statement{Line: 1, Tree: tree, parameters: inputs}
+		statement := &Statement{Line: 1, Tree: tree, parameters: inputs, searchPath: b.searchPath}
 		for _, column := range tree.Results() {
 			statement.Results = append(statement.Results, Field{Name: column})
 		}

@@ -33,6 +33,8 @@ type Bound struct {
 	result []Field
 	// fold is set for an ordinary aggregate that has a part of a user's.
 	fold *fold
+	// callersPath is the search path of its caller.
+	callersPath string
 }
 
 // A ColumnUse names one column, or with an Attnum of zero its relation alone.
@@ -69,6 +71,8 @@ type Statement struct {
 	// Named are the tables that a statement with a Gap names.
 	Named []string
 
+	// searchPath is the one under which it runs.
+	searchPath string
 	// parameters run parallel to ParameterTypes. In a statement that failed, they are
 	// all the variables that it may name.
 	parameters []source

@@ -50,7 +50,7 @@ func FuzzBody(f *testing.F) {
 			},
 		}
 		code := routine.NewLibrary(nil).Over(t.Context(), &oneRoutine{definition: d}, "")
-		for _, write := range lowerWhole(t, code.Routine(d.OID), code) {
+		for _, write := range lowerWhole(t, code.Routine(d.OID, ""), code) {
 			if _, err := extractor.Extract(write.Plan); err != nil {
 				t.Fatal(err)
 			}

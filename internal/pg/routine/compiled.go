@@ -13,6 +13,7 @@ var hstoreRules = map[string]pgtree.JSONRule{
 	"hstore_to_json_loose": pgtree.Converts, "hstore_to_jsonb_loose": pgtree.Converts,
 	"hstore_fetchval": pgtree.TakesKey, "hstore_from_text": pgtree.BuildsObject,
 	"hstore_akeys": pgtree.ListsKeys, "hstore_skeys": pgtree.ListsKeys, "hstore_each": pgtree.ListsPairs,
+	"hstore_exists": pgtree.TestsKeys, "hstore_exists_any": pgtree.TestsKeys, "hstore_exists_all": pgtree.TestsKeys,
 	"hstore_populate_record": pgtree.FillsRecord, "hstore_concat": pgtree.Merges,
 	"hstore_delete": pgtree.DeletesKeys, "hstore_delete_array": pgtree.DeletesKeys, "hstore_delete_hstore": pgtree.Compares,
 }
@@ -82,8 +83,8 @@ func (s *summarizer) callPart(function pgtree.OID, operands ...*value) *value {
 	if function < pgtree.FirstUserOID {
 		return computedFrom(operands...)
 	}
-	call := &value{Kind: pgtree.Called, Function: function, Operands: operands}
-	s.Steps = append(s.Steps, &pgtree.Step{Line: 1, Call: call})
+	call := &value{Kind: pgtree.Called, Function: function, Operands: operands, Name: s.callersPath}
+	s.Steps = append(s.Steps, &pgtree.Step{Line: 1, Call: call, SearchPath: s.callersPath})
 	return call
 }
 

@@ -73,7 +73,7 @@ type Catalog struct {
 	err        error
 
 	deposited *Deposited
-	called    map[pgtree.OID]*pgtree.Routine
+	called    map[callee]*pgtree.Routine
 	summaries map[*pgtree.Routine]*summary
 	forms     map[*pgtree.Routine]map[*pgtree.Step][]*pgtree.Step
 }
@@ -122,24 +122,30 @@ func (c *Catalog) TableOfType(rowType pgtree.OID) pgtree.OID {
 // Block returns the summary of a DO block or of a CALL. It is nil for any other statement, and after a failure.
 func (c *Catalog) Block(sql string) *pgtree.Routine {
 	d, _ := Anonymous(sql)
-	return c.summarize(d, nil)
+	return c.summarize(d, nil, "")
+}
+
+// A callee is a function under its caller's search path, by which its body's names are resolved.
+type callee struct {
+	oid        pgtree.OID
+	searchPath string
 }
 
 // Routine implements pgtree.Routines.
-func (c *Catalog) Routine(oid pgtree.OID) *pgtree.Routine {
-	routine, known := c.called[oid]
+func (c *Catalog) Routine(oid pgtree.OID, searchPath string) *pgtree.Routine {
+	routine, known := c.called[callee{oid, searchPath}]
 	if !known {
-		if routine = c.summarize(c.definition(oid), nil); c.called == nil {
-			c.called = map[pgtree.OID]*pgtree.Routine{}
+		if routine = c.summarize(c.definition(oid), nil, searchPath); c.called == nil {
+			c.called = map[callee]*pgtree.Routine{}
 		}
-		c.called[oid] = routine
+		c.called[callee{oid, searchPath}] = routine
 	}
 	return routine
 }
 
 // Triggered implements pgtree.Routines.
-func (c *Catalog) Triggered(trigger pgtree.Trigger) *pgtree.Routine {
-	return c.summarize(c.definition(trigger.Function), &trigger)
+func (c *Catalog) Triggered(trigger pgtree.Trigger, searchPath string) *pgtree.Routine {
+	return c.summarize(c.definition(trigger.Function), &trigger, searchPath)
 }
 
 // Forms implements pgtree.Routines.
@@ -194,13 +200,14 @@ func remembered[T any](c *Catalog, sql string, arguments ...any) []T {
 	return rows
 }
 
-func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Routine {
+func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger, searchPath string) *pgtree.Routine {
 	if d == nil || c.err != nil {
 		return nil
 	}
+	searchPath = cmp.Or(searchPath, c.searchPath)
 	key := summaryKey{
 		oid: d.OID, label: d.Label(), version: d.Version(), defaults: d.Defaults,
-		searchPath: cmp.Or(d.SearchPath, c.searchPath),
+		searchPath: cmp.Or(d.SearchPath, searchPath),
 	}
 	var table *pgtree.Table
 	if trigger != nil {
@@ -212,7 +219,7 @@ func (c *Catalog) summarize(d *Definition, trigger *pgtree.Trigger) *pgtree.Rout
 	l := c.library
 	made := l.summaries[key]
 	if made == nil {
-		bound, err := l.binder.Bind(c.ctx, d, Options{Trigger: trigger, SearchPath: c.searchPath})
+		bound, err := l.binder.Bind(c.ctx, d, Options{Trigger: trigger, SearchPath: searchPath})
 		if c.err = err; err != nil {
 			return nil
 		}

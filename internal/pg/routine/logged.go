@@ -169,6 +169,7 @@ func (at *site) form(logged pgtree.Logged) *pgtree.Step {
 	}
 	step := &pgtree.Step{
 		Line: at.step.Line, Text: at.step.Text, Tree: logged.Tree, Conditions: at.step.Conditions, Parameters: at.inputs,
+		SearchPath: at.step.SearchPath,
 	}
 	if at.inputs != nil {
 		return step

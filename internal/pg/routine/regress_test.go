@@ -119,13 +119,13 @@ func (r *scriptReader) readNew() {
 			r.Errorf("%v in:\n%s", err, d.Source)
 		}
 		r.checkPieces(d)
-		r.lower(code.Routine(d.OID), code)
+		r.lower(code.Routine(d.OID, ""), code)
 	}
 	for _, trigger := range triggers {
 		if !r.seen[trigger.OID] {
 			r.seen[trigger.OID] = true
 			r.count.Triggers++
-			r.lower(code.Triggered(trigger), code)
+			r.lower(code.Triggered(trigger, ""), code)
 		}
 	}
 	must(r, code.Err())

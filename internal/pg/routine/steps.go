@@ -173,7 +173,7 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 	s.work += len(st.decisions)
 	effect := statement.effect
 	step := &pgtree.Step{
-		Line: statement.Line, Text: statement.Text, Tree: statement.Tree,
+		Line: statement.Line, Text: statement.Text, Tree: statement.Tree, SearchPath: statement.searchPath,
 		Parameters: s.parameters(statement, st), Conditions: conditionsOf(st.decisions),
 	}
 	s.Steps = append(s.Steps, step)
@@ -183,7 +183,7 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 		if statement.copies {
 			text = cmp.Or(step.Parameters[0], constant())
 		}
-		step = &pgtree.Step{Line: step.Line, Text: step.Text, Conditions: step.Conditions}
+		step = &pgtree.Step{Line: step.Line, Text: step.Text, Conditions: step.Conditions, SearchPath: step.SearchPath}
 		s.Steps = append(s.Steps, step)
 		s.addDynamicSite(step, text, f, st)
 	}
@@ -200,7 +200,7 @@ func (s *summarizer) addStep(f *Fragment, statement *Statement, st *state) *pgtr
 // call turns the step of a CALL into the query of its arguments, and assigns its outputs.
 func (s *summarizer) call(made *call, statement *Statement, step *pgtree.Step, st *state) *value {
 	step.Tree, step.Parameters = statement.arguments.Tree, s.parameters(statement.arguments, st)
-	step.Call = &value{Kind: pgtree.Called, Function: made.procedure.OID}
+	step.Call = &value{Kind: pgtree.Called, Function: made.procedure.OID, Name: step.SearchPath}
 	for _, position := range made.inputs {
 		operand := fieldOf(&value{Kind: pgtree.Results, Step: step}, position, "")
 		if position == 0 {

@@ -1,8 +1,8 @@
 package scan
 
 import (
-	"regexp"
 	"slices"
+	"strings"
 
 	"headwater/internal/pg/dependents"
 	"headwater/internal/pg/pgtree"
@@ -19,8 +19,27 @@ import (
 const reasonLostArguments = "it may give a table's name to a routine that runs dynamic SQL, " +
 	"and its arguments are not recorded"
 
-// computedTable matches a piece of SQL that has a placeholder where a table's name goes, or that ends there.
-var computedTable = regexp.MustCompile(`(?i)\b(from|join|into|update|table|truncate)\s+([\w"]+\.)?("?%|"?$)`)
+// withoutQuotes is for a piece of SQL, which may start or end within quotes.
+var withoutQuotes = strings.NewReplacer(`'`, " ", `"`, "")
+
+// lacksTable reports whether a piece of SQL has a placeholder where a table's name goes, or ends there.
+func lacksTable(piece string) bool {
+	piece = withoutQuotes.Replace(piece)
+	for c := sqltext.NewCursor(piece); !c.Done(); {
+		word := c.Next() // One that ends the piece is a value, as in TG_OP = 'UPDATE'.
+		if !word.IsAny("from", "join", "into", "update", "table", "truncate") || word.End() == len(piece) {
+			continue
+		}
+		if c.Take("only"); c.PeekAt(1).Is(".") {
+			c.Next()
+			c.Next()
+		}
+		if c.Done() || c.At("%") {
+			return true
+		}
+	}
+	return false
+}
 
 // namingTypes are those of an argument that can name a table: name, text, varchar, regclass, json, jsonb, and arrays.
 var namingTypes = []uint32{19, 25, 1043, 2205, 114, 3802, 1003, 1009, 1015, 2210}
@@ -43,7 +62,7 @@ func mayBeToldATable(c *dependents.Catalog, calls []pgtree.OID) bool {
 		executes, computes := false, false
 		for _, token := range sqltext.Tokens(reached[i].Source) {
 			executes = executes || token.Is("execute")
-			computes = computes || token.Kind == sqltext.String && computedTable.MatchString(token.Value())
+			computes = computes || token.Kind == sqltext.String && lacksTable(token.Value())
 			if token.IsName() {
 				for _, callee := range c.Overloads(token.Name()) {
 					reach(callee)

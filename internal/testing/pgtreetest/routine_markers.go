@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"headwater/internal/pg/binder"
 	"headwater/internal/testing/testenv"
 )
 
@@ -20,22 +21,7 @@ func RunMarkedPrograms(t *testing.T, version, programs int) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			program := NewMarkedProgram(seed)
 			owner.inOwnSchema(t, append([]string{MarkerSchema}, program.Definitions...))
-			bound := bindInOwnSchema(t, server, program.Statement)
-			var pairs []string
-			for _, write := range bound.Writes {
-				for _, target := range extract(t, write.Plan).Targets {
-					if len(target.Gaps) > 0 || bound.Unseen != "" {
-						t.Errorf("gaps: %v %s", target.Gaps, bound.Unseen)
-					}
-					for _, source := range target.Sources {
-						for _, edge := range source.Columns {
-							pairs = append(pairs, fmt.Sprintf("%s.%s -> %s.%s",
-								source.Relation.Name, edge.Source, target.Relation.Name, edge.Target))
-						}
-					}
-				}
-			}
-			found := Reached(pairs)
+			found := Reached(wholePairs(t, bindInOwnSchema(t, server, program.Statement)))
 			arrived := owner.runUntilArrived(t, program, len(found))
 			if missed := without(arrived, found); len(missed) > 0 {
 				t.Errorf("no walk finds %q", missed)
@@ -48,6 +34,27 @@ func RunMarkedPrograms(t *testing.T, version, programs int) {
 			}
 		})
 	}
+}
+
+// wholePairs returns the pairs of a statement that must have no gap, as in "a.x -> b.y".
+func wholePairs(t *testing.T, bound binder.Bound) (pairs []string) {
+	t.Helper()
+	if bound.Unseen != "" {
+		t.Errorf("unseen: %s", bound.Unseen)
+	}
+	for _, write := range bound.Writes {
+		for _, target := range extract(t, write.Plan).Targets {
+			if len(target.Gaps) > 0 {
+				t.Errorf("gaps: %v", target.Gaps)
+			}
+			for _, source := range target.Sources {
+				for _, edge := range source.Columns {
+					pairs = append(pairs, fmt.Sprintf("%s.%s -> %s.%s", source.Relation.Name, edge.Source, target.Relation.Name, edge.Target))
+				}
+			}
+		}
+	}
+	return pairs
 }
 
 // runUntilArrived runs a program often, and more often still while fewer markers have arrived than expected.

@@ -66,7 +66,7 @@ func connectWithoutGrants(t *testing.T, owner *session, dsn string) *binder.Bind
 	config, err := pgx.ParseConfig(dsn)
 	must(t, err)
 	config.User, config.Password = "no_grants_"+config.Database, "password"
-	owner.exec(t, "CREATE ROLE "+config.User+" LOGIN PASSWORD 'password'")
+	owner.exec(t, "DO $$ BEGIN CREATE ROLE "+config.User+" LOGIN PASSWORD 'password'; EXCEPTION WHEN duplicate_object THEN END $$")
 	server, err := binder.ConnectConfig(t.Context(), config)
 	must(t, err)
 	t.Cleanup(func() { _ = server.Close(t.Context()) })

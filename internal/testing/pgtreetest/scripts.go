@@ -1,10 +1,12 @@
 package pgtreetest
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/testing/testenv"
 )
 
 // A Script makes some tables and routines under names of its own, and uses them.
@@ -35,4 +37,25 @@ func Scripts(t testing.TB) (scripts []Script) {
 		scripts = append(scripts, script)
 	}
 	return scripts
+}
+
+// BindScripts binds each statement of each script before it runs, as a role with no grants.
+func BindScripts(t *testing.T, version int) {
+	dsn := testenv.DatabaseOn(t, version)
+	owner, _ := connect(t, dsn)
+	for _, script := range Scripts(t) {
+		t.Run(script.Name, func(t *testing.T) {
+			owner.inOwnSchema(t, nil)
+			server := connectWithoutGrants(t, owner, dsn)
+			var pairs []string
+			for _, statement := range script.Statements {
+				pairs = append(pairs, wholePairs(t, bindInOwnSchema(t, server, statement))...)
+				if owner.exec(t, statement); sqltext.NewCursor(statement).At("create", "view") {
+					server = connectWithoutGrants(t, owner, dsn) // One that has bound a view refuses to write through it.
+				}
+			}
+			slices.Sort(pairs)
+			compare(t, "bound", slices.Compact(pairs), script.Pairs)
+		})
+	}
 }

@@ -147,3 +147,8 @@ INSERT INTO o SELECT hstore(c) -> 'city', hstore(c) - ARRAY['city', 'extra', 'ta
 -- o.x: f(client.city)
 -- o.y: f(client.id)
 -- o.z: f(client.id)
+
+-- # whether an object has a key rests on no value, unless nulls were stripped or it is an array
+INSERT INTO o SELECT to_jsonb(c) ? 'city', jsonb_strip_nulls(jsonb_build_object('a', id)) ? 'a', jsonb_build_array(city) ?| '{a}' FROM client c;
+-- o.y: f(client.id)
+-- o.z: f(client.city)
