@@ -8,6 +8,7 @@ import (
 
 	"headwater/extractor"
 	"headwater/internal/platform/cli"
+	"headwater/internal/platform/heap"
 	"headwater/internal/source/capture"
 )
 
@@ -36,6 +37,7 @@ func newCaptureRunCommand() *cobra.Command {
 			if options.toStdout {
 				config.HeartbeatEvery = -1
 			}
+			heap.CollectLessOften()
 			return capture.Run(cmd.Context(), config)
 		})
 	}

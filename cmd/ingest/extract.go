@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"headwater/internal/platform/cli"
+	"headwater/internal/platform/heap"
 	"headwater/internal/source/files"
 )
 
@@ -35,6 +36,7 @@ Gaps and bad records are reported on standard error, and the rest is still read.
 		if job.Decode, err = decode.options(); err != nil {
 			return err
 		}
+		heap.CollectLessOften()
 		job.Paths, job.Stdin, job.Stdout, job.Stderr = paths, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 		if err = job.Run(cmd.Context()); errors.Is(err, files.ErrRejected) {
 			return cli.ErrReported

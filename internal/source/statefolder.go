@@ -1,14 +1,21 @@
 package source
 
 import (
-	"encoding/json"
+	"bufio"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
+
+// savedForm is what encoding/json reads. It is written piece by piece, since a state may hold a whole catalog.
+var savedForm = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // A StateFolder holds JSON files, and belongs to one process at a time. It is
 // private to its owner, because what a source remembers may hold literals.
@@ -57,7 +64,8 @@ func (f *StateFolder) Save(name string, state any) error {
 	path := f.Path(name)
 	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err == nil {
-		err = errors.Join(json.NewEncoder(file).Encode(state), file.Sync(), file.Close())
+		out := bufio.NewWriterSize(file, 64<<10)
+		err = errors.Join(json.MarshalWrite(out, state, savedForm), out.Flush(), file.Sync(), file.Close())
 	}
 	if err == nil {
 		err = errors.Join(os.Rename(path+".new", path), f.dir.Sync())

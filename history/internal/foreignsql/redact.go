@@ -3,6 +3,7 @@ package foreignsql
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Redact returns sql without its comments, and with a question mark for each literal.
@@ -123,13 +124,14 @@ func (r reading) judge(verdicts []verdict, isName func(string) bool) {
 }
 
 // plainName keeps a function's body or class, which also follows AS, from passing for an alias.
-var plainName = regexp.MustCompile(`^"[\pL_][\pL\pN_ ]{0,62}"$`)
+// It takes milliseconds to compile, which most runs of a program can spare.
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"[\pL_][\pL\pN_ ]{0,62}"$`) })
 
 func (r reading) quotedAliases() map[string]bool {
 	aliases := map[string]bool{}
 	for i, t := range r.tokens {
 		if t.kind == doubleQuoted && (r.at(i-1).is("as") || r.at(i+1).is("as") && r.at(i+2).is("(")) {
-			aliases[t.text] = plainName.MatchString(t.text)
+			aliases[t.text] = plainName().MatchString(t.text)
 		}
 	}
 	return aliases

@@ -175,7 +175,12 @@ func (s *scanner) record() Record {
 // objectLine returns the length of the rest of the line if that is one object by its brackets, and
 // another starts the next line. Valid or not, it is then one record, and needs no decoder. Otherwise it is 0.
 func (s *scanner) objectLine() int {
-	held := s.held.Bytes() // It waits for no more.
+	held := s.held.Bytes()
+	// A read mostly ends within a record. Whatever that turns out to be, more of it is needed.
+	if bytes.IndexByte(held, '\n') < 0 && held[0] == '{' && wire.NestedEnd(held, 0) == len(held) && held[len(held)-1] != '}' {
+		s.peek(len(held))
+		held = s.held.Bytes()
+	}
 	length := bytes.IndexByte(held, '\n')
 	if length < 0 || length > lineage.MaxRecordBytes || held[0] != '{' || !bytes.HasPrefix(held[length:], []byte("\n{")) ||
 		wire.NestedEnd(held[:length+1], 0) != length {

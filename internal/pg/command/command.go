@@ -105,7 +105,7 @@ func (c Command) Transfer() pgtree.Statement {
 }
 
 // Parse reads one statement.
-func Parse(sql string) Command { return parse(sqltext.NewCursor(sql)) }
+func Parse(sql string) Command { return sqltext.Read(sql, parse) }
 
 func parse(c *sqltext.Cursor) Command {
 	switch {

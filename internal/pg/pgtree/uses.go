@@ -60,7 +60,7 @@ func (u *UseSet) AddTree(tree *Tree, options UseOptions) {
 		switch function := calledFunction(node{tree, uint32(i)}); {
 		case function >= FirstUserOID:
 			u.functions[function] = true
-		case readingFunctions[function] != "":
+		case function != 0 && readingFunctions[function] != "":
 			u.AddGap("function " + readingFunctions[function] + " reads data that the statement does not show")
 		}
 	}

@@ -3,6 +3,7 @@ package sqltext
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // MaxNameBytes is where the server cuts an identifier.
@@ -23,8 +24,20 @@ type Cursor struct {
 }
 
 // NewCursor returns a cursor at the first token of sql. Semicolons at the end are left out.
-func NewCursor(sql string) *Cursor {
-	tokens := Tokens(sql)
+func NewCursor(sql string) *Cursor { return cursorOver(sql, Tokens(sql)) }
+
+// spareTokens are reused, since a statement's tokens take ten times the room of its text.
+var spareTokens = sync.Pool{New: func() any { return new([]Token) }}
+
+// Read calls read with a new cursor, and returns its result. That must hold no cursor, and no slice of tokens.
+func Read[T any](sql string, read func(*Cursor) T) T {
+	spare := spareTokens.Get().(*[]Token)
+	defer spareTokens.Put(spare)
+	*spare = appendTokens((*spare)[:0], sql)
+	return read(cursorOver(sql, *spare))
+}
+
+func cursorOver(sql string, tokens []Token) *Cursor {
 	for len(tokens) > 0 && tokens[len(tokens)-1].Is(";") {
 		tokens = tokens[:len(tokens)-1]
 	}

@@ -14,10 +14,11 @@ import (
 //	select a from t where b in ($1 /*, ... */)
 //
 // It names queries in the store, so a change to it orphans their stored uses.
-func Fingerprint(sql string) string {
-	c := NewCursor(sql)
+func Fingerprint(sql string) string { return Read(sql, fingerprint) }
+
+func fingerprint(c *Cursor) string {
 	isBlock := c.At("do")
-	s := shape{text: make([]byte, 0, len(sql)+2*hashLength)}
+	s := shape{text: make([]byte, 0, len(c.source)+2*hashLength)}
 	for !c.Done() {
 		switch token := c.Peek(); {
 		case isBlock && token.Kind == String: // The body is code, though it is quoted.

@@ -5,8 +5,10 @@ import "strings"
 // Redact returns sql without its comments, and with a question mark for each
 // string, number and dollar-quoted body. Text that is cut short is safe too.
 func Redact(sql string) string {
+	const usualTextBytes = 8 << 10
 	alsoCode := readWithBackslashes(sql)
 	var out strings.Builder
+	out.Grow(min(len(sql), usualTextBytes)) // A long text may be one string.
 	l := lexer{text: sql}
 	for end := 0; ; {
 		token, ok := l.next()

@@ -36,7 +36,10 @@ type Token struct {
 // closed runs to the end.
 func Tokens(sql string) []Token {
 	const bytesPerToken, mostExpected = 3, 2048 // A long text may be one string.
-	tokens := make([]Token, 0, min(len(sql)/bytesPerToken+1, mostExpected))
+	return appendTokens(make([]Token, 0, min(len(sql)/bytesPerToken+1, mostExpected)), sql)
+}
+
+func appendTokens(tokens []Token, sql string) []Token {
 	l := lexer{text: sql}
 	for token, ok := l.next(); ok; token, ok = l.next() {
 		if token.Kind != comment {

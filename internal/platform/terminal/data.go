@@ -32,6 +32,9 @@ func CSV(w io.Writer, header []string, rows [][]string) error {
 }
 
 func csvText(cell string) string {
+	if isPlainWord(cell) {
+		return cell
+	}
 	cell = spellOut(strings.ReplaceAll(cell, "\r\n", "\n"), "\n\t")
 	// Spreadsheets skip leading space, and some accept the full-width signs.
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, unicode.IsSpace))
@@ -39,6 +42,16 @@ func csvText(cell string) string {
 		return "'" + cell
 	}
 	return cell
+}
+
+// isPlainWord reports whether a cell is printable ASCII that starts with a letter or a digit, as most are.
+func isPlainWord(cell string) bool {
+	for i := range len(cell) {
+		if cell[i] < ' ' || cell[i] > '~' {
+			return false
+		}
+	}
+	return cell == "" || unicode.IsLetter(rune(cell[0])) || unicode.IsDigit(rune(cell[0]))
 }
 
 // JSON writes value as one indented document. It escapes more than JSON

@@ -74,7 +74,10 @@ func NewReader(r io.Reader) (io.Reader, error) {
 			return nil, fmt.Errorf("the file is %s: expected text, plain or gzipped", what)
 		}
 	}
-	text := bufio.NewReader(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
+	text := buffered
+	if startsWith(text, "\xFF\xFE") || startsWith(text, "\xFE\xFF") || startsWith(text, "\uFEFF") {
+		text = bufio.NewReader(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
+	}
 	// UTF-16 without a mark, and UTF-32, show here. That is one error, and not one for each line.
 	head, err := text.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {

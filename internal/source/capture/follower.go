@@ -104,7 +104,7 @@ func (f *follower) start(ctx context.Context, saved *state) error {
 	if err := f.resume(ctx, saved, now); err != nil {
 		return err
 	}
-	f.whole, f.unsaved = true, true
+	f.whole, f.unsaved, f.nextSave = true, true, time.Now().Add(saveEvery)
 	return f.inspect(ctx, now)
 }
 

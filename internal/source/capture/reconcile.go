@@ -51,8 +51,8 @@ func (f *follower) reconcile(ctx context.Context, showProgress bool) error {
 	if err := f.publish(ctx); err != nil {
 		return err
 	}
-	f.state.Backfilled = true
-	return f.save()
+	f.state.Backfilled, f.whole, f.unsaved = true, true, true
+	return nil
 }
 
 // catchUp writes a mark to the log, and reads as far as that. It returns the mark's token.

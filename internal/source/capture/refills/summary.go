@@ -31,6 +31,7 @@ type Summary struct {
 
 // Summarize sums up the lineage of one write. addsRows is false for an UPDATE.
 func Summarize(found *lineage.QueryLineage, addsRows bool) (s Summary) {
+	var pair []byte
 	for _, target := range found.Targets {
 		s.Fed = s.Fed || slices.ContainsFunc(target.Gaps, func(gap lineage.Gap) bool { return gap.Column != "" })
 		for _, source := range target.Sources {
@@ -41,7 +42,8 @@ func Summarize(found *lineage.QueryLineage, addsRows bool) (s Summary) {
 			s.Fed = true
 			name := source.Relation.QualifiedName()
 			for _, edge := range source.Columns {
-				s.Pairs = append(s.Pairs, hash(name+"\x00"+edge.Source+"\x00"+edge.Target))
+				pair = append(append(append(append(append(pair[:0], name...), 0), edge.Source...), 0), edge.Target...)
+				s.Pairs = append(s.Pairs, crc32.ChecksumIEEE(pair))
 			}
 			if source.Relation.Kind == lineage.Stage {
 				s.Pairs = append(s.Pairs, hash(name))
@@ -73,7 +75,9 @@ func (s Summary) notRepeated(pairs []uint32) []uint32 {
 }
 
 func union[T cmp.Ordered](a, b []T) []T {
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	all = slices.Compact(all)
 	return all[:min(len(all), maxRemembered)]
 }
 

@@ -94,11 +94,3 @@ func (r *Replayer) publish(events ...*history.Event) {
 		r.events = append(r.events, r.IDs.Translate(event))
 	}
 }
-
-// shown returns what may be published of a statement's text.
-func (r *Replayer) shown(text string) string {
-	if text != r.lastText {
-		r.lastText, r.lastShown = text, r.options.QueryText(text)
-	}
-	return r.lastShown
-}

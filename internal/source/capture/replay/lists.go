@@ -35,3 +35,15 @@ func count(condition bool) int {
 	}
 	return 0
 }
+
+// keepingLast spares f the same text twice in a row. A script comes with each of its
+// statements, and a statement with its use and each of its writes.
+func keepingLast(f func(string) string) func(string) string {
+	last, result := "", f("")
+	return func(text string) string {
+		if text != last {
+			last, result = text, f(text)
+		}
+		return result
+	}
+}

@@ -87,8 +87,8 @@ type Replayer struct {
 	library    *routine.Library
 	server     *binder.PastLocks
 	countsSent time.Time
-	// lastText and lastShown are what shown last took and gave. A statement's use and its writes ask in turn.
-	lastText, lastShown string
+	// shown is options.QueryText, and keyOfSource is keyOf for the string that a statement stands in.
+	shown, keyOfSource func(string) string
 	// epoch changes whenever a statement might be lowered differently.
 	epoch          int64
 	reconciliation *Reconciliation
@@ -103,6 +103,7 @@ type Replayer struct {
 // New returns a Replayer that goes on from state.
 func New(state *State, options Options) *Replayer {
 	r := &Replayer{State: state, options: options, epoch: 1, countsSent: time.Now()}
+	r.shown, r.keyOfSource = keepingLast(options.QueryText), keepingLast(keyOf[string])
 	r.now = &stamp{Time: r.Clock, QueryID: "resume"}
 	r.newLibrary(options.Binder)
 	r.buildIndex()

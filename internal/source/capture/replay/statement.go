@@ -67,7 +67,7 @@ func (s *session) readStatement(record *serverlog.Record, source string) *statem
 	facts := tree.Statement()
 	text, offset := cutOut(source, facts.Location, facts.Length)
 	return &statement{
-		Tree: tree.Text(), Text: text, Offset: offset, Key: keyOf(source),
+		Tree: tree.Text(), Text: text, Offset: offset, Key: s.r.keyOfSource(source),
 		Relations: tree.Relations(), Result: facts.Result, Location: facts.Location, Length: facts.Length,
 		parsed: tree, facts: facts,
 	}

@@ -41,7 +41,9 @@ func (s *session) start(text string, record *serverlog.Record) *running {
 
 func (s *session) topLevelTree(record *serverlog.Record) {
 	st := s.readStatement(record, record.Statement)
-	st.Text, st.Key = s.r.decoded(st.Text), keyOf(s.r.decoded(record.Statement))
+	if decode := s.r.options.Decode; decode != nil {
+		st.Text, st.Key = decode(st.Text), keyOf(decode(record.Statement))
+	}
 	if run := s.Running; run != nil {
 		if s.takeInner(run.Command, run.Own, st) {
 			return
@@ -137,7 +139,7 @@ func (s *session) finished(record *serverlog.Record) {
 		if run.Own.Length == 0 || end > len(unseen) || !strings.HasSuffix(strings.TrimSpace(unseen[:end]), run.Text) {
 			end = len(unseen)
 		}
-		if !strings.Contains(unseen, ";") || len(sqltext.Split(unseen)) == 1 {
+		if !strings.Contains(strings.TrimRight(unseen, "; \n"), ";") || len(sqltext.Split(unseen)) == 1 {
 			run.DurationMS = new(record.DurationMS())
 		}
 		unseen = unseen[end:]
