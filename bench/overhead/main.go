@@ -26,6 +26,9 @@ import (
 
 const role, password = "etl", "overhead"
 
+// maxGrowth is how much more capture may add to ten times the objects.
+const maxGrowth = 12
+
 // The first is the baseline.
 var databases = []string{"plain", "captured"}
 
@@ -102,26 +105,39 @@ func run(ctx context.Context, o options) (err error) {
 func verdict(w workload, measured map[string][]cost) string {
 	plain, captured := measured[w.name][0], measured[w.name][1]
 	if tenth := measured[w.grows]; tenth != nil {
-		return fmt.Sprintf("beside a tenth: %.1fx the time, %.1fx without capture, %.1fx what capture adds",
-			ratio(captured.seconds, tenth[1].seconds), ratio(plain.seconds, tenth[0].seconds),
-			added(measured[w.name])/added(tenth))
+		growth := added(captured.seconds, plain.seconds) / added(tenth[1].seconds, tenth[0].seconds)
+		return fmt.Sprintf("beside a tenth, capture adds %.1fx the time (%s %dx), %.1fx the CPU and %.1fx the log; "+
+			"in all it takes %.1fx, and %.1fx without capture", growth, judge(growth, maxGrowth), maxGrowth,
+			added(captured.cpu, plain.cpu)/added(tenth[1].cpu, tenth[0].cpu), ratio(captured.logged, tenth[1].logged),
+			ratio(captured.seconds, tenth[1].seconds), ratio(plain.seconds, tenth[0].seconds))
 	}
 	if w.bound == 0 {
 		return ""
 	}
-	pastAllowance := ratio(captured.seconds, plain.seconds) - w.allowance/median(plain.seconds)
-	word := "within"
-	if pastAllowance > w.bound {
-		word = "OVER"
+	if w.queries == 0 {
+		return fmt.Sprintf("%s %gx", judge(ratio(captured.seconds, plain.seconds), w.bound), w.bound)
 	}
-	if w.allowance > 0 {
-		return fmt.Sprintf("%s %gx and 1 ms a statement", word, w.bound)
-	}
-	return fmt.Sprintf("%s %gx", word, w.bound)
+	each := 1000 / float64(w.queries) // from seconds in all to milliseconds for one
+	took, more := median(plain.seconds)*each, added(captured.seconds, plain.seconds)*each
+	return fmt.Sprintf("%s %gx and 1 ms: each takes %.3f ms, and capture adds %.3f ms",
+		judge(took+more, w.bound*took+1), w.bound, took, more)
 }
 
-// added returns the seconds that capture adds to a workload.
-func added(costs []cost) float64 { return median(costs[1].seconds) - median(costs[0].seconds) }
+func judge(value, bound float64) string {
+	if value > bound {
+		return "OVER"
+	}
+	return "within"
+}
+
+// added returns the median of what each round has beyond its baseline.
+func added(values, baseline []float64) float64 {
+	differences := make([]float64, len(values))
+	for round := range values {
+		differences[round] = values[round] - baseline[round]
+	}
+	return median(differences)
+}
 
 func (r rig) prepare(ctx context.Context, o options) error {
 	if err := execute(ctx, r.server.URL(), fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s'", role, password)); err != nil {

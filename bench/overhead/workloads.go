@@ -16,9 +16,11 @@ type workload struct {
 	name   string
 	rounds int
 	run    func(ctx context.Context, r rig, url string) error
-	// bound is what the default may cost, as a multiple of the time without capture and
-	// past a fixed allowance in seconds. It is zero where there is no target.
-	bound, allowance float64
+	// bound is what the default may cost, as a multiple of the time without capture.
+	// It is zero where there is no target.
+	bound float64
+	// queries is how many it runs, if each may take a millisecond past the bound.
+	queries int
 	// grows names the workload that is a tenth of this one.
 	grows string
 	// thenRead has capture read the log after it.
@@ -100,7 +102,7 @@ func workloads(share float64) []workload {
 	query := func(name, sql string) workload {
 		runs := scaled(200)
 		return workload{
-			name: fmt.Sprintf("query, %d times: %s", runs, name), rounds: 5, bound: 1.5, allowance: float64(runs) / 1000,
+			name: fmt.Sprintf("query, %d times: %s", runs, name), rounds: 5, bound: 1.5, queries: runs,
 			run: session(rolledBack(slices.Repeat([]string{sql}, runs)...)...),
 		}
 	}
@@ -137,7 +139,7 @@ func workloads(share float64) []workload {
 			query("INSERT of 1,000 rows as literals", "INSERT INTO small VALUES (1, 2, 3)"+strings.Repeat(", (1, 2, 3)", 999)),
 			{
 				name: fmt.Sprintf("script: %d short writes, sent as one query", writes), rounds: 5,
-				bound: 1.5, allowance: float64(writes) / 1000,
+				bound: 1.5, queries: writes,
 				run: session(rolledBack(strings.Repeat("INSERT INTO small VALUES (1, 2, 3);\n", writes))...),
 			},
 			migration(fmt.Sprintf("%d mixed statements", len(mixed)), mixed...),
