@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/pg/pgserver"
 	"headwater/internal/testing/capturetest"
 	"headwater/internal/testing/testenv"
 )
@@ -67,10 +68,10 @@ func dumpRestores(t *testing.T, on server) {
 	restored.Write(useOfA)
 }
 
-// Capture is not running while the log fills.
+// Capture is not running while the log fills, so this takes the login trigger of PostgreSQL 17.
 func TestTheLogStopsAtItsDefaultBudget(t *testing.T) {
 	t.Parallel()
-	w := watch(t, startServer(t, 0))
+	w := watch(t, startServer(t, pgserver.NewestPostgres))
 	ballast := w.logPath("old.gz") // it is sparse, and so takes no room
 	must(t, errors.Join(os.WriteFile(ballast, nil, 0o644), os.Truncate(ballast, 5<<30)))
 	w.source.Write(useOfA + " /* past_the_budget */")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"headwater/internal/pg/pgserver"
 	"headwater/internal/testing/capturetest"
 	"headwater/internal/testing/testenv"
 )
@@ -24,7 +25,7 @@ const useOfA = "INSERT INTO t SELECT a FROM s"
 
 func healthy(t *testing.T, on server) {
 	w := watch(t, on)
-	w.source.Write("INSERT INTO t SELECT b FROM s", "CREATE TABLE u AS SELECT b FROM s", "VACUUM ANALYZE s", "SELECT c FROM s")
+	w.source.Write("INSERT INTO t SELECT b FROM s", "CREATE VIEW u AS SELECT b FROM s", "VACUUM ANALYZE s", "SELECT c FROM s")
 	w.capture()
 	w.wantPass("s.a", "--strict")
 	wantLines(t, w.Rows("SELECT DISTINCT coalesce(process ->> 'origin', 'no origin') FROM lineage.column_edges"), "capture")
@@ -50,6 +51,20 @@ func TestLogDeletedUnread(t *testing.T) {
 		w.MustIngest("forget", "--blind-spot", id)
 	}
 	w.wantPass("s.a", "--strict")
+}
+
+// Nothing is left of the file: no plain twin, and no gap in the lines of a process that logs again.
+func TestLogDeletedWithItsTwin(t *testing.T) {
+	t.Parallel()
+	w := watch(t, startServer(t, pgserver.NewestPostgres))
+	w.source.RotateLog("lost")
+	w.source.Write(useOfA)
+	w.source.RotateLog("kept")
+	must(t, os.Remove(w.logPath("lost.json")))
+	must(t, os.Remove(w.logPath("lost.log")))
+	w.install(capturetest.Writer)
+	w.capture()
+	w.wantObjection("s.a", "blind-spot", "1 of the captured roles' sessions")
 }
 
 // While the log reaches back to the install, a lost state costs nothing. Here it does not.

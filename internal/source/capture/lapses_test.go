@@ -61,7 +61,8 @@ func nothingMissed(t *testing.T, w world) {
 	for _, chore := range []func(){
 		func() { source.Admin(alterWriter(source, "SET work_mem = '9MB'")) },
 		func() { source.Admin(alterWriter(source, "SET work_mem = '8MB'")) },
-		func() { source.Install(capture.InstallOptions{}) },
+		func() { source.Write(); source.Install(capture.InstallOptions{}) },
+		func() { source.Write(); source.Admin("SELECT pg_stat_reset()"); source.Write() },
 		func() { source.Install(capture.InstallOptions{Roles: []string{role}, Nested: true}) },
 		func() { source.Admin("GRANT CONNECT ON DATABASE "+source.Database+" TO "+role, "VACUUM FREEZE") },
 		func() { source.Admin("SELECT headwater_capture.release_role('" + role + "')") },

@@ -27,9 +27,14 @@ func (f *follower) reconcile(ctx context.Context, showProgress bool) error {
 	if showProgress {
 		out = f.Progress
 	}
+	logins, err := f.source.countLogins(ctx)
+	if err != nil {
+		return err
+	}
 	if _, err := f.catchUp(ctx, out); err != nil {
 		return err
 	}
+	f.checkLogins(logins)
 	reconciliation := f.replayer.Reconcile()
 	if err := f.readCatalog(ctx, out, reconciliation.Compare); err != nil {
 		return err

@@ -59,7 +59,10 @@ func (f *follower) reportHole(since, until time.Time, why string) {
 }
 
 func (f *follower) readNote(ctx context.Context, record *serverlog.Record) error {
-	if record.Detail == mutedNote {
+	switch record.Detail {
+	case loginNote:
+		f.state.Watch.Logins.Unmatched++
+	case mutedNote:
 		f.state.BlindSpots.add(causeBudget, record.Time, f.serverTime(), reasonBudget)
 		f.state.Watch.addUnlogged(record.Session, f.serverTime())
 	}

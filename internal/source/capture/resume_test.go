@@ -152,6 +152,7 @@ func stateOfFormat1(t *testing.T, w world) {
 	}
 	err = errors.Join(err, json.Unmarshal(saved, &format1))
 	format1.Version = 1
+	source.Admin("SELECT pg_stat_reset()") // its installation counted no logins
 	saved, _ = json.Marshal(format1)
 	if err := errors.Join(err, os.WriteFile(path, saved, 0o600)); err != nil {
 		t.Fatal(err)

@@ -32,6 +32,7 @@ type watch struct {
 	// is accounted for. UnloggedSince is when the first of them stopped logging.
 	Unlogged      map[string]time.Time `json:",omitempty"`
 	UnloggedSince time.Time            `json:",omitzero"`
+	Logins        loginTally           `json:",omitzero"`
 }
 
 // The causes of blind spots. Stretches of one cause that touch are one blind spot.

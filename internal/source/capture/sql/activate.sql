@@ -20,7 +20,7 @@ GRANT USAGE ON SCHEMA headwater_capture TO PUBLIC;
 GRANT EXECUTE ON FUNCTION
     headwater_capture.status, headwater_capture.inspect_text_logs, headwater_capture.enforce_budget,
     headwater_capture.log_files, headwater_capture.log_stamp, headwater_capture.read_log,
-    headwater_capture.outcomes, headwater_capture.mark, headwater_capture.complete,
+    headwater_capture.outcomes, headwater_capture.mark, headwater_capture.complete, headwater_capture.logins,
     headwater_capture.relations, headwater_capture.routines,
     headwater_capture.describe_tables, headwater_capture.describe_functions
     TO PUBLIC;

@@ -116,6 +116,7 @@ BEGIN
         RETURN;
     END IF;
     IF headwater_capture.session_is_captured() AND headwater_capture.has_room() THEN
+        PERFORM headwater_capture.count_login();
         RETURN;
     END IF;
     BEGIN

@@ -4,6 +4,7 @@
 -- Token tells it from other installations. InstalledAt, LogFile and LogOffset are where a first
 -- capture run starts. Readers are OIDs. Roles has, by OID, the Names that each captured role
 -- has had, the Settings that it should have, Since when, and perhaps when it was Released.
+-- EarlierLogins is the count of logins at the latest install.
 CREATE FUNCTION headwater_capture.installation() RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -27,7 +27,9 @@ BEGIN
         IF (headwater_capture.installation() -> 'Version')::int > {{version}} THEN
             RAISE 'capture was installed here by a newer Headwater' USING HINT = 'Use that version or a later one.';
         END IF;
-        earlier := jsonb_build_object('Installation', headwater_capture.installation(),
+        earlier := jsonb_build_object(
+            'Installation',
+            headwater_capture.installation() || jsonb_build_object('EarlierLogins', headwater_capture.logins()),
             'Journal', headwater_capture.journal(), 'Setup', headwater_capture.setup());
     END IF;
     PERFORM set_config('headwater.earlier', earlier::text, true);

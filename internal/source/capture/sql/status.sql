@@ -56,6 +56,21 @@ LANGUAGE sql STABLE {{.Definer}} AS $$
         'Setup', headwater_capture.setup())
 $$;
 
+-- The server's statistics count the calls of this function, which takes no lock and writes no row.
+-- Capture run holds that count against the notes that it finds.
+CREATE FUNCTION headwater_capture.count_login() RETURNS void
+LANGUAGE plpgsql SET track_functions = 'pl' AS $$
+BEGIN
+    RAISE LOG 'headwater' USING DETAIL = '{"Login": true}';
+END $$;
+
+-- An install makes the function anew, and so carries its calls over.
+CREATE FUNCTION headwater_capture.logins() RETURNS bigint
+LANGUAGE sql {{.Definer}} AS $$
+    SELECT coalesce((headwater_capture.installation() -> 'EarlierLogins')::bigint, 0)
+         + coalesce(pg_stat_get_function_calls('headwater_capture.count_login'::regproc), 0)
+$$;
+
 -- The server keeps a plain log beside the JSON one, even if nothing is written to it. A file
 -- whose name does not fit log_filename is another program's, or is from before that was changed.
 CREATE FUNCTION headwater_capture.text_logs(OUT name text, OUT size bigint, OUT modified timestamptz, OUT fits boolean)
