@@ -164,6 +164,10 @@ func (t *template) standsAlone(h hole) bool {
 		(after.Kind != sqltext.Symbol || after.IsAny(",", ")", "]"))
 }
 
+// isSubtracted reports whether a hole follows a minus. NULL takes the type of the other side there, so
+// that current_date - NULL is a number of days, which is refused only where it is used as a date.
+func (t *template) isSubtracted(h hole) bool { return t.at(h.token - 1).Is("-") }
+
 // surroundings spells the tokens around a hole. Holes that share it are most likely copies of one expression.
 func (t *template) surroundings(h hole) string {
 	var words []string

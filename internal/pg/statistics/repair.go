@@ -94,6 +94,7 @@ const (
 	undefinedObject   = "42704"
 	undefinedSchema   = "3F000"
 	ambiguousColumn   = "42702"
+	ambiguousFunction = "42725"
 	notPermitted      = "42501"
 )
 
@@ -195,6 +196,9 @@ func (s *search) changes(from attempt) []change {
 	for likelihood, value := range valuesFor(from.err)[:2] {
 		all = append(all, ranked{change{suspects, fill{text: value}}, maxSuspects/2 + likelihood})
 	}
+	if from.fault.code == ambiguousFunction {
+		all = append(all, ranked{change{s.bareOperands(from), fill{text: "1"}}, 0})
+	}
 	all = slices.DeleteFunc(all, func(r ranked) bool { return len(r.holes) == 0 })
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
 	changes := make([]change, len(all))
@@ -202,6 +206,17 @@ func (s *search) changes(from attempt) []change {
 		changes[i] = all[i].change
 	}
 	return changes
+}
+
+// bareOperands returns the first hole of each sum or product that has only NULLs, as in 60 * 60.
+func (s *search) bareOperands(from attempt) (holes []int) {
+	for i := 1; i < len(s.holes); i++ {
+		if left := s.holes[i-1].token; s.holes[i].token == left+2 && s.at(left+1).IsAny("+", "-", "*", "/", "%") &&
+			from.fills[i-1] == null && from.fills[i] == null {
+			holes = append(holes, i-1)
+		}
+	}
+	return holes
 }
 
 // takesHole reports whether a hole stands right next to a token, or first among its arguments.
@@ -255,7 +270,8 @@ func (s *search) suspects(token int) []int {
 	for i, h := range s.holes {
 		const longestOperator = 3
 		isNear := h.token >= token-1 && h.token <= token+longestOperator
-		if (isNear || s.standsAlone(h) || token < 0) && (h.literal || h.first == null || h.first.text == "(NULL)") {
+		mayMistype := isNear || s.standsAlone(h) || s.isSubtracted(h) || token < 0
+		if mayMistype && (h.literal || h.first == null || h.first.text == "(NULL)") {
 			suspects = append(suspects, i)
 		}
 	}

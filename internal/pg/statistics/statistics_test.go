@@ -29,6 +29,8 @@ var originals = []string{
 	`SELECT sum(CASE WHEN ok THEN 1 ELSE 0 END), avg(CASE WHEN id > 2 THEN 1.5 END) FROM t`,
 	`SELECT id FROM t WHERE d < date '2020-01-01' + interval '3' month AND at > now() - interval '1 day'`,
 	`SELECT id FROM t WHERE at > timestamp with time zone '2020-01-01' AND d + 7 > '2021-01-01'`,
+	`SELECT extract(dow FROM d - 1) FROM t, generate_series(d - 7, d + 1, interval '1 day') g WHERE at >= current_date - 7`,
+	`SELECT id FROM t WHERE n > 2 * 1024 * 1024 AND id BETWEEN 1 + 1 AND 10 - 1 LIMIT 10 + 1 OFFSET (2 - 1) * 10`,
 	`SELECT extract(year FROM d), count(*) FROM t GROUP BY extract(year FROM d) ORDER BY 1`,
 	`SELECT date_trunc('month', at), substr(s, 1, 2), sum(n) FROM t GROUP BY date_trunc('month', at), substr(s, 1, 2)`,
 	`SELECT DISTINCT ON (id % 10) id % 10, s FROM t ORDER BY id % 10, d`,
