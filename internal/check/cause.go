@@ -120,6 +120,9 @@ func reachOf(text string, before, after *trial.Outcome) reach {
 // blame returns the causes of a fault. The server stops at the first name that it does not
 // know, so where a statement names several things that are gone, each of them is a cause.
 func (j *judge) blame(r reach, fault trial.Fault) []cause {
+	if own := j.ofRoutine[fault.Routine]; len(own) > 0 {
+		return []cause{j.causeOf(own[0])}
+	}
 	r.text += " " + strings.Join(strings.FieldsFunc(fault.Message, isPunctuation),
 		" ") // It may name what a routine reads.
 	candidates := j.differencesWithin(r)
@@ -234,7 +237,7 @@ func (j *judge) causeOfRequirement(column trial.Column) cause {
 // unknownCause is for a change to something that is not listed, such as a role or a schema's grants.
 func (j *judge) unknownCause(r reach, fault trial.Fault) cause {
 	c := cause{sentence: "the change makes a statement fail"}
-	if fault.Stage == trial.Privileges || fault.Stage == trial.Running {
+	if fault.Stage == trial.Privileges || fault.Code == trial.NotPermitted {
 		c.sentence = "a role loses a privilege"
 	}
 	for used := range r.before {

@@ -274,8 +274,18 @@ func (j *judge) makesRequired(d inventory.Difference) bool {
 
 // judgeUntried covers the uses of a query that are not among those which the rehearsal has tried.
 func (j *judge) judgeUntried(d dependent, uses, tried trial.Uses, reason string) {
+	// A statement on a table needs none of its partitions, whose columns change only with the table's own.
+	throughParent := map[pgtree.OID]bool{}
+	for used := range uses {
+		if table := j.before.Inventory.Relation(used.Relation); used.Name == "" && table != nil &&
+			table.Kind == inventory.PartitionedTable {
+			for _, child := range table.Children {
+				throughParent[child] = true
+			}
+		}
+	}
 	for used, named := range uses {
-		if _, sure := tried[used]; sure || !named {
+		if _, sure := tried[used]; sure || !named || throughParent[used.Relation] {
 			continue
 		}
 		for _, difference := range j.ofRelation[used.Relation] {

@@ -87,6 +87,8 @@ type Fault struct {
 	Code, Message string
 	// About is what a fault of the stage Running concerns.
 	About Column
+	// Routine is the bare name of a routine whose own kind or attributes are at fault.
+	Routine string
 	// Doubtful says that it rests on what is not recorded, such as the statement's literals.
 	Doubtful bool
 }

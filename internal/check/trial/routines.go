@@ -228,6 +228,9 @@ func (t *Trial) tryRun(ctx context.Context, run *Run) error {
 		}
 		run.Steps = append(run.Steps, step)
 	}
+	if err := t.checkConduct(ctx, d, bound.Statements, run.Steps, others); err != nil {
+		return err
+	}
 	run.Steps = append(run.Steps, &Step{Outcome: others, Line: 1})
 	for _, step := range run.Steps {
 		reached, err := t.reach(ctx, step.Outcome, c, run.Called)

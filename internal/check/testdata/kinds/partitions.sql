@@ -91,3 +91,15 @@ CREATE TABLE e_both PARTITION OF e FOR VALUES FROM ('2001-01-01') TO ('2900-01-0
 -- change
 DROP TABLE n_0;
 INSERT INTO n VALUES (15);
+
+-- case: an old partition goes from a table that a query of another may stand for
+-- verdict: SAFE
+-- schema
+CREATE TABLE visit (id int, day date) PARTITION BY RANGE (day);
+CREATE TABLE visit_2000 PARTITION OF visit FOR VALUES FROM ('2000-01-01') TO ('2001-01-01');
+CREATE TABLE visit_later PARTITION OF visit FOR VALUES FROM ('2001-01-01') TO (MAXVALUE);
+CREATE TABLE guest (id int);
+-- workload
+SELECT g.id FROM guest g;
+-- change
+DROP TABLE visit_2000;
