@@ -259,3 +259,19 @@ func TestAQueryThatIsCountedUnderAnothersText(t *testing.T) {
 	expect(t, run(t, b.request("ALTER TABLE users DROP email")), "UNKNOWN", "no recorded statement names it")
 	expect(t, run(t, b.request("ALTER TABLE unread DROP note")), "SAFE", "PostgreSQL 18 may count a query under")
 }
+
+func TestARoleThatCanNoLongerUseTheDatabase(t *testing.T) {
+	b := newBench(t, *version).on(t)
+	b.Admin("GRANT CONNECT ON DATABASE " + b.Name + " TO " + scantest.App)
+	must(t, b.play("CREATE TABLE guest (id int); GRANT SELECT ON guest TO PUBLIC"))
+	b.App("SELECT id FROM guest")
+	must(t, b.play("SET ROLE reader; SELECT count(id) FROM guest"))
+	revoke := func(privilege, role string) *check.Report {
+		return run(t, b.request("REVOKE "+privilege+" ON DATABASE "+b.Name+" FROM "+role))
+	}
+	// One role has a grant of its own, and the other never logs in.
+	expect(t, revoke("ALL", "PUBLIC"), "SAFE")
+	expect(t, revoke("CONNECT", "PUBLIC, "+scantest.App), "BREAKS", "a role loses a privilege", "no CONNECT privilege")
+	b.App("CREATE TEMP TABLE seen AS SELECT id FROM guest")
+	expect(t, revoke("TEMPORARY", "PUBLIC"), "BREAKS", "no TEMPORARY privilege")
+}

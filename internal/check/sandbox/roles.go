@@ -20,8 +20,8 @@ type roles struct {
 	taken map[string]bool
 	// actual gives the name on the server of each role that the sandbox has.
 	actual map[string]string
-	// superusers are those that were, in the original.
-	superusers map[string]bool
+	// originals are those roles as the original has them.
+	originals map[string]schema.Role
 	// created holds the OIDs of those roles.
 	created []uint32
 }
@@ -38,7 +38,7 @@ func (b *Sandbox) createRoles(ctx context.Context, like *schema.Schema) error {
 	if err != nil {
 		return err
 	}
-	b.roles = roles{taken: map[string]bool{}, actual: map[string]string{}, superusers: map[string]bool{}}
+	b.roles = roles{taken: map[string]bool{}, actual: map[string]string{}, originals: map[string]schema.Role{}}
 	for _, name := range names {
 		b.roles.taken[name] = true
 	}
@@ -80,7 +80,7 @@ func (b *Sandbox) createRole(ctx context.Context, role schema.Role) error {
 	if err != nil {
 		return err
 	}
-	b.roles.actual[role.Name], b.roles.superusers[role.Name] = name, role.Superuser
+	b.roles.actual[role.Name], b.roles.originals[role.Name] = name, role
 	var oid uint32
 	err = b.server.admin.QueryRow(ctx, "SELECT oid FROM pg_roles WHERE rolname = $1", name).Scan(&oid)
 	b.roles.created = append(b.roles.created, oid)
@@ -101,8 +101,11 @@ func (b *Sandbox) NameOnServer(name string) string { return cmp.Or(b.roles.actua
 
 // Mirrors reports whether one of the original's roles may do here just what it may there.
 func (b *Sandbox) Mirrors(name string) bool {
-	return b.roles.actual[name] != "" && !b.roles.superusers[name]
+	return b.roles.actual[name] != "" && !b.roles.originals[name].Superuser
 }
+
+// LogsIn reports whether one of the original's roles may log in there. Here, only the worker does.
+func (b *Sandbox) LogsIn(name string) bool { return b.roles.originals[name].Login }
 
 // Worker returns the name of the role that logs in.
 func (b *Sandbox) Worker() string { return b.worker }

@@ -106,6 +106,7 @@ func (b *Sandbox) createDatabase(ctx context.Context, owner string) error {
 		return err
 	}
 	var sql strings.Builder
+	fmt.Fprintf(&sql, "GRANT CONNECT ON DATABASE %s TO %s;", quote(b.database), quote(b.worker))
 	for _, setting := range lastingSettings {
 		fmt.Fprintf(&sql, "ALTER ROLE %s SET %s;", quote(b.worker), setting)
 	}

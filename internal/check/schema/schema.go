@@ -33,8 +33,8 @@ type Schema struct {
 
 // A Role has what decides how its statements are bound and planned.
 type Role struct {
-	Name                          string
-	Superuser, Inherit, BypassRLS bool
+	Name                                 string
+	Superuser, Inherit, BypassRLS, Login bool
 }
 
 // A Stage is a group of objects that need nothing of a later one.

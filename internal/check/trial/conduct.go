@@ -5,6 +5,7 @@ package trial
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"headwater/internal/pg/routine"
@@ -16,6 +17,7 @@ const (
 	notSupported       = "0A000"
 	invalidTermination = "2D000"
 	noReturn           = "2F005"
+	syntaxError        = "42601"
 )
 
 // conductSQL gives what a routine may not do: write, or end its transaction.
@@ -38,7 +40,11 @@ func (t *Trial) checkConduct(
 	refuse := func(o *Outcome, code, message string) {
 		o.Faults = append(o.Faults, Fault{Stage: Running, Code: code, Message: message, Routine: d.Name})
 	}
+	unassigned := unassignedQueries(d)
 	for i, statement := range statements {
+		if unassigned[statement.Text] && !statement.Utility && len(statement.Results) > 0 {
+			refuse(steps[i].Outcome, syntaxError, "query has no destination for result data")
+		}
 		switch verb := writingVerb(statement); {
 		case verb == "COMMIT" || verb == "ROLLBACK":
 			if strings.Contains(forbidden, "commit") {
@@ -69,6 +75,33 @@ func writingVerb(s *routine.Statement) string {
 		return "a WITH that writes"
 	}
 	return ""
+}
+
+// unassignedQueries holds true for the text of each statement of PL/pgSQL that gives rows, and has no INTO.
+func unassignedQueries(d *routine.Definition) map[string]bool {
+	unassigned := map[string]bool{}
+	body, err := routine.Parse(d)
+	if err != nil || d.Language != routine.PLpgSQL {
+		return unassigned
+	}
+	body.Root.Walk(func(n *routine.Node) {
+		if n.SQL == nil {
+			return
+		}
+		c := sqltext.NewCursor(n.SQL.Text)
+		givesRows := n.Kind == routine.Run && !n.SQL.Expression && (c.At("select") || c.Has("returning"))
+		// A step does not say which statement it is, so a text counts only if all that have it do.
+		earlier, seen := unassigned[n.SQL.Text]
+		unassigned[n.SQL.Text] = (earlier || !seen) && givesRows && len(n.Into) == 0 && !isQuotedIn(d.Source, n.SQL.Text)
+	})
+	return unassigned
+}
+
+// isQuotedIn reports whether a body gives a statement to EXECUTE, which may discard its rows.
+func isQuotedIn(body, statement string) bool {
+	return !strings.Contains(body, statement) || slices.ContainsFunc(sqltext.Tokens(body), func(t sqltext.Token) bool {
+		return t.Kind == sqltext.String && strings.Contains(t.Text, statement)
+	})
 }
 
 // neverReturns reports whether a body must give a value, and has no statement that ends it.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,7 +32,10 @@ const (
 )
 
 func (o *Outcome) wouldFail(code string, about Column, format string, args ...any) {
-	fault := Fault{Stage: Running, Code: code, Message: fmt.Sprintf(format, args...), About: about}
+	o.addFault(Fault{Stage: Running, Code: code, Message: fmt.Sprintf(format, args...), About: about})
+}
+
+func (o *Outcome) addFault(fault Fault) {
 	if !slices.Contains(o.Faults, fault) {
 		o.Faults = append(o.Faults, fault)
 	}
@@ -156,6 +160,29 @@ func (t *Trial) checkPrivileges(ctx context.Context, o *Outcome, c caller) error
 		check(closedSequenceSQL, "sequence", o.Demands.Sequences))
 }
 
+const closedDatabaseSQL = `
+SELECT CASE WHEN has_database_privilege($2::name, current_database(), '%s') THEN '' ELSE 'closed' END WHERE $1::oid = 0`
+
+// checkDatabase covers what a statement's session needs: to connect, and perhaps to make a temporary table.
+func (t *Trial) checkDatabase(ctx context.Context, o *Outcome, c caller, s *Subject) error {
+	needs := map[string]bool{
+		"CONNECT": t.box.LogsIn(c.role), "TEMPORARY": s.resolved.Creates != nil && s.resolved.Creates.Temporary,
+	}
+	for _, privilege := range slices.Sorted(maps.Keys(needs)) {
+		if c.role == "" || !needs[privilege] {
+			continue
+		}
+		closed, err := t.ask(ctx, question{sql: fmt.Sprintf(closedDatabaseSQL, privilege), role: t.box.Role(c.role)})
+		if err != nil {
+			return err
+		}
+		if closed != "" {
+			o.wouldFail(NotPermitted, Column{Name: privilege}, "the role has no %s privilege on the database", privilege)
+		}
+	}
+	return nil
+}
+
 // A question is a query for one text, with its arguments.
 type question struct {
 	sql  string
@@ -214,15 +241,41 @@ func (t *Trial) checkRequiredColumns(o *Outcome, filled map[filling]bool) {
 			continue
 		}
 		for _, column := range table.Columns {
-			about := Column{table.OID, column.Name}
 			isNull := slices.Contains(write.Nulled, column.Attnum) ||
 				write.Command == pgtree.Insert && !slices.Contains(write.Given, column.Attnum)
-			if isNull && !column.Generated && t.Inventory.Requires(column) && !filled[filling{about, write.Command}] {
-				o.wouldFail(NullNotAllowed, about,
-					"null value in column %q of relation %q violates not-null constraint", column.Name, table.Name.Name)
+			if !isNull || column.Generated {
+				continue
+			}
+			if refuser := t.refuserOfNull(table, column.Name, write.Command, filled); refuser != nil {
+				o.addFault(Fault{
+					Stage: Running, Code: NullNotAllowed, About: Column{refuser.OID, column.Name},
+					Message: fmt.Sprintf("null value in column %q of relation %q violates not-null constraint",
+						column.Name, refuser.Name.Name),
+					Doubtful: refuser != table, // Which partition takes a row rests on values that are not recorded.
+				})
 			}
 		}
 	}
+}
+
+// refuserOfNull returns a table if it requires a column that no trigger fills, or else such a partition of it, or nil.
+func (t *Trial) refuserOfNull(
+	table *inventory.Relation, name string, command pgtree.Command, filled map[filling]bool,
+) *inventory.Relation {
+	if column := table.Column(name); column != nil && t.Inventory.Requires(column) {
+		if filled[filling{Column{table.OID, name}, command}] {
+			return nil
+		}
+		return table
+	}
+	for _, oid := range table.Children {
+		if child := t.Inventory.Relation(oid); child.Partition {
+			if refuser := t.refuserOfNull(child, name, command, filled); refuser != nil {
+				return refuser
+			}
+		}
+	}
+	return nil
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }

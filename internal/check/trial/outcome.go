@@ -101,6 +101,9 @@ func (o *Outcome) Has(stage Stage) bool {
 // Shares reports whether o has a fault like f. The message is left aside, since it may quote what was renamed.
 func (o *Outcome) Shares(f Fault) bool {
 	return slices.ContainsFunc(o.Faults, func(own Fault) bool {
+		if f.Stage == Running && own.Doubtful && !f.Doubtful {
+			return false
+		}
 		return own.Stage == f.Stage && (own.Code == f.Code || f.Stage == Privileges) && own.About.Name == f.About.Name
 	})
 }

@@ -68,7 +68,7 @@ func (t *Trial) Resolver(workload *statistics.Workload, version int) *Resolver {
 }
 
 // Resolve makes a subject of a text that a role has run since some time, which may be zero.
-// It returns nil for DDL that will not run again.
+// It returns nil for one that will not run again.
 func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Time) (*Subject, error) {
 	if r.texts.IsOneOff(statistics.Unwrap(text)) {
 		return nil, nil
@@ -77,7 +77,7 @@ func (r *Resolver) Resolve(ctx context.Context, role, text string, since time.Ti
 	if err != nil {
 		return nil, fmt.Errorf("bind a statement on the copy: %w", err)
 	}
-	if outdated, err := r.isOutdated(ctx, resolved); outdated || err != nil {
+	if outdated, err := r.isOutdated(ctx, resolved); outdated || resolved.Obsolete || err != nil {
 		return nil, err
 	}
 	s := &Subject{Role: role, Gap: resolved.Gap, Named: resolved.Named, Possible: Uses{}, resolved: resolved, origin: r}
@@ -200,6 +200,9 @@ func (t *Trial) Try(ctx context.Context, s *Subject) (o *Outcome, err error) {
 		return nil, err
 	}
 	o.AsOwnRole = t.box.Role(s.Role) != t.box.Worker()
+	if err := t.checkDatabase(ctx, o, c, s); err != nil {
+		return nil, err
+	}
 	reached, err := t.reach(ctx, o, c, true)
 	for _, run := range reached {
 		run.subjects = append(run.subjects, s)

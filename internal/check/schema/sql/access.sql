@@ -1,5 +1,5 @@
 {{define "roles"}}
-SELECT rolname::text, rolsuper, rolinherit, rolbypassrls FROM pg_roles WHERE rolname !~ '^pg_' ORDER BY oid
+SELECT rolname::text, rolsuper, rolinherit, rolbypassrls, rolcanlogin FROM pg_roles WHERE rolname !~ '^pg_' ORDER BY oid
 {{end}}
 
 {{/* Of the predefined roles, only those that give access to tables come along. The others reach files and programs. */}}
@@ -74,6 +74,7 @@ FROM (
   UNION ALL SELECT 'TYPE', name, typowner, typacl FROM type
   UNION ALL SELECT 'FOREIGN SERVER', quote_ident(srvname), srvowner, srvacl FROM pg_foreign_server
   UNION ALL SELECT 'FOREIGN DATA WRAPPER', quote_ident(fdwname), fdwowner, fdwacl FROM pg_foreign_data_wrapper
+  UNION ALL SELECT 'DATABASE', quote_ident(datname), datdba, datacl FROM pg_database WHERE datname = current_database()
 ) AS guarded (keyword, name, owner, acl), concat('') AS part
 WHERE acl IS NOT NULL
 UNION ALL

@@ -54,3 +54,27 @@ ALTER PROCEDURE prune SECURITY DEFINER;
 -- prints: without RETURN
 -- change
 CREATE OR REPLACE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at := clock_timestamp(); END $$;
+
+-- case: a function is rewritten with a SELECT whose rows go nowhere
+-- verdict: BREAKS
+-- prints: query has no destination for result data
+-- change
+CREATE OR REPLACE FUNCTION lines() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN SELECT claim(); RETURN 1; END $$;
+
+-- case: a function is rewritten with each way to take or discard rows
+-- verdict: SAFE
+-- change
+CREATE OR REPLACE FUNCTION lines() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE r record; c CURSOR FOR SELECT line FROM log;
+BEGIN
+  PERFORM claim();
+  UPDATE log SET line = line WHERE false RETURNING id INTO r;
+  FOR r IN SELECT id FROM log LOOP NULL; END LOOP;
+  OPEN c; CLOSE c;
+  EXECUTE 'SELECT 1';
+  CREATE TEMP TABLE seen AS SELECT id FROM log;
+  INSERT INTO seen SELECT id FROM log;
+  UPDATE seen SET id = id + 1;
+  DROP TABLE seen;
+  RETURN 1;
+END $$;

@@ -103,3 +103,12 @@ CREATE TABLE guest (id int);
 SELECT g.id FROM guest g;
 -- change
 DROP TABLE visit_2000;
+
+-- case: one partition requires a column that an insert leaves out
+-- verdict: UNKNOWN
+-- prints: null value in column "id" of relation "visit_later"
+-- workload
+INSERT INTO visit (day) VALUES ('2020-01-01');
+-- change
+DELETE FROM visit;
+ALTER TABLE visit_later ALTER id SET NOT NULL;
