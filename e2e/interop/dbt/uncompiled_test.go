@@ -17,7 +17,8 @@ import (
 func TestWhatDbtDoesNotCompileHasUses(t *testing.T) {
 	db := scantest.New(t, 0)
 	db.Owner(`CREATE TABLE events (id int, loaded_at timestamp, tenant int, changed_at timestamp, batch int, flagged bool,
-		audited int, spare int); CREATE TABLE visits (seen_at timestamp, spare int); CREATE TABLE quiet (loaded_at timestamp);
+		audited int, mocked int, spare int); CREATE TABLE visits (seen_at timestamp, bot bool, spare int);
+		CREATE TABLE quiet (loaded_at timestamp);
 		CREATE TABLE runs (state text, spare int)`)
 	project := t.TempDir()
 	must(t, os.CopyFS(project, os.DirFS("testdata/uncompiled")))
@@ -39,9 +40,12 @@ func TestWhatDbtDoesNotCompileHasUses(t *testing.T) {
 		"model.shop.latest events.audited", "model.shop.latest events.batch", "model.shop.latest events.changed_at",
 		"model.shop.latest events.flagged", "model.shop.latest events.id",
 		"model.shop.latest latest.code", "model.shop.latest latest.stamp",
+		"model.shop.seen visits.bot", "model.shop.seen visits.seen_at",
 		"operation.shop.shop-on-run-end-0 runs.state",
 		"source.shop.raw.events.freshness events.loaded_at", "source.shop.raw.events.freshness events.tenant",
 		"source.shop.raw.visits.freshness visits.seen_at",
+		"unit_test.shop.latest.codes events.id", "unit_test.shop.latest.codes events.mocked",
+		"unit_test.shop.latest.codes latest.code",
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf(" got: %q\nwant: %q", got, want)

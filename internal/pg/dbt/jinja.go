@@ -1,7 +1,7 @@
 package dbt
 
-// A manifest has no compiled SQL for a hook, nor for the branch of is_incremental() that
-// the compile did not take. Only dbt can render those, so they are read for their words.
+// A manifest has no compiled SQL for a hook, nor for a branch that the compile did not
+// take and a run may, as one of is_incremental(). Only dbt can render those, so they are read for their words.
 
 import (
 	"regexp"
@@ -39,6 +39,8 @@ var (
 	jinjaCall   = regexp.MustCompile(`(\w+)\s*\(`)
 	jinjaValue  = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|\bthis\b`)
 	jinjaBranch = regexp.MustCompile(`^\{%[-+]?\s*(if|elif|else|endif)\b`)
+	// runSetting is what one run may have otherwise than another.
+	runSetting  = regexp.MustCompile(`\b(var|env_var)\s*\(|\b(target|flags)\.`)
 	relationTag = regexp.MustCompile(`^\{\{-?\s*(this|(ref|source)\s*\([^()]*\))\s*-?\}\}$`)
 )
 
@@ -77,10 +79,10 @@ func (m macros) spell(text string) string {
 	})
 }
 
-// untaken returns the parts of a model's template that depend on is_incremental(), and that its compiled SQL may lack.
-func (m macros) untaken(template, compiled string) string {
+// untaken returns the parts of a model's template that differ from run to run, and that its compiled SQL may lack.
+func (m macros) untaken(template, compiled string, incremental bool) string {
 	type condition struct {
-		incremental bool
+		varies      bool
 		branchStart int
 	}
 	var open []condition
@@ -91,17 +93,18 @@ func (m macros) untaken(template, compiled string) string {
 		if match := jinjaBranch.FindStringSubmatch(tag); match != nil {
 			keyword = match[1]
 		}
-		asks := !strings.HasPrefix(tag, "{#") && strings.Contains(m.withCalled(tag), isIncremental)
+		asks := keyword != "" && runSetting.MatchString(tag) ||
+			incremental && !strings.HasPrefix(tag, "{#") && strings.Contains(m.withCalled(tag), isIncremental)
 		switch last := len(open) - 1; {
 		case keyword == "if":
 			open = append(open, condition{asks || inVariable, at[1]})
 		case keyword == "" && asks:
 			parts, inVariable = append(parts, tag), inVariable || strings.HasPrefix(tag, "{%")
 		case keyword != "" && last >= 0:
-			if branch := template[open[last].branchStart:at[0]]; open[last].incremental && !isWithin(branch, compiled) {
+			if branch := template[open[last].branchStart:at[0]]; open[last].varies && !isWithin(branch, compiled) {
 				parts = append(parts, branch)
 			}
-			if open[last] = (condition{open[last].incremental || asks, at[1]}); keyword == "endif" {
+			if open[last] = (condition{open[last].varies || asks, at[1]}); keyword == "endif" {
 				open = open[:last]
 			}
 		}
@@ -131,7 +134,7 @@ func (n *Node) readTemplates(m macros) {
 			n.WritingHooks += text + "\n"
 		}
 	}
-	if n.NeedsSQL() && n.Config.Materialized == "incremental" {
-		n.untaken = m.spell(m.untaken(n.Template, n.SQL))
+	if n.NeedsSQL() {
+		n.untaken = m.spell(m.untaken(n.Template, n.SQL, n.Config.Materialized == "incremental"))
 	}
 }

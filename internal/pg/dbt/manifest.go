@@ -245,6 +245,7 @@ func parse(data []byte) (*Project, error) {
 		Metadata                  metadata
 		Nodes, Sources, Exposures map[string]*Node
 		Macros                    map[string]macro
+		UnitTests                 map[string]unitTest `json:"unit_tests"`
 		Groups                    map[string]struct {
 			Name  string
 			Owner owner
@@ -284,6 +285,11 @@ func parse(data []byte) (*Project, error) {
 		n.readTemplates(macros)
 		if test := n.freshnessTest(); test != nil {
 			p.byID[test.ID] = test
+		}
+	}
+	for id, unit := range manifest.UnitTests {
+		if test := unit.asTest(id, p); test != nil {
+			p.byID[id] = test
 		}
 	}
 	p.Nodes = slices.SortedFunc(maps.Values(p.byID), func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })
