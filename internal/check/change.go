@@ -41,6 +41,9 @@ func (r *rehearsal) applyChange(ctx context.Context, box *sandbox.Sandbox) (fini
 	for _, script := range r.Change {
 		a.addStepsThatAreNoSQL(script)
 	}
+	if len(stepsOf(r.Change)) == 0 && r.Project == nil {
+		r.report.note(NotRun, "The change has no statement on its way up.")
+	}
 	if r.As != "" && box.Role(r.As) == box.Worker() {
 		return false, fmt.Errorf("--as: the database has no role %q", r.As)
 	}

@@ -275,3 +275,15 @@ func TestARoleThatCanNoLongerUseTheDatabase(t *testing.T) {
 	b.App("CREATE TEMP TABLE seen AS SELECT id FROM guest")
 	expect(t, revoke("TEMPORARY", "PUBLIC"), "BREAKS", "no TEMPORARY privilege")
 }
+
+func TestAStatementThatAnEarlierMigrationEndedIsNoFinding(t *testing.T) {
+	b := newBench(t, *version).on(t)
+	must(t, b.play(ticketSchema))
+	b.forget()
+	must(t, b.play("SELECT id, state, note FROM ticket; ALTER TABLE ticket DROP note; SELECT id FROM ticket"))
+	expect(t, run(t, b.request("ALTER TABLE ticket DROP state")), "SAFE")
+	expect(t, run(t, b.request("-- +goose Up\n-- +goose Down\nDROP TABLE ticket")), "SAFE", "no statement on its way up")
+	// Once the column has been seen to come back, the text may be that of a job.
+	must(t, b.play("ALTER TABLE ticket ADD note text; ALTER TABLE ticket DROP COLUMN note"))
+	expect(t, run(t, b.request("ALTER TABLE ticket DROP state")), "UNKNOWN", "the database has no note now")
+}

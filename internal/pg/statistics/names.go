@@ -23,6 +23,8 @@ type attemptedBinding struct {
 	gap, ask string
 	// missing is the table or routine for want of which it failed.
 	missing string
+	// missingColumn is the same for a column.
+	missingColumn string
 }
 
 // bind repairs a text's holes, and looks for each name that the server does not know under
@@ -168,7 +170,9 @@ func (b *binding) explain(t *template, f fault) attemptedBinding {
 	}
 	last := parts[len(parts)-1]
 	failed := attemptedBinding{gap: "the database has no " + lineage.QuoteName(last) + " now"}
-	if f.code != undefinedColumn && !isSystemName(tableOf(parts)) {
+	if f.code == undefinedColumn {
+		failed.missingColumn = last
+	} else if !isSystemName(tableOf(parts)) {
 		failed.missing = last
 	}
 	return failed

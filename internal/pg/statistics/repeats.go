@@ -28,6 +28,7 @@ func (w *Workload) AddCalls(s Statement, calls int64) (tables []string) {
 	if s.Kind == Query && s.Creates == nil {
 		return nil
 	}
+	w.noteDrops(s, calls)
 	if s.Definition != nil {
 		w.runs[runKey(s)] += calls
 		tables = append(tables, s.Definition.Makes)
@@ -52,6 +53,15 @@ func (w *Workload) AddRemembered(text, role string) {
 
 // runKey is the same for each run of a job, though that puts a date or a number into the name of what it makes.
 func runKey(s Statement) string {
+	if s.Kind == Opaque { // A routine's body is a literal, and yet an edit of it makes another statement.
+		key := withoutDigits(s.Definition.Makes)
+		for _, token := range sqltext.Tokens(s.Text) {
+			if token.Kind == sqltext.String {
+				key += " " + sqltext.Fingerprint(token.Value())
+			}
+		}
+		return key
+	}
 	made := s.Definition.Makes
 	if made == withoutDigits(made) {
 		return s.Name
@@ -87,6 +97,9 @@ func (r *Resolver) IsOneOff(s Statement) bool {
 	isUndone := func(name string) bool { return w.removals[withoutDigits(name)] > schemas }
 	mayRunAgain := d.Rerunnable || isUndone(d.Makes) ||
 		len(s.References) > 0 && isUndone(cmp.Or(s.Creates, &command.Creation{Table: s.References[0].Table}).Table.Name)
+	if s.Kind == Opaque { // Each migration that edits a routine replaces it. A job's is gone only if the job drops it.
+		mayRunAgain = isUndone(d.Makes)
+	}
 	return runs <= schemas || !mayRunAgain && runs <= schemas*maxTries
 }
 

@@ -32,6 +32,8 @@ type Resolver struct {
 	// These are made when they are first needed. inRoutines holds every name in any routine's body.
 	byColumn   map[lineage.Column][]pgtree.OID
 	inRoutines map[string]bool
+	// bodiesThatMake holds the words of each routine that has DDL.
+	bodiesThatMake [][]string
 }
 
 // NewResolver returns a resolver that reads settings and names through q. tables is all that q's database has.
@@ -81,6 +83,8 @@ type Resolved struct {
 	// for which that holds, by their bare names. Ask is what an administrator can do about it.
 	Gap, Ask string
 	Named    []string
+	// Obsolete says that the Gap is for want of something that a migration has dropped, so that it cannot run again.
+	Obsolete bool
 	// NamesAny says that the Gap holds for every table.
 	NamesAny bool
 	// Doubt says why the flow that Tree shows may be wrong, though all that it names is right.
@@ -178,8 +182,11 @@ func (b *binding) resolveQuery(ctx context.Context, resolved *Resolved) {
 		}
 	}
 	resolved.Gap, resolved.Ask = first.gap, first.ask
-	if first.missing != "" {
-		resolved.Named = []string{first.missing}
+	switch {
+	case first.missing != "":
+		resolved.Named, resolved.Obsolete = []string{first.missing}, b.lostForGood(ctx, first.missing)
+	case first.missingColumn != "":
+		resolved.Obsolete = b.columnLostForGood(ctx, tablesOf(resolved.Statement), first.missingColumn)
 	}
 	if first.tree == nil {
 		return
@@ -244,7 +251,7 @@ func (b *binding) resolveTables(ctx context.Context, resolved *Resolved) {
 		}
 	}
 	if resolved.Kind == Copy && len(resolved.Relations) == 1 {
-		b.resolveCopiedColumns(resolved)
+		b.resolveCopiedColumns(ctx, resolved)
 	}
 }
 
@@ -276,7 +283,7 @@ func (b *binding) withLaterNames(oid pgtree.OID, columns []string) []string {
 	return all
 }
 
-func (b *binding) resolveCopiedColumns(resolved *Resolved) {
+func (b *binding) resolveCopiedColumns(ctx context.Context, resolved *Resolved) {
 	table := b.tables.Tables[resolved.Relations[0]]
 	exists := func(name string) bool { return hasColumn(table, name) }
 	for i, column := range resolved.Columns {
@@ -285,6 +292,7 @@ func (b *binding) resolveCopiedColumns(resolved *Resolved) {
 			resolved.Columns[i] = names[found]
 		} else {
 			resolved.Gap = "the database has no " + lineage.QuoteName(column) + " now"
+			resolved.Obsolete = resolved.Obsolete || b.columnLostForGood(ctx, resolved.Tables, column)
 		}
 	}
 }

@@ -32,6 +32,10 @@ type Workload struct {
 	runs, removals map[string]int64
 	// remembered holds the names of the definitions that a store has.
 	remembered map[string]bool
+	// drops counts the calls that drop each part. remade and blocksThatMake say what may bring one back.
+	drops          map[part]int64
+	remade         map[part]bool
+	blocksThatMake map[string][]string
 	// activities are by each name that any text has, and aliases says that any query gives a table another name.
 	activities map[command.Table]activity
 	aliases    bool
@@ -58,6 +62,7 @@ func NewWorkload() *Workload {
 		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
 		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
 		pathSetters: map[string]bool{}, runs: map[string]int64{}, removals: map[string]int64{}, remembered: map[string]bool{},
+		drops: map[part]int64{}, remade: map[part]bool{}, blocksThatMake: map[string][]string{},
 		activities: map[command.Table]activity{},
 	}
 }
@@ -122,6 +127,9 @@ func (w *Workload) ForgetTexts() {
 	clear(w.seen)
 	clear(w.runs)
 	clear(w.removals)
+	clear(w.drops)
+	clear(w.remade)
+	clear(w.blocksThatMake)
 	if len(w.activities) > maxActivities {
 		clear(w.activities)
 	}

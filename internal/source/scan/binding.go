@@ -41,6 +41,8 @@ type binding struct {
 	restsOnWorkload, checkPath bool
 	// inCatalog says that it makes a view or a routine, whose own uses stand for its own while that lasts.
 	inCatalog bool
+	// obsolete says that it cannot run, for want of what a migration dropped. A count that rises proves that wrong.
+	obsolete bool
 	// lostArguments says that its literals may have named any table.
 	lostArguments bool
 	// ask says what an administrator can do about its gap.
@@ -63,6 +65,7 @@ func (qs *queries) currentResolver() *statistics.Resolver {
 
 // refresh binds a query, unless its binding still holds. It reports whether it did.
 func (qs *queries) refresh(ctx context.Context, q *query) (bool, error) {
+	q.stale = q.stale || q.ran && q.binding != nil && q.binding.obsolete
 	if b := q.binding; b != nil && !q.stale && !b.checkPath {
 		return false, nil
 	}
@@ -104,7 +107,8 @@ func (qs *queries) bind(ctx context.Context, q *query, b *binding) error {
 	if resolved.Gap != "" && c.IsOfTrigger(q.Text) {
 		return nil
 	}
-	if b.inCatalog = resolved.InCatalog; b.inCatalog {
+	b.inCatalog, b.obsolete = resolved.InCatalog, resolved.Obsolete && !q.ran
+	if b.inCatalog || b.obsolete {
 		return nil
 	}
 	set := pgtree.NewUseSet(c)

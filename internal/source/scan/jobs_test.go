@@ -57,3 +57,34 @@ func TestAMigrationOfEachTenantIsNoJob(t *testing.T) {
 	r.scan()
 	r.expect(queried)
 }
+
+func TestARoutineThatMigrationsEditAndDropIsNoJobs(t *testing.T) {
+	onBothEnds(t, func(r *rig) {
+		const replaced = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT a FROM t'"
+		r.Owner("CREATE TABLE t (a int, b int)", replaced, replaced, "DROP FUNCTION f")
+		for _, column := range []string{"a", "b"} {
+			r.Owner("DROP FUNCTION IF EXISTS g", "CREATE FUNCTION g() RETURNS int LANGUAGE sql AS 'SELECT "+column+" FROM t'")
+		}
+		r.Owner("DROP FUNCTION g")
+		r.scan()
+		r.expect(gaps)
+	})
+}
+
+func TestATextThatAMigrationHasOutdatedIsNoGap(t *testing.T) {
+	onBothEnds(t, func(r *rig) {
+		r.Owner(`CREATE TABLE t (id int, nick text, loaded text); CREATE TABLE old (id int);
+			CREATE TABLE u (id int); CREATE TABLE v (id int, spare int);
+			CREATE FUNCTION f(int) RETURNS int LANGUAGE sql RETURN 1;
+			CREATE PROCEDURE widen() LANGUAGE sql AS 'ALTER TABLE v ADD spare int'`)
+		r.Reset()
+		r.Owner("SELECT id, nick FROM t", "INSERT INTO t (id, nick) VALUES (1, 'a')", "SELECT FROM t JOIN old USING (id)",
+			"SELECT f(id) FROM t", "ALTER TABLE t DROP nick, DROP COLUMN IF EXISTS loaded", "DROP TABLE old", "DROP FUNCTION f")
+		// These may be jobs, since something brings their columns back.
+		r.Owner("ALTER TABLE u ADD rank int", "UPDATE u SET rank = id", "ALTER TABLE u DROP rank",
+			"UPDATE v SET spare = id", "ALTER TABLE v DROP spare")
+		r.scan()
+		r.expect(gaps, "the database has no rank now {u}", "the database has no spare now {v}")
+		r.expect(queried)
+	})
+}
