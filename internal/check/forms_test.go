@@ -157,7 +157,7 @@ func TestFilesOfMigrationTools(t *testing.T) {
 			"BEGIN;\n--\n-- Raw Python operation\n--\n-- THIS OPERATION CANNOT BE WRITTEN AS SQL\nCOMMIT;", "UNKNOWN", "change.sql:5",
 		},
 		"a syntax error": {"SELECT 1;\nALTER TABLE ticket\n  DRUP COLUMN note;", "BREAKS", "change.sql:3"},
-		"nothing":        {"-- Not yet.\n", "SAFE", "no findings"},
+		"nothing":        {"-- Not yet.\n", "SAFE", "no statement on its way up"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, run(t, shared.request(c.text)), c.verdict, c.prints) })
 	}
@@ -177,8 +177,9 @@ func TestWhatCannotBeSeenFails(t *testing.T) {
 	b.Admin("GRANT USAGE ON SCHEMA statistics TO PUBLIC")
 	expect(t, run(t, request), "UNKNOWN", "GRANT pg_read_all_stats TO app")
 
-	// The text of a column that has since been dropped no longer binds.
-	must(t, b.play("CREATE TABLE other (old int, spare int); SELECT old, spare FROM other; ALTER TABLE other DROP old"))
+	// The text of a column that a job adds and drops does not bind in between.
+	must(t, b.play(`CREATE TABLE other (spare int); ALTER TABLE other ADD old int; SELECT old, spare FROM other;
+		ALTER TABLE other DROP old`))
 	expect(t, run(t, b.request(dropNote)), "SAFE", "% of their calls")
 	expect(t, run(t, b.request("ALTER TABLE other DROP spare")), "UNKNOWN", "the database has no old now")
 }
@@ -282,8 +283,4 @@ func TestAStatementThatAnEarlierMigrationEndedIsNoFinding(t *testing.T) {
 	b.forget()
 	must(t, b.play("SELECT id, state, note FROM ticket; ALTER TABLE ticket DROP note; SELECT id FROM ticket"))
 	expect(t, run(t, b.request("ALTER TABLE ticket DROP state")), "SAFE")
-	expect(t, run(t, b.request("-- +goose Up\n-- +goose Down\nDROP TABLE ticket")), "SAFE", "no statement on its way up")
-	// Once the column has been seen to come back, the text may be that of a job.
-	must(t, b.play("ALTER TABLE ticket ADD note text; ALTER TABLE ticket DROP COLUMN note"))
-	expect(t, run(t, b.request("ALTER TABLE ticket DROP state")), "UNKNOWN", "the database has no note now")
 }

@@ -105,7 +105,7 @@ ALTER TABLE app."Order" DROP spare;
 
 -- case: a prepared statement, a cursor and a job's temporary table
 -- verdict: BREAKS
--- prints: 3 BREAKS
+-- prints: 4 BREAKS
 -- schema
 CREATE TABLE sale (a int, b int, c int, d date, spare int);
 -- workload
