@@ -27,9 +27,10 @@ type Retention struct {
 }
 
 // DefaultRetention returns the retention that the commands use unless told otherwise.
+// A dead letter fails the gates for as long as the query that it hides would have counted.
 func DefaultRetention() Retention {
 	const day = 24 * time.Hour
-	return Retention{Dropped: 30 * day, Tombstone: 30 * day, Run: 7 * day, DeadLetter: 30 * day, Query: 400 * day}
+	return Retention{Dropped: 30 * day, Tombstone: 30 * day, Run: 7 * day, DeadLetter: 35 * day, Query: 400 * day}
 }
 
 // pageSize is how many rows one transaction of a collection looks at. Their

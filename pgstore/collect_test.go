@@ -46,7 +46,8 @@ func TestOldDeadLettersAreCollected(t *testing.T) {
 		records[i] = lineage.Record{Offset: int64(i), DeadLetter: &lineage.DeadLetter{Class: lineage.Malformed, Reason: "not JSON"}}
 	}
 	check(t, store.Write(t.Context(), lineage.Batch{Records: records}))
-	_, err := store.pool.Exec(t.Context(), `UPDATE lineage._dead_letter SET stored_at = stored_at - interval '31 days' WHERE "offset" <> 7`)
+	_, err := store.pool.Exec(t.Context(), `UPDATE lineage._dead_letter SET stored_at = stored_at -
+		CASE "offset" WHEN 7 THEN interval '34 days' ELSE interval '36 days' END`)
 	check(t, err)
 	removed, err := store.Collect(t.Context(), DefaultRetention(), false)
 	if check(t, err); removed["dead_letters"] != 2*pageSize {
