@@ -47,6 +47,9 @@ func (a *Assessment) Passes() bool { return len(gate.Standing(a.Objections)) == 
 // is an error, which leaves the snapshot usable.
 func Impact(ctx context.Context, r *pgstore.Reader, q ImpactQuestion) (*Assessment, error) {
 	asked, err := resolveAll(ctx, r, q.Names)
+	if err == nil {
+		err = refuseShadowing(ctx, r, q.Names, asked.starts)
+	}
 	if err != nil {
 		return nil, err
 	}
