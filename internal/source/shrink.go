@@ -5,6 +5,7 @@ import (
 
 	"headwater/history"
 	"headwater/history/plan"
+	"headwater/internal/platform/lists"
 	"headwater/lineage"
 )
 
@@ -84,8 +85,7 @@ func withNames(names []string, relations []lineage.Relation) []string {
 	for _, relation := range relations {
 		names = append(names, relation.Name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Union(names)
 }
 
 // GapFor returns the smallest plan that writes the same tables as p, from sources that are unknown for a reason.

@@ -132,9 +132,7 @@ func (b *Binder) lowerCopy(ctx context.Context, transfer command.Command, live *
 	if err := b.checkNotShadowed(ctx, name.Sanitize(), live.Table(pgtree.OID(oid))); err != nil {
 		return nil, err
 	}
-	statement := pgtree.Statement{
-		From: transfer.From, Program: transfer.Program, File: transfer.File, Columns: transfer.Columns,
-	}
+	statement := transfer.Transfer()
 	within := live.within(pgtree.Run{Copy: &statement, Table: pgtree.OID(oid)})
 	writes, err := pgtree.LowerCopy(pgtree.OID(oid), statement, live.routines)
 	return append(writes, within...), err

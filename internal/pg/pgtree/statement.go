@@ -3,6 +3,7 @@ package pgtree
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Command is the sort of statement that a tree holds.
@@ -57,6 +58,22 @@ type Statement struct {
 	File          string
 	// Location and Length place the statement in its query string, in bytes.
 	Location, Length int
+}
+
+// TextIn cuts the statement out of its query string, which may hold several. A Length
+// of zero means all the rest, and a negative Location means the whole.
+func (s Statement) TextIn(source string) (text string, offset int) {
+	switch {
+	case s.Location < 0:
+		return source, 0
+	case s.Location+s.Length > len(source):
+		return "", 0
+	case s.Length > 0:
+		source = source[:s.Location+s.Length]
+	}
+	source = strings.TrimRightFunc(source, unicode.IsSpace)
+	text = strings.TrimSpace(source[min(s.Location, len(source)):])
+	return strings.Clone(text), len(source) - len(text)
 }
 
 // A Name is a relation as a statement spelled it.

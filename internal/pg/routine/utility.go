@@ -84,9 +84,7 @@ func (b *binding) bindTruncation(statement *Statement, truncation command.Comman
 }
 
 func (b *binding) bindCopy(statement *Statement, transfer command.Command) {
-	moved := &pgtree.Statement{
-		Command: pgtree.Copy, Columns: transfer.Columns, From: transfer.From, Program: transfer.Program, File: transfer.File,
-	}
+	moved := new(transfer.Transfer())
 	var name []string
 	if transfer.Verb == command.Copy {
 		name = transfer.Tables[0].Parts()

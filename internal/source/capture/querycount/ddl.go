@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headwater/internal/pg/command"
+	"headwater/internal/platform/lists"
 	"headwater/lineage"
 )
 
@@ -45,7 +46,7 @@ func (d *DDL) Add(run *Run) (counts bool, ended []lineage.Dependent) {
 		}
 		return same || sameView
 	})
-	*d = append((*d)[max(0, len(*d)+1-maxDDL):], run)
+	*d = lists.WithLatest(*d, run, maxDDL)
 	return run.Repeats && !isView, ended
 }
 

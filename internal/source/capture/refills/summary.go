@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"headwater/internal/platform/lists"
 	"headwater/lineage"
 )
 
@@ -75,9 +76,7 @@ func (s Summary) notRepeated(pairs []uint32) []uint32 {
 }
 
 func union[T cmp.Ordered](a, b []T) []T {
-	all := slices.Concat(a, b)
-	slices.Sort(all)
-	all = slices.Compact(all)
+	all := lists.Union(a, b)
 	return all[:min(len(all), maxRemembered)]
 }
 

@@ -10,6 +10,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source"
 	"headwater/lineage"
 )
@@ -55,7 +56,7 @@ func (r *Replayer) announce(c lookup, changed changes, details lineage.Details, 
 			events = append(events, r.eventsOf([]pgtree.Write{{Plan: p}}, details)...)
 		}
 	}
-	for _, oid := range union(redefined, catalog.StaleViews(differences, closure(replaced, c.callersOf), c.views)) {
+	for _, oid := range lists.Union(redefined, catalog.StaleViews(differences, lists.Closure(replaced, c.callersOf), c.views)) {
 		var definition *plan.Plan
 		c.following(func(followed *routine.Catalog) {
 			definition = catalog.Definition(c.known(oid).snapshot(), followed, r.options.Namespace)

@@ -9,6 +9,7 @@ import (
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/controlflow"
 )
 
@@ -81,7 +82,7 @@ func (s *session) routinesAt(place controlflow.Place) (keys []string) {
 			keys = append(keys, key)
 		}
 	}
-	return union(nil, slices.DeleteFunc(keys, func(key string) bool {
+	return lists.Union(slices.DeleteFunc(keys, func(key string) bool {
 		loaded := s.Routines[key]
 		return loaded == nil || loaded.Function != 0 && !s.isCurrent(loaded)
 	}))
@@ -110,7 +111,7 @@ func (s *session) functionsAt(place controlflow.Place) (functions []pgtree.OID) 
 		functions = c.functionsNamedAny(command.CalledNames(text)) // Version 15 prints no tree for a CALL.
 	}
 	// The planner may put the body of a function of LANGUAGE sql in place of its call.
-	return closure(functions, func(oid pgtree.OID) []pgtree.OID {
+	return lists.Closure(functions, func(oid pgtree.OID) []pgtree.OID {
 		f := c.knownFunction(oid)
 		if f == nil || f.Language != routine.SQL || f.Kind != "f" || len(c.code(f).Steps) != controlflow.First+1 {
 			return nil
@@ -191,7 +192,7 @@ func (c lookup) firing(function pgtree.OID, changes []pgtree.Change) pgtree.OID 
 	var tables []pgtree.OID
 	for _, made := range changes {
 		if c.fires([]pgtree.Change{made}, c.known(made.Table), function) {
-			tables = union(tables, []pgtree.OID{made.Table})
+			tables = lists.Union(tables, []pgtree.OID{made.Table})
 		}
 	}
 	if len(tables) == 0 && len(changes) > 0 {

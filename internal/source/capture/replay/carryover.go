@@ -32,10 +32,7 @@ func (r *Replayer) CarryOver(
 	next := NewState(identity)
 	next.Clock, next.IDs = r.Clock, r.IDs.Next(identity.ID(0) == r.Identity.ID(0))
 	next.Counts = r.Counts
-	present, gone, before := newChanges(), newChanges(), lookup{r: r}
-	for oid := range maps.Keys(r.Tables) {
-		gone.Tables[oid] = nil
-	}
+	present, gone, before := newChanges(), r.dropOfAll(), lookup{r: r}
 	for _, t := range tables {
 		present.Tables[t.OID] = t
 		old := before.named(command.Table{Schema: t.Schema, Name: t.Name})

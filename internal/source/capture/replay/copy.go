@@ -4,7 +4,6 @@ import (
 	"headwater/history/plan"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
-	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -46,9 +45,5 @@ func unknownFile(path, reason string) []pgtree.Write {
 	if path == "" {
 		return nil
 	}
-	file := &plan.Plan{
-		Statement: plan.Copy, Relations: []lineage.Relation{{Name: path, Kind: lineage.Stage}},
-		Writes: []plan.Write{{}}, ViewsBindIDs: true, FollowRebuilds: true,
-	}
-	return []pgtree.Write{{Plan: source.GapFor(file, reason)}}
+	return []pgtree.Write{{Plan: gapOn(lineage.Relation{Name: path, Kind: lineage.Stage}, plan.Copy, reason)}}
 }

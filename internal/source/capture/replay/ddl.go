@@ -6,6 +6,7 @@ import (
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/querycount"
 )
 
@@ -58,6 +59,6 @@ func (t *Table) name() command.Table {
 
 // noteDrop takes the name of an object that the session has dropped, with its schema for a view.
 func (s *session) noteDrop(name command.Table) {
-	s.Dropped = withLatest(s.Dropped, name.Name, maxDropped)
+	s.Dropped = lists.WithLatest(s.Dropped, name.Name, maxDropped)
 	s.r.DDL.Drop(s.id, name, s.count)
 }

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"headwater/history/plan"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source"
 	"headwater/lineage"
 )
@@ -27,7 +29,7 @@ func (s *session) emptiedBy(e execution) (tables []*Table) {
 		case len(meant) > 1:
 			waiting := truncation{Table: name, Cascade: e.Cascade, At: new(s.r.now.take()), undoing: e.undoing}
 			waiting.Catches = e.Catches || e.possible
-			s.Unresolved = withLatest(s.Unresolved, waiting, maxUnresolved)
+			s.Unresolved = lists.WithLatest(s.Unresolved, waiting, maxUnresolved)
 		}
 	}
 	return tables
@@ -77,8 +79,7 @@ func (s *session) suspectEmptying(t *Table, following []write) {
 		return
 	}
 	event := s.r.newEvent(s.r.now, lineage.Details{})
-	event.Plan = source.GapFor(pgtree.Overwrite(s.r.lowerable(t).Relation), reasonTruncated)
-	event.Plan.Writes[0].Overwrite = false
+	event.Plan = gapOn(s.r.lowerable(t).Relation, plan.Insert, reasonTruncated)
 	e := &effect{Event: source.SavedEvent{Event: event}, Target: t.OID, Empties: true, Suspected: true}
 	for _, w := range following {
 		e.Summary = e.And(w.summary)

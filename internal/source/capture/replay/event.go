@@ -7,6 +7,7 @@ import (
 	"headwater/history/plan"
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/source"
 	"headwater/lineage"
 )
 
@@ -33,6 +34,13 @@ const (
 func (c lookup) unknown(oid pgtree.OID, statement plan.Statement, reason string) []pgtree.Write {
 	writes, _ := pgtree.LowerUnknown(oid, statement, reason, c) // it fails only where there is no relation to blame
 	return writes
+}
+
+// gapOn returns a plan that gives a relation one gap, and none for each column.
+func gapOn(target lineage.Relation, statement plan.Statement, reason string) *plan.Plan {
+	gap := source.GapFor(pgtree.Overwrite(target), reason)
+	gap.Statement, gap.Writes[0].Overwrite = statement, false
+	return gap
 }
 
 // eventsOf returns the events of writes that no statement of a session made.

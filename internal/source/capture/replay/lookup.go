@@ -9,6 +9,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/platform/lists"
 )
 
 // A lookup is the catalog as one session sees it. It is a pgtree.Catalog.
@@ -176,7 +177,7 @@ func (c lookup) isTemporary(oid pgtree.OID) bool {
 
 // follow returns those of the given relations that are known, and all to which any links lead from them.
 func (c lookup) follow(oids []pgtree.OID, links func(*Table) []pgtree.OID) (tables []*Table) {
-	closure(oids, func(oid pgtree.OID) []pgtree.OID {
+	lists.Closure(oids, func(oid pgtree.OID) []pgtree.OID {
 		t := c.known(oid)
 		if t == nil {
 			return nil

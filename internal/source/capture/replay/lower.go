@@ -15,6 +15,7 @@ import (
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/controlflow"
 )
 
@@ -73,7 +74,7 @@ func (s *session) lowered(e execution) []write {
 	writes, _ := s.lower(e, pgtree.Options{})
 	var redirected []pgtree.OID
 	for _, t := range c.reach([]pgtree.OID{st.Result}) {
-		redirected = union(redirected, t.RuleTargets(st.about().Command))
+		redirected = lists.Union(redirected, t.RuleTargets(st.about().Command))
 	}
 	for _, oid := range redirected {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
@@ -117,7 +118,7 @@ func (s *session) mayHavePasted(st *statement, place controlflow.Place) (names [
 	if place.Routine == opaque { // Its variables may outlast any statement.
 		names = append(names, s.lookup().tablesNamedIn(st.Text)...)
 	}
-	return union(names, nil)
+	return lists.Union(names)
 }
 
 // hasUnknownParameters reports whether a prepared statement may be running with

@@ -77,7 +77,9 @@ func (s *session) isWaiting() bool {
 func (s *State) Waiting() int {
 	n := len(s.Prepared)
 	for _, session := range s.Sessions {
-		n += count(session.isWaiting())
+		if session.isWaiting() {
+			n++
+		}
 	}
 	return n
 }

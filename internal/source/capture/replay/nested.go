@@ -7,6 +7,7 @@ import (
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/controlflow"
 	"headwater/internal/source/capture/serverlog"
 )
@@ -95,7 +96,7 @@ func (s *session) nestedTree(record *serverlog.Record) {
 	for _, stack := range stacks {
 		s.keep(stack.Innermost(), st)
 		if f, step := s.functionAt(place), s.step(stack.Innermost()); f != nil && step.Kind == controlflow.Dynamic {
-			f.Ran = union(f.Ran, []int{step.TextLine})
+			f.Ran = lists.Union(f.Ran, []int{step.TextLine})
 		}
 	}
 	s.enter(record)
@@ -186,10 +187,6 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 	if route.Cut {
 		s.r.options.Missed("a statement in session " + s.id + " calls routines in too many ways to follow")
 	}
-	endings := 0
-	for _, visit := range route.Visits {
-		endings += count(s.endsTransaction(visit))
-	}
 	for visits := route.Visits; len(visits) > 0; {
 		visit, taken := visits[0], 1
 		// A run that the sighting is inside goes on, unless it has surely begun anew.
@@ -198,8 +195,7 @@ func (s *session) advance(goals []controlflow.Stack, record *serverlog.Record) [
 		})
 		switch {
 		case s.endsTransaction(visit):
-			endings--
-			s.endProcedureTransaction(visit, endings == 0, record)
+			s.endProcedureTransaction(visit, !slices.ContainsFunc(visits[1:], s.endsTransaction), record)
 		case visit.Sure:
 			st := s.statementAt(visit.Stack.Innermost())
 			client.Runs = append(client.Runs, &run{Stack: visit.Stack, Statement: st})

@@ -10,6 +10,7 @@ import (
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source"
 	"headwater/internal/source/capture/controlflow"
 	"headwater/internal/source/capture/querycount"
@@ -101,7 +102,7 @@ func (c lookup) usesOf(st *statement, options pgtree.UseOptions) *pgtree.UseSet 
 			set.AddTree(t.view(), pgtree.UseOptions{Stored: true})
 		}
 	}
-	closure(set.Functions(), func(oid pgtree.OID) []pgtree.OID {
+	lists.Closure(set.Functions(), func(oid pgtree.OID) []pgtree.OID {
 		if f := c.findFunction(oid); f != nil && f.isTemporary() && f.Atomic != "" {
 			if body, err := pgtree.Parse(f.Atomic); err == nil {
 				set.AddTree(body, pgtree.UseOptions{Stored: true})
@@ -156,7 +157,7 @@ func (s *session) unboundQuery(e execution) *query {
 // newQuery is given any functions that the text may call, beyond those in set.
 func (s *session) newQuery(name, text string, set *pgtree.UseSet, calls ...pgtree.OID) *query {
 	d := lineage.Dependent{Name: name, Text: s.r.shown(text), Uses: set.Uses(), Gaps: set.Gaps()}
-	for _, oid := range union(calls, set.Functions()) {
+	for _, oid := range lists.Union(calls, set.Functions()) {
 		if f := s.lookup().findFunction(oid); f != nil {
 			dependents.AddCall(&d, s.r.Identity.Database, &f.Definition)
 		}

@@ -19,15 +19,13 @@ import (
 type Reconciliation struct {
 	r        *Replayer
 	excluded map[pgtree.OID]bool
-	seen     map[pgtree.OID]bool
-	found    changes
+	// found starts as the drop of everything, which each object that the server has takes back.
+	found changes
 }
 
 // Reconcile starts a Reconciliation. Call it once the first mark is passed.
 func (r *Replayer) Reconcile() *Reconciliation {
-	r.reconciliation = &Reconciliation{
-		r: r, excluded: map[pgtree.OID]bool{}, seen: map[pgtree.OID]bool{}, found: newChanges(),
-	}
+	r.reconciliation = &Reconciliation{r: r, excluded: map[pgtree.OID]bool{}, found: r.dropOfAll()}
 	for _, d := range r.Pending {
 		r.reconciliation.exclude(d.changes)
 	}
@@ -49,13 +47,13 @@ func (c *Reconciliation) exclude(changed changes) {
 // Compare takes a part of the server's catalog.
 func (c *Reconciliation) Compare(tables []*Table, functions []*Function) {
 	for _, t := range tables {
-		c.seen[t.OID] = true
+		delete(c.found.Tables, t.OID)
 		if old := c.r.Tables[t.OID]; old == nil || !old.Announced && t.Root == 0 || !sameDescription(old, t) {
 			c.found.Tables[t.OID] = t
 		}
 	}
 	for _, f := range functions {
-		c.seen[f.OID] = true
+		delete(c.found.Functions, f.OID)
 		if old := c.r.Functions[f.OID]; old == nil || !reflect.DeepEqual(old.Definition, f.Definition) {
 			c.found.Functions[f.OID] = f
 		}
@@ -74,8 +72,6 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 	r.ctx, r.reconciliation = ctx, nil
 	clear(r.absent)
 	clear(r.links)
-	dropUnseen(c, r.Tables, c.found.Tables)
-	dropUnseen(c, r.Functions, c.found.Functions)
 	for oid := range c.excluded {
 		delete(c.found.Tables, oid)
 		delete(c.found.Functions, oid)
@@ -105,10 +101,13 @@ func (c *Reconciliation) Finish(ctx context.Context, queryID string) (int, error
 // afterRecord is a sequence number above those of the last record's own events.
 const afterRecord = 1 << 30
 
-func dropUnseen[T any](c *Reconciliation, known, found map[pgtree.OID]*T) {
-	for oid := range known {
-		if !c.seen[oid] {
-			found[oid] = nil
-		}
+func (r *Replayer) dropOfAll() changes {
+	dropped := newChanges()
+	for oid := range r.Tables {
+		dropped.Tables[oid] = nil
 	}
+	for oid := range r.Functions {
+		dropped.Functions[oid] = nil
+	}
+	return dropped
 }

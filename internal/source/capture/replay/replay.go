@@ -25,6 +25,7 @@ import (
 	"headwater/internal/pg/catalog"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/serverlog"
 	"headwater/lineage"
 )
@@ -116,8 +117,7 @@ func (r *Replayer) Apply(ctx context.Context, records []*serverlog.Record) error
 	r.ctx = ctx
 	notes := map[*serverlog.Record]*note{}
 	for _, record := range records {
-		r.decode(record)
-		if record.Kind() == serverlog.Note {
+		if record.Recode(r.decoded); record.Kind() == serverlog.Note {
 			notes[record] = r.readNote(record)
 		}
 	}
@@ -195,7 +195,7 @@ func (r *Replayer) loadOutcomes(records []*serverlog.Record, notes map[*serverlo
 			xids = append(xids, notes[record].XID)
 		}
 	}
-	xids = slices.DeleteFunc(closure(xids, nil), func(xid uint32) bool { return xid == 0 })
+	xids = slices.DeleteFunc(lists.Closure(xids, nil), func(xid uint32) bool { return xid == 0 })
 	if r.outcomes = nil; len(xids) > 0 {
 		// Newest first: should a transaction commit meanwhile, its later DDL
 		// must not be seen to commit before its earlier DDL.
@@ -203,18 +203,6 @@ func (r *Replayer) loadOutcomes(records []*serverlog.Record, notes map[*serverlo
 		r.outcomes, err = r.options.Server.Outcomes(r.ctx, xids)
 	}
 	return err
-}
-
-func (r *Replayer) decode(record *serverlog.Record) {
-	decode := r.options.Decode
-	if decode == nil {
-		return
-	}
-	// A tree's line breaks and locations count the server's bytes, so Detail
-	// and Statement are decoded only once they have been used.
-	for _, text := range []*string{&record.User, &record.Application, &record.Message, &record.Context} {
-		*text = decode(*text)
-	}
 }
 
 func (r *Replayer) decoded(raw string) string {

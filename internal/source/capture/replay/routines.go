@@ -8,6 +8,7 @@ import (
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/controlflow"
 	"headwater/internal/source/capture/serverlog"
 )
@@ -67,9 +68,11 @@ func (s *session) keepAs(routine, key string, line int, st *statement) {
 	}
 	old := loaded.Statements[key]
 	if old != nil && old.Statement != st && old.Statement.Once && s.passesValues(old.Statement) {
-		loaded.Dynamic = withLatest(loaded.Dynamic, old, maxDynamic)
+		loaded.Dynamic = lists.WithLatest(loaded.Dynamic, old, maxDynamic)
 	}
-	s.Running.Dynamic += count(st.Once)
+	if st.Once {
+		s.Running.Dynamic++
+	}
 	loaded.Statements[key] = &routineStatement{Line: line, Statement: st, Number: s.Running.Dynamic}
 	s.epoch++
 }

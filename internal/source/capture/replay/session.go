@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"headwater/internal/pg/pgtree"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source/capture/serverlog"
 )
 
@@ -149,5 +150,5 @@ func (s *session) prepare(name string, st *statement) {
 	}
 	named := *st
 	named.Name = name
-	s.Prepared = withLatest(s.Prepared, &named, maxPrepared)
+	s.Prepared = lists.WithLatest(s.Prepared, &named, maxPrepared)
 }

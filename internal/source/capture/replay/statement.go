@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
-	"strings"
-	"unicode"
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
@@ -65,28 +63,12 @@ func (s *session) readStatement(record *serverlog.Record, source string) *statem
 		return &statement{Text: source, Location: -1}
 	}
 	facts := tree.Statement()
-	text, offset := cutOut(source, facts.Location, facts.Length)
+	text, offset := facts.TextIn(source)
 	return &statement{
 		Tree: tree.Text(), Text: text, Offset: offset, Key: s.r.keyOfSource(source),
 		Relations: tree.Relations(), Result: facts.Result, Location: facts.Location, Length: facts.Length,
 		parsed: tree, facts: facts,
 	}
-}
-
-// cutOut returns one statement of a string that may hold several. A length of
-// zero means all the rest, and a negative location means the whole.
-func cutOut(source string, location, length int) (text string, offset int) {
-	switch {
-	case location < 0:
-		return source, 0
-	case location+length > len(source):
-		return "", 0
-	case length > 0:
-		source = source[:location+length]
-	}
-	source = strings.TrimRightFunc(source, unicode.IsSpace)
-	text = strings.TrimSpace(source[min(location, len(source)):])
-	return strings.Clone(text), len(source) - len(text)
 }
 
 // rebind takes the tree of the same statement, bound anew after DDL or under another search_path.
@@ -145,4 +127,16 @@ func (st *statement) isPlainRead() bool {
 func keyOf[T string | []byte](text T) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])
+}
+
+// keepingLast spares f the same text twice in a row. A script comes with each of its
+// statements, and a statement with its use and each of its writes.
+func keepingLast(f func(string) string) func(string) string {
+	last, result := "", f("")
+	return func(text string) string {
+		if text != last {
+			last, result = text, f(text)
+		}
+		return result
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/pgtree"
 	"headwater/internal/pg/sqltext"
+	"headwater/internal/platform/lists"
 	"headwater/internal/source"
 	"headwater/internal/source/capture/refills"
 	"headwater/lineage"
@@ -34,7 +35,7 @@ func (s *session) details(e execution) lineage.Details {
 func (s *session) eventOf(w write, e execution) *history.Event {
 	event := s.r.eventOf(w, s.r.now, s.id, s.details(e))
 	if w.hasGap {
-		event.Named = union(s.lookup().tablesNamedIn(e.text), w.named)
+		event.Named = lists.Union(s.lookup().tablesNamedIn(e.text), w.named)
 	}
 	return event
 }

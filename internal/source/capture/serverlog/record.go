@@ -177,3 +177,11 @@ func unescape(b []byte) string {
 		}
 	}
 }
+
+// Recode converts the record's texts from the database's encoding. A tree's line breaks and locations
+// count the server's bytes, so Detail and Statement are left to be converted once they have been used.
+func (r *Record) Recode(decode func(string) string) {
+	for _, text := range []*string{&r.User, &r.Application, &r.Message, &r.Context} {
+		*text = decode(*text)
+	}
+}
