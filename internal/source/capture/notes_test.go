@@ -16,7 +16,7 @@ import (
 	"headwater/internal/testing/testenv"
 )
 
-// Whatever is added to a table's description must be added to plain_note too, or keep a table from it.
+// Whatever is added to a description must be added to the short way too, or keep an object from it.
 func plainNotes(t *testing.T, w world) {
 	source := w.bare(t)
 	source.Install(capture.InstallOptions{})
@@ -42,15 +42,37 @@ func plainNotes(t *testing.T, w world) {
 		CREATE TABLE half PARTITION OF whole FOR VALUES IN (1) PARTITION BY LIST (a); CREATE TABLE quarter PARTITION OF half DEFAULT;
 		CREATE MATERIALIZED VIEW materialized AS SELECT 1; CREATE EXTENSION pg_buffercache`)
 
-	rows := admin.Strings(`SELECT jsonb_build_object('Name', relname,
+	wantAgreement[replay.Table](t, 8, admin.Strings(`SELECT jsonb_build_object('Name', relname,
 			'Short', headwater_capture.plain_note(oid, 'CREATE TABLE', NULL)::jsonb -> 'Tables',
 			'Full', headwater_capture.describe_tables(ARRAY[oid]))::text
-		FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm')`)
+		FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm')`))
+
+	admin.Run("SET plpgsql.variable_conflict = use_column", `
+		CREATE FUNCTION "O""dd"."plain_""\ é"(int, "a""\ é" mood, text[]) RETURNS SETOF plain_key IMMUTABLE SECURITY DEFINER
+			LANGUAGE sql AS $$ SELECT * FROM plain_key WHERE '"\ é' <> '' $$;
+		CREATE PROCEDURE plain_procedure() LANGUAGE plpgsql AS 'BEGIN END';
+		CREATE FUNCTION pg_temp.plain_internal(int, int) RETURNS int LANGUAGE internal AS 'int4pl';
+
+		CREATE FUNCTION atomic() RETURNS int RETURN 1; CREATE AGGREGATE total(int) (sfunc = int4pl, stype = int);
+		CREATE FUNCTION with_default(a int = 1) RETURNS int LANGUAGE sql AS 'SELECT a';
+		CREATE FUNCTION with_output(OUT a int) LANGUAGE sql AS 'SELECT 1';
+		CREATE FUNCTION with_path() RETURNS int LANGUAGE sql SET search_path = public AS 'SELECT 1';
+		CREATE FUNCTION member() RETURNS int LANGUAGE sql AS 'SELECT 1'; ALTER EXTENSION pg_buffercache ADD FUNCTION member`,
+		"SET search_path = pg_catalog") // as in the trigger
+	wantAgreement[replay.Function](t, 5, admin.Strings(`SELECT jsonb_build_object('Name', proname,
+			'Short', headwater_capture.plain_routine_note(oid, 'CREATE FUNCTION')::jsonb -> 'Functions',
+			'Full', headwater_capture.describe_functions(ARRAY[oid]))::text
+		FROM pg_proc WHERE oid >= 16384 AND pronamespace <> 'headwater_capture'::regnamespace`))
+}
+
+// wantAgreement compares the two descriptions of each object that takes the short way, or is named as if it should.
+func wantAgreement[Object any](t *testing.T, least int, rows []string) {
+	t.Helper()
 	short := 0
 	for _, row := range rows {
 		var described struct {
 			Name        string
-			Short, Full []replay.Table
+			Short, Full []Object
 		}
 		if err := json.Unmarshal([]byte(row), &described); err != nil {
 			t.Fatal(err)
@@ -62,8 +84,8 @@ func plainNotes(t *testing.T, w world) {
 			t.Errorf("the two differ: %s", row)
 		}
 	}
-	if short < 8 {
-		t.Errorf("only %d relations took the short way", short)
+	if short < least {
+		t.Errorf("only %d objects took the short way", short)
 	}
 }
 

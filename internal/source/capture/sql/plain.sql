@@ -83,3 +83,28 @@ BEGIN
         to_json(c.relname), c.relkind, (c.relpersistence = 't')::text, c.reltype, c.relnatts,
         coalesce('[' || c.columns || ']', 'null'), more);
 END $$;
+
+-- The same for a function or a procedure with a body of text, only input arguments, and no defaults or settings.
+-- It matters most after CREATE SCHEMA, which makes the server parse and plan every query here anew.
+CREATE FUNCTION headwater_capture.plain_routine_note(routine oid, tag text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    p record;
+BEGIN
+    SELECT xmin, json_build_object(
+               'OID', oid::bigint, 'Schema', (SELECT nspname FROM pg_namespace WHERE oid = pronamespace),
+               'Name', proname, 'Kind', prokind, 'Language', (SELECT lanname FROM pg_language WHERE oid = prolang),
+               'Signature', oidvectortypes(proargtypes), 'Source', prosrc,
+               'Returns', prorettype::bigint, 'ReturnsSet', proretset, 'Immutable', provolatile = 'i',
+               'VariableConflict', nullif(current_setting('plpgsql.variable_conflict', true), 'error'),
+               'SecurityDefiner', prosecdef, 'Owner', pg_get_userbyid(proowner),
+               'Arguments', (SELECT json_agg(json_build_object('Name', proargnames[n], 'Type', type::bigint, 'Mode', 'i'))
+                             FROM unnest(proargtypes) WITH ORDINALITY a(type, n))) AS definition,
+           (SELECT oid FROM pg_database WHERE datname = current_database()) AS database
+    INTO p FROM pg_proc
+    WHERE oid = routine AND prokind <> 'a'
+      AND num_nonnulls(prosqlbody, probin, proargdefaults, proargmodes, proconfig) = 0
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = routine AND deptype = 'e');
+    RETURN CASE WHEN FOUND THEN format('{"Database":%s,"XID":%s,"Tag":"%s","Functions":[%s]}',
+        p.database, headwater_capture.own_writer(ARRAY[p.xmin]), tag, p.definition) END;
+END $$;

@@ -36,6 +36,8 @@ BEGIN
 
         IF tables[1] = ALL (tables) AND functions IS NULL AND others IS NULL THEN
             note := headwater_capture.plain_note(tables[1], tg_tag, filled);
+        ELSIF captured AND cardinality(functions) = 1 AND tables IS NULL AND others IS NULL THEN
+            note := headwater_capture.plain_routine_note(functions[1], tg_tag);
         END IF;
         IF others IS NOT NULL THEN
             more := headwater_capture.holders_of(tg_tag, others);
