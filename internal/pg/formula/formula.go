@@ -38,11 +38,28 @@ const (
 	choice
 )
 
-var levels = map[string]level{
-	"COLLATE": collation, "^": power, "*": product, "/": product, "%": product, "+": sum, "-": sum,
-	"LIKE": pattern, "NOT LIKE": pattern, "ILIKE": pattern, "NOT ILIKE": pattern, "IN": pattern,
-	"=": comparison, "<>": comparison, "<": comparison, "<=": comparison, ">": comparison, ">=": comparison,
-	"IS DISTINCT FROM": test, "IS NOT DISTINCT FROM": test, "AND": conjunction, "OR": disjunction,
+func levelOf(operator string) level {
+	switch operator {
+	case "COLLATE":
+		return collation
+	case "^":
+		return power
+	case "*", "/", "%":
+		return product
+	case "+", "-":
+		return sum
+	case "LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE", "IN":
+		return pattern
+	case "=", "<>", "<", "<=", ">", ">=":
+		return comparison
+	case "IS DISTINCT FROM", "IS NOT DISTINCT FROM":
+		return test
+	case "AND":
+		return conjunction
+	case "OR":
+		return disjunction
+	}
+	return otherOperator
 }
 
 // Unknown stands for a part that cannot be shown.
@@ -65,54 +82,53 @@ func (f Formula) IsLiteral() bool { return f.text == "" }
 func Atom(parts ...any) Formula { return join(atom, parts...) }
 
 func join(at level, parts ...any) Formula {
-	var text builder
+	pieces := make([]string, 0, fewPieces)
 	for _, part := range parts {
 		switch part := part.(type) {
 		case string:
-			text.write(part)
+			pieces = append(pieces, part)
 		case Formula:
-			text.operand(part)
+			pieces = append(pieces, part.Part())
 		}
 	}
-	return text.formula(at)
+	return concat(at, pieces...)
 }
 
-// A builder drops what comes past the limit. Most texts fit its array, and so are allocated once.
-type builder struct {
-	short  [160]byte
-	length int
-	long   []byte
-}
+// Concat is Atom for a list of words, and of the Part of each formula.
+func Concat(pieces ...string) Formula { return concat(atom, pieces...) }
 
-func (b *builder) write(piece string) {
-	piece = piece[:min(len(piece), lineage.MaxExpressionBytes+1-b.length)]
-	switch {
-	case b.long != nil:
-		b.long = append(b.long, piece...)
-	case b.length+len(piece) <= len(b.short):
-		copy(b.short[b.length:], piece)
-	default:
-		b.long = append(append(make([]byte, 0, 2*(b.length+len(piece))), b.short[:b.length]...), piece...)
+// Part returns the text of f as it must stand among words or in a list.
+func (f Formula) Part() string { return f.within(disjunction).raw() }
+
+// fewPieces are as many as most formulas have. A list of that size needs no allocation.
+const fewPieces = 12
+
+// concat allocates once, and drops what comes past the limit.
+func concat(at level, pieces ...string) Formula {
+	const limit = lineage.MaxExpressionBytes + 1
+	length := 0
+	for _, piece := range pieces {
+		length += len(piece)
 	}
-	b.length += len(piece)
+	if length = min(length, limit); len(pieces) > 0 && len(pieces[0]) >= length {
+		return Formula{pieces[0][:length], at}
+	}
+	var text strings.Builder
+	text.Grow(length)
+	for _, piece := range pieces {
+		text.WriteString(piece[:min(len(piece), length-text.Len())])
+	}
+	return Formula{text.String(), at}
 }
 
-func (b *builder) operand(f Formula) { b.write(f.within(disjunction).raw()) }
-
-func (b *builder) list(separator string, items []Formula) {
-	for i := 0; i < len(items) && b.length <= lineage.MaxExpressionBytes; i++ {
+func appendList(pieces []string, separator string, items []Formula) []string {
+	for i, length := 0, 0; i < len(items) && length <= lineage.MaxExpressionBytes; i++ {
 		if i > 0 {
-			b.write(separator)
+			pieces = append(pieces, separator)
 		}
-		b.operand(items[i])
+		pieces, length = append(pieces, items[i].Part()), length+len(items[i].text)
 	}
-}
-
-func (b *builder) formula(at level) Formula {
-	if b.long != nil {
-		return Formula{string(b.long), at}
-	}
-	return Formula{string(b.short[:b.length]), at}
+	return pieces
 }
 
 // within returns f in parentheses, if it is held together more loosely than a level.
@@ -120,7 +136,7 @@ func (f Formula) within(loosest level) Formula {
 	if f.level <= loosest {
 		return f
 	}
-	return Formula{text: ("(" + f.text + ")")[:min(len(f.text)+2, lineage.MaxExpressionBytes+1)]}
+	return concat(atom, "(", f.text, ")")
 }
 
 // Operand returns f as it must stand before a subscript or a cast.
@@ -166,8 +182,11 @@ func Name(name string) string {
 }
 
 // Column returns a table's column.
-func Column(table, column string) Formula {
-	return Formula{text: Name(table) + "." + lineage.QuoteName(column)}
+func Column(table, column string) Formula { return ColumnOf(Name(table), column) }
+
+// ColumnOf is Column for a table whose Name is at hand.
+func ColumnOf(name, column string) Formula {
+	return Formula{text: name + "." + lineage.QuoteName(column)}
 }
 
 // Key returns a key of JSON. It is a name, and so it shows.
@@ -177,9 +196,7 @@ func Key(key string) Formula { return Atom("'", strings.ReplaceAll(key, "'", "''
 func List(items ...Formula) Formula { return separated(atom, ", ", items) }
 
 func separated(at level, separator string, items []Formula) Formula {
-	var text builder
-	text.list(separator, items)
-	return text.formula(at)
+	return concat(at, appendList(make([]string, 0, fewPieces), separator, items)...)
 }
 
 // Array takes a list of literals for one, so that its length does not show.
@@ -192,24 +209,17 @@ func Array(elements []Formula) Formula {
 
 // Call applies a function, whose name is written as it is.
 func Call(name string, arguments ...Formula) Formula {
-	var text builder
-	text.write(name)
-	text.write("(")
-	text.list(", ", arguments)
-	text.write(")")
-	return text.formula(atom)
+	pieces := appendList(append(make([]string, 0, fewPieces), name, "("), ", ", arguments)
+	return concat(atom, append(pieces, ")")...)
 }
 
 // Infix puts an operator between its operands.
 func Infix(left Formula, operator string, right Formula) Formula {
-	at, known := levels[operator]
-	if !known {
-		at = otherOperator
-	}
+	at := levelOf(operator)
 	if left = left.within(at); at >= pattern && at <= test { // These do not chain.
 		left = left.within(at - 1)
 	}
-	return join(at, left, " ", operator, " ", right.within(at-1))
+	return concat(at, left.raw(), " ", operator, " ", right.within(at-1).raw())
 }
 
 // Prefix puts an operator before its operand.
@@ -234,12 +244,12 @@ func Cast(operand Formula, typeName string) Formula {
 	if operand.IsLiteral() {
 		return operand
 	}
-	return Atom(operand.Operand(), "::", typeName)
+	return concat(atom, operand.Operand().raw(), "::", typeName)
 }
 
 // Either returns a value that is any one of several, as under UNION: orders.id; refunds.id.
 func Either(alternatives ...Formula) Formula {
-	var distinct []Formula
+	distinct := make([]Formula, 0, fewPieces)
 	length := 0
 	for _, f := range alternatives {
 		if f.level == choice {

@@ -58,7 +58,7 @@ func (s *scope) openCTE(r *source) {
 		return
 	}
 	name := r.entry.borrowName("ctename")
-	i := slices.IndexFunc(owner.with, func(c cte) bool { return c.name == name })
+	i := owner.cteFinder.find(name, len(owner.with), func(i int) string { return owner.with[i].name })
 	if i < 0 {
 		s.fail(errMalformed)
 		return

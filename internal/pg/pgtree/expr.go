@@ -29,12 +29,20 @@ func (s *scope) unspelled(expr node, fields path) plan.Expr {
 	if fields.asksCursor() && !s.mayBeOpenCursor(expr) {
 		return plan.Opaque(unknownCursor)
 	}
-	if leaf, ok := s.leaf(expr, fields); ok {
-		return leaf
-	}
 	start := len(s.operands)
-	s.gatherInside(expr, fields)
+	if len(fields) == 0 && isOrdinaryCall(expr) {
+		s.gatherChildren(expr)
+	} else if leaf, ok := s.leaf(expr, fields); ok {
+		return leaf
+	} else {
+		s.gatherInside(expr, fields)
+	}
 	return computed(s.operandsFrom(start)...)
+}
+
+func isOrdinaryCall(expr node) bool {
+	kind := expr.kind()
+	return (kind == "OPEXPR" || kind == "FUNCEXPR") && isOrdinary(calledFunction(expr))
 }
 
 // implicitCast is the CoercionForm of a cast that the statement does not spell.
@@ -182,7 +190,9 @@ func (s *scope) gather(expr node, fields path) {
 	case "", "TARGETENTRY":
 		s.gatherInside(expr, fields)
 	default:
-		if leaf, ok := s.leaf(expr, fields); !ok {
+		if len(fields) == 0 && isOrdinaryCall(expr) {
+			s.gatherChildren(expr)
+		} else if leaf, ok := s.leaf(expr, fields); !ok {
 			s.gatherInside(expr, fields)
 		} else if !isLiteral(leaf) {
 			s.operands = append(s.scratch.exprs.grow(s.operands), leaf)
@@ -191,8 +201,14 @@ func (s *scope) gather(expr node, fields path) {
 	s.leave()
 }
 
+func (s *scope) gatherChildren(expr node) {
+	for child := range expr.children() {
+		s.gather(child, nil)
+	}
+}
+
 func (s *scope) gatherInside(expr node, fields path) {
-	if function := calledFunction(expr); function != 0 {
+	if function := calledFunction(expr); !isOrdinary(function) {
 		if hidden := s.hiddenSources(function); !isLiteral(hidden) {
 			s.operands = append(s.operands, hidden)
 		}
@@ -252,19 +268,37 @@ func keepsShape(expr node) bool {
 	return true
 }
 
+// A window is one entry of a query's window clause.
+type window struct {
+	node
+	reference int
+	// over is its text, once that is printed.
+	over string
+}
+
+// windowOf returns the window of a call, or nil.
+func (s *scope) windowOf(call node) *window {
+	if s.windows == nil {
+		for entry := range s.query.get("windowClause").children() {
+			s.windows = append(s.windows, window{node: entry, reference: entry.int("winref")})
+		}
+	}
+	if i := s.windowFinder.find(call.int("winref"), len(s.windows), func(i int) int { return s.windows[i].reference }); i >= 0 {
+		return &s.windows[i]
+	}
+	return nil
+}
+
 func (s *scope) window(call node, fields path) plan.Expr {
 	value := plan.Expr{Kind: plan.WindowExpr, Name: "window"}
 	start := len(s.operands)
 	s.gatherAggregate(call, fields)
-	for window := range s.query.get("windowClause").children() {
-		if window.int("winref") == call.int("winref") {
-			s.gather(window.get("startOffset"), nil)
-			s.gather(window.get("endOffset"), nil)
-			// A window that extends a named one holds copies of its keys.
-			value.PartitionBy = slices.Clone(s.appendSorted(nil, window.get("partitionClause")))
-			value.OrderBy = slices.Clone(s.appendSorted(nil, window.get("orderClause")))
-			break
-		}
+	if window := s.windowOf(call); window != nil {
+		s.gather(window.get("startOffset"), nil)
+		s.gather(window.get("endOffset"), nil)
+		// A window that extends a named one holds copies of its keys.
+		value.PartitionBy = slices.Clone(s.appendSorted(nil, window.get("partitionClause")))
+		value.OrderBy = slices.Clone(s.appendSorted(nil, window.get("orderClause")))
 	}
 	value.Args = s.operandsFrom(start)
 	return value

@@ -105,7 +105,15 @@ func (f *frame) lowerRecursiveCalls() {
 func (f *frame) callsBack(step *Step) bool { return slices.Contains(step.callees(), f.routine.OID) }
 
 func (f *frame) isRecursive() bool {
-	return f.routine.OID != 0 && anyStep(f.routines, []*Routine{f.routine}, f.callsBack)
+	recursive, known := f.recursive[f.routine]
+	if !known {
+		if f.recursive == nil {
+			f.recursive = map[*Routine]bool{}
+		}
+		recursive = f.routine.OID != 0 && anyStep(f.routines, []*Routine{f.routine}, f.callsBack)
+		f.recursive[f.routine] = recursive
+	}
+	return recursive
 }
 
 // home returns the scope that defines all values of routines. It becomes an input of the plan.

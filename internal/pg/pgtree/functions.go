@@ -1,5 +1,7 @@
 package pgtree
 
+import "sync"
+
 // readingFunctions are the built-in functions that read whatever their
 // arguments name. Built-in OIDs are the same in every supported version.
 var readingFunctions = map[OID]string{
@@ -16,7 +18,7 @@ var readingFunctions = map[OID]string{
 // choosesAmongArguments reports whether a built-in function returns values of
 // its arguments, or arrays of them.
 func choosesAmongArguments(function OID) bool {
-	switch builtIn().functions[function] {
+	switch builtIn().functions.of(function) {
 	case "unnest", "array_agg", "json_agg", "jsonb_agg", "any_value", "lag", "lead", "first_value", "last_value", "nth_value",
 		"array_append", "array_prepend":
 		return true
@@ -24,6 +26,18 @@ func choosesAmongArguments(function OID) bool {
 	const arrayCat = 383 // Only an operator calls it, so the list lacks it.
 	return function == arrayCat
 }
+
+// isOrdinary reports whether a function is built in, and is computed from all of its arguments and nothing else.
+func isOrdinary(function OID) bool { return function < FirstUserOID && !extraordinary().of(function) }
+
+var extraordinary = sync.OnceValue(func() (functions byOID[bool]) {
+	for function := range FirstUserOID {
+		if builtInJSONRules().of(function) != 0 || readingFunctions[function] != "" || readsHolder(function) || fillsHolder(function) {
+			functions.set(function, true)
+		}
+	}
+	return functions
+})
 
 // calledFunction returns the function that a call or an operator runs, or 0.
 func calledFunction(expr node) OID {

@@ -64,11 +64,10 @@ func jsonFamily(function string) string {
 	return strings.TrimSuffix(strings.Replace(function, "jsonb", "json", 1), "_text")
 }
 
-var builtInJSONRules = sync.OnceValue(func() map[OID]JSONRule {
-	rules := map[OID]JSONRule{}
+var builtInJSONRules = sync.OnceValue(func() (rules byOID[JSONRule]) {
 	for oid, name := range builtIn().functions {
 		if rule := jsonRules[jsonFamily(name)]; rule != 0 {
-			rules[oid] = rule
+			rules.set(OID(oid), rule)
 		}
 	}
 	return rules
@@ -82,7 +81,7 @@ func (s *scope) jsonRule(call node) JSONRule {
 			return routine.JSON
 		}
 	}
-	rule := builtInJSONRules()[function]
+	rule := builtInJSONRules().of(function)
 	if (rule == BuildsArray || rule == BuildsObject) && call.bool("funcvariadic") {
 		return 0
 	}

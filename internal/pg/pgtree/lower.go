@@ -25,6 +25,8 @@ type Options struct {
 	sites []site
 	// filling is set for a step that names a table for its results.
 	filling *Step
+	// recursive is shared by the writes under one client's statement, if it is set.
+	recursive map[*Routine]bool
 }
 
 // A Write is the plan of what one statement writes to one relation. Each
@@ -111,7 +113,7 @@ func (j *job) add(writes []Write, err error) {
 
 func (j *job) newScope(statement plan.Statement) *scope {
 	l := newLowering(j.catalog, statement, j.scratch)
-	l.nested = j.options.Nested
+	l.nested, l.recursive = j.options.Nested, j.options.recursive
 	s := l.newScope(j.query, nil)
 	if len(j.options.sites) > 0 {
 		s.enterSites(j.options.sites)

@@ -32,8 +32,9 @@ type lowering struct {
 
 	plan *plan.Plan
 	// oids run parallel to plan.Relations. A file's is zero.
-	oids    []OID
-	symbols plan.Symbol
+	oids      []OID
+	oidFinder finder[OID]
+	symbols   plan.Symbol
 	// operands is a stack of the leaves of the expressions being lowered.
 	operands []plan.Expr
 	ctes     []*cte
@@ -46,6 +47,8 @@ type lowering struct {
 	sought *search
 	// followsRecursion is set where the write stands in a routine, which then needs all of its callers.
 	followsRecursion bool
+	// recursive says of each routine whether it may call itself.
+	recursive map[*Routine]bool
 
 	// spellings, leaves and choices are what it takes to print the written values: see spelling.go.
 	spellings []symbolSpelling
@@ -114,8 +117,9 @@ func (l *lowering) newSymbol() plan.Symbol {
 
 // relation returns a relation's index in the plan, and adds it if need be.
 func (l *lowering) relation(oid OID, relation *lineage.Relation) int {
-	for i, known := range l.oids {
-		if known == oid && (oid != 0 || l.plan.Relations[i].Name == relation.Name) {
+	i := l.oidFinder.find(oid, len(l.oids), func(i int) OID { return l.oids[i] })
+	for ; i >= 0 && i < len(l.oids); i++ { // Those without an OID go by name.
+		if l.oids[i] == oid && (oid != 0 || l.plan.Relations[i].Name == relation.Name) {
 			return i
 		}
 	}

@@ -106,6 +106,19 @@ func (n node) items() []node {
 	return items
 }
 
+// appendItems is items with the null ones in their places.
+func (n node) appendItems(items []node) []node {
+	for before, child := range n.pieces() {
+		for range strings.Count(before, "<>") {
+			items = append(items, node{n.tree, 0})
+		}
+		if !child.null() {
+			items = append(items, child)
+		}
+	}
+	return items
+}
+
 // item returns a list's item, counting from 0. Null items count too.
 func (n node) item(i int) node {
 	for before, child := range n.pieces() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -28,7 +29,8 @@ var errCutShort = errors.New("cut short")
 type Tree struct {
 	text string
 	// spans are in preorder. The first is the null node, and the root follows.
-	spans []span
+	spans    []span
+	gathered atomic.Pointer[named]
 }
 
 // A span is a node in braces or a list in parentheses. It holds no pointers, so

@@ -16,7 +16,12 @@ func (p *printer) expr(s *scope, expr node) formula.Formula {
 		return formula.Unknown
 	}
 	p.depth++
-	defer func() { p.depth-- }()
+	text := p.byKind(s, expr)
+	p.depth--
+	return text
+}
+
+func (p *printer) byKind(s *scope, expr node) formula.Formula {
 	switch expr.kind() {
 	case "CONST":
 		return formula.Formula{}
@@ -51,7 +56,7 @@ func (p *printer) expr(s *scope, expr node) formula.Formula {
 }
 
 func (p *printer) exprs(s *scope, list node) []formula.Formula {
-	var texts []formula.Formula
+	texts := p.scratch.formulas.take(list.count())[:0]
 	for item := range list.children() {
 		texts = append(texts, p.expr(s, item))
 	}
@@ -156,22 +161,22 @@ func boolean(expr node, operands []formula.Formula) formula.Formula {
 }
 
 func (p *printer) caseExpr(s *scope, expr node) formula.Formula {
-	parts := []any{"CASE"}
+	parts := append(make([]string, 0, 16), "CASE")
 	subject := expr.get("arg")
 	if !subject.null() {
-		parts = append(parts, " ", p.expr(s, subject))
+		parts = append(parts, " ", p.expr(s, subject).Part())
 	}
 	for when := range expr.get("args").children() {
 		condition := when.get("expr")
 		if !subject.null() { // It compares a placeholder for the subject with what was written.
 			condition = condition.get("args").item(1)
 		}
-		parts = append(parts, " WHEN ", p.expr(s, condition), " THEN ", p.expr(s, when.get("result")))
+		parts = append(parts, " WHEN ", p.expr(s, condition).Part(), " THEN ", p.expr(s, when.get("result")).Part())
 	}
 	if otherwise := expr.get("defresult"); otherwise.kind() != "CONST" || !otherwise.bool("constisnull") {
-		parts = append(parts, " ELSE ", p.expr(s, otherwise))
+		parts = append(parts, " ELSE ", p.expr(s, otherwise).Part())
 	}
-	return formula.Atom(append(parts, " END")...)
+	return formula.Concat(append(parts, " END")...)
 }
 
 func (p *printer) fieldSelection(s *scope, expr node) formula.Formula {

@@ -38,7 +38,7 @@ func (p *printer) nameOf(kind NameKind, oid OID, number int) (name string) {
 }
 
 func (p *printer) functionName(oid OID) string {
-	if name, ok := builtIn().functions[oid]; ok {
+	if name := builtIn().functions.of(oid); name != "" {
 		return name
 	}
 	return p.nameOf(FunctionName, oid, 0)
@@ -47,22 +47,29 @@ func (p *printer) functionName(oid OID) string {
 var patternOperators = map[string]string{"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE", "!~~*": "NOT ILIKE"}
 
 func (p *printer) operatorName(oid OID) string {
-	if name, ok := builtIn().operators[oid]; ok {
+	switch name := builtIn().operators.of(oid); {
+	case name == "":
+		return p.nameOf(OperatorName, oid, 0)
+	case len(name) == 1:
+		return name
+	default:
 		return cmp.Or(patternOperators[name], name)
 	}
-	return p.nameOf(OperatorName, oid, 0)
 }
 
 // typeName returns a type with its modifier, which is no literal: numeric(9,2).
 func (p *printer) typeName(oid OID, modifier int) string {
-	name, ok := builtIn().types[oid]
-	if !ok {
+	name := builtIn().types.of(oid)
+	if name == "" {
 		return p.nameOf(TypeName, oid, 0)
+	}
+	if modifier < 0 {
+		return name
 	}
 	name, isArray := strings.CutSuffix(name, "[]")
 	first, rest, _ := strings.Cut(name, " with")
 	switch length := modifier - lengthBytes; {
-	case modifier <= 0 && !strings.HasPrefix(name, "time") || modifier < 0:
+	case modifier <= 0 && !strings.HasPrefix(name, "time"):
 	case name == "numeric":
 		const scaleBits = 11 // with a sign
 		name = fmt.Sprintf("numeric(%d,%d)", length>>16, int16(length<<(16-scaleBits))>>(16-scaleBits))
@@ -93,8 +100,8 @@ func (p *printer) function(s *scope, call node) formula.Formula {
 		}
 		return formula.Cast(p.expr(s, args.item(0)), p.typeName(call.oid("funcresulttype"), modifier))
 	}
-	name := p.functionName(call.oid("funcid"))
-	arguments := p.arguments(s, call, builtIn().functions[call.oid("funcid")])
+	function := call.oid("funcid")
+	name, arguments := p.functionName(function), p.arguments(s, call, function)
 	switch {
 	case name == "extract" && len(arguments) == 2:
 		if unit, _ := constantKey(args.item(0)); slices.Contains(units, strings.ToLower(unit)) {
@@ -109,7 +116,7 @@ func (p *printer) function(s *scope, call node) formula.Formula {
 }
 
 func (p *printer) operator(s *scope, expr node) formula.Formula {
-	name, operands := p.operatorName(expr.oid("opno")), p.arguments(s, expr, builtIn().functions[expr.oid("opfuncid")])
+	name, operands := p.operatorName(expr.oid("opno")), p.arguments(s, expr, expr.oid("opfuncid"))
 	switch len(operands) {
 	case 1:
 		return formula.Prefix(name, operands[0])
@@ -119,11 +126,14 @@ func (p *printer) operator(s *scope, expr node) formula.Formula {
 	return formula.Unknown
 }
 
-// arguments prints those of a call of the given built-in function, or of another. Keys of JSON show.
-func (p *printer) arguments(s *scope, call node, function string) []formula.Formula {
+// arguments prints those of a call. Keys of JSON show.
+func (p *printer) arguments(s *scope, call node, function OID) []formula.Formula {
+	if builtInJSONRules().of(function) == 0 {
+		return p.exprs(s, call.get("args"))
+	}
 	var arguments []formula.Formula
 	for argument := range call.get("args").children() {
-		if p.takesKey(s, call, function, len(arguments)) {
+		if p.takesKey(s, call, builtIn().functions.of(function), len(arguments)) {
 			arguments = append(arguments, p.key(s, argument))
 		} else {
 			arguments = append(arguments, p.expr(s, argument))
@@ -134,9 +144,6 @@ func (p *printer) arguments(s *scope, call node, function string) []formula.Form
 
 // takesKey reports whether an argument of a built-in function, counted from 0, is a key or a path of keys.
 func (p *printer) takesKey(s *scope, call node, function string, position int) bool {
-	if !strings.Contains(function, "json") {
-		return false
-	}
 	switch jsonFamily(function) {
 	case "json_build_object":
 		return position%2 == 0 && !call.bool("funcvariadic")
@@ -153,7 +160,7 @@ func (p *printer) takesKey(s *scope, call node, function string, position int) b
 func (p *printer) isBuiltObject(s *scope, expr node) bool {
 	for range maxPrintDepth {
 		operand := expr.get("args").item(0)
-		switch builtIn().functions[calledFunction(expr)] {
+		switch builtIn().functions.of(calledFunction(expr)) {
 		case "jsonb_build_object":
 			return true
 		case "to_jsonb":
@@ -220,61 +227,59 @@ func (p *printer) jsonConstructor(s *scope, expr node, arguments []formula.Formu
 
 func (p *printer) aggregate(s *scope, call node) formula.Formula {
 	entries := call.get("args")
-	var arguments []formula.Formula
+	arguments := p.scratch.formulas.take(entries.count())[:0]
 	for entry := range entries.children() {
 		if !entry.junk() {
 			arguments = append(arguments, p.expr(s, entry))
 		}
 	}
-	parts := []any{p.functionName(call.oid("aggfnoid")), "("}
-	order := p.sortKeys(s, call.get("aggorder"), entries, true)
-	switch {
-	case !call.is("aggkind", 'n') && call.int("aggkind") != 'n' && len(order) > 0: // an ordered-set aggregate
-		if direct := p.exprs(s, call.get("aggdirectargs")); len(direct) > 0 {
-			parts = append(parts, formula.List(direct...))
+	var order []formula.Formula
+	for clause := range call.get("aggorder").children() {
+		for entry := range entries.children() {
+			if entry.int("ressortgroupref") == clause.int("tleSortGroupRef") {
+				order = append(order, p.sortKey(s, entry, clause))
+			}
 		}
-		parts = append(parts, ") WITHIN GROUP (ORDER BY ", formula.List(order...))
+	}
+	parts := append(make([]string, 0, 12), p.functionName(call.oid("aggfnoid")), "(")
+	switch {
+	case len(order) > 0 && !call.is("aggkind", 'n') && call.int("aggkind") != 'n': // an ordered-set aggregate
+		if direct := p.exprs(s, call.get("aggdirectargs")); len(direct) > 0 {
+			parts = append(parts, formula.List(direct...).Part())
+		}
+		parts = append(parts, ") WITHIN GROUP (ORDER BY ", formula.List(order...).Part())
 	case len(arguments) == 0:
 		parts = append(parts, "*")
 	default:
 		if !call.get("aggdistinct").null() {
 			parts = append(parts, "DISTINCT ")
 		}
-		if parts = append(parts, formula.List(arguments...)); len(order) > 0 {
-			parts = append(parts, " ORDER BY ", formula.List(order...))
+		if parts = append(parts, formula.List(arguments...).Part()); len(order) > 0 {
+			parts = append(parts, " ORDER BY ", formula.List(order...).Part())
 		}
 	}
-	return p.filtered(s, call, append(parts, ")"))
+	return formula.Concat(append(parts, ")", p.filter(s, call))...)
 }
 
-func (p *printer) filtered(s *scope, call node, parts []any) formula.Formula {
+func (p *printer) filter(s *scope, call node) string {
 	if filter := call.get("aggfilter"); !filter.null() {
-		parts = append(parts, " FILTER (WHERE ", p.expr(s, filter), ")")
+		return " FILTER (WHERE " + p.expr(s, filter).Part() + ")"
 	}
-	return formula.Atom(parts...)
+	return ""
 }
 
-// sortKeys prints the entries of a list that some clauses name, with their directions if those matter.
-func (p *printer) sortKeys(s *scope, clauses, entries node, directed bool) (keys []formula.Formula) {
-	for clause := range clauses.children() {
-		for entry := range entries.children() {
-			if entry.int("ressortgroupref") != clause.int("tleSortGroupRef") {
-				continue
-			}
-			words := ""
-			descending := directed && strings.Contains(p.operatorName(clause.oid("sortop")), ">")
-			if descending {
-				words = " DESC"
-			}
-			if first := clause.bool("nulls_first"); directed && first && !descending {
-				words += " NULLS FIRST"
-			} else if descending && !first {
-				words += " NULLS LAST"
-			}
-			keys = append(keys, formula.Atom(p.expr(s, entry), words))
-		}
+// sortKey prints an expression with the direction that a clause gives it.
+func (p *printer) sortKey(s *scope, expr, clause node) formula.Formula {
+	words := ""
+	switch descending, first := strings.Contains(p.operatorName(clause.oid("sortop")), ">"), clause.bool("nulls_first"); {
+	case descending && first:
+		words = " DESC"
+	case descending:
+		words = " DESC NULLS LAST"
+	case first:
+		words = " NULLS FIRST"
 	}
-	return keys
+	return formula.Concat(p.expr(s, expr).Part(), words)
 }
 
 func (p *printer) window(s *scope, call node) formula.Formula {
@@ -282,30 +287,36 @@ func (p *printer) window(s *scope, call node) formula.Formula {
 	if call.bool("winstar") {
 		arguments = []formula.Formula{formula.Atom("*")}
 	}
-	var clauses []any
-	add := func(parts ...any) {
-		if len(clauses) > 0 {
-			clauses = append(clauses, " ")
+	over := ""
+	if window := s.windowOf(call); window != nil {
+		if window.over == "" {
+			window.over = p.over(s, window.node)
 		}
-		clauses = append(clauses, parts...)
+		over = window.over
 	}
-	for window := range s.query.get("windowClause").children() {
-		if window.int("winref") != call.int("winref") {
-			continue
+	return formula.Concat(formula.Call(name, arguments...).Part(), p.filter(s, call), " OVER (", over, ")")
+}
+
+// over prints what stands in the parentheses of OVER.
+func (p *printer) over(s *scope, window node) string {
+	clauses := make([]string, 0, 3)
+	for _, list := range [...]struct{ field, words string }{{"partitionClause", "PARTITION BY "}, {"orderClause", "ORDER BY "}} {
+		keys := make([]formula.Formula, 0, 4)
+		for clause := range window.get(list.field).children() {
+			if i := s.sortedBy(clause); i >= 0 && list.field == "orderClause" {
+				keys = append(keys, p.sortKey(s, s.results[i].expr, clause))
+			} else if i >= 0 {
+				keys = append(keys, p.expr(s, s.results[i].expr))
+			}
 		}
-		entries := s.query.get("targetList")
-		if keys := p.sortKeys(s, window.get("partitionClause"), entries, false); len(keys) > 0 {
-			add("PARTITION BY ", formula.List(keys...))
-		}
-		if keys := p.sortKeys(s, window.get("orderClause"), entries, true); len(keys) > 0 {
-			add("ORDER BY ", formula.List(keys...))
-		}
-		if frame := p.frameOf(s, window); frame != nil {
-			add(frame...)
+		if len(keys) > 0 {
+			clauses = append(clauses, list.words+formula.List(keys...).Part())
 		}
 	}
-	called := p.filtered(s, call, []any{formula.Call(name, arguments...)})
-	return formula.Atom(slices.Concat([]any{called, " OVER ("}, clauses, []any{")"})...)
+	if frame := p.frameOf(s, window); frame != "" {
+		clauses = append(clauses, frame)
+	}
+	return strings.Join(clauses, " ")
 }
 
 // The words for the bits of a window's frameOptions. Those of its end are one place to the left of those of its start.
@@ -318,20 +329,18 @@ var (
 	frameExclusions = map[int]string{0x8000: " EXCLUDE CURRENT ROW", 0x10000: " EXCLUDE GROUP", 0x20000: " EXCLUDE TIES"}
 )
 
-func (p *printer) frameOf(s *scope, window node) []any {
+func (p *printer) frameOf(s *scope, window node) string {
 	const written, modes, bounds, exclusions = 0x1, 0xe, 0x2aa0, 0x38000
 	options := window.int("frameOptions")
 	if options&written == 0 {
-		return nil
+		return ""
 	}
-	bound := func(bits int, offset node) formula.Formula {
+	bound := func(bits int, offset node) string {
 		if offset.null() {
-			return formula.Atom(frameBounds[bits&bounds])
+			return frameBounds[bits&bounds]
 		}
-		return formula.Atom(p.expr(s, offset), frameBounds[bits&bounds])
+		return p.expr(s, offset).Part() + frameBounds[bits&bounds]
 	}
-	return []any{
-		frameModes[options&modes], " BETWEEN ", bound(options, window.get("startOffset")),
-		" AND ", bound(options>>1, window.get("endOffset")), frameExclusions[options&exclusions],
-	}
+	return frameModes[options&modes] + " BETWEEN " + bound(options, window.get("startOffset")) +
+		" AND " + bound(options>>1, window.get("endOffset")) + frameExclusions[options&exclusions]
 }

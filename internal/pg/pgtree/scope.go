@@ -16,6 +16,8 @@ type scope struct {
 	// sources run parallel to the range table, and open when first needed.
 	sources []source
 	with    []cte
+	// windows are read when first needed.
+	windows []window
 	// target is the range table index of the relation being written, or 0.
 	target int
 	// writes is set where that write is the plan's own.
@@ -37,6 +39,9 @@ type scope struct {
 	// outputs are the results' values. Those that a user sees come first.
 	outputs source
 	visible int
+
+	cteFinder                  finder[string]
+	windowFinder, resultFinder finder[int]
 
 	inputs                                []*plan.Node
 	joins, filters, groups, sorts, limits []plan.Expr
@@ -134,6 +139,9 @@ func (s *scope) listResults(field string) {
 
 // resultMembers returns the results that a user sees.
 func (s *scope) resultMembers() []member {
+	if s.outputs.members != nil {
+		return s.outputs.members
+	}
 	list := s.query.get("targetList")
 	if s.command != Select {
 		list = s.query.get("returningList")
@@ -144,7 +152,8 @@ func (s *scope) resultMembers() []member {
 			names = append(names, entry.borrowName("resname"))
 		}
 	}
-	return numbered(names)
+	s.outputs.members = numbered(names)
+	return s.outputs.members
 }
 
 func (s *scope) resultValue(n int, fields path) plan.Expr {
@@ -201,15 +210,16 @@ func (s *scope) appendKey(keys []plan.Expr, expr node) []plan.Expr {
 // appendSorted appends the results that a list of sort or group clauses names.
 func (s *scope) appendSorted(keys []plan.Expr, clauses node) []plan.Expr {
 	for clause := range clauses.children() {
-		reference := clause.int("tleSortGroupRef")
-		for i := range s.results {
-			if s.results[i].reference == reference {
-				keys = append(s.scratch.keys.grow(keys), plan.Ref(s.outputs.column(i+1, nil)))
-				break
-			}
+		if i := s.sortedBy(clause); i >= 0 {
+			keys = append(s.scratch.keys.grow(keys), plan.Ref(s.outputs.column(i+1, nil)))
 		}
 	}
 	return keys
+}
+
+// sortedBy returns the index of the result that a sort or group clause names, or -1.
+func (s *scope) sortedBy(clause node) int {
+	return s.resultFinder.find(clause.int("tleSortGroupRef"), len(s.results), func(i int) int { return s.results[i].reference })
 }
 
 // define gives a value a symbol. A plan defines each symbol once, so a value

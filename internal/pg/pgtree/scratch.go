@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"headwater/history/plan"
+	"headwater/internal/pg/formula"
 	"headwater/lineage"
 )
 
@@ -61,6 +62,11 @@ type scratch struct {
 	symbols   slab[plan.Symbol]
 	relations slab[lineage.Relation]
 	exprs     slab[plan.Expr]
+	treeNodes slab[node]
+	spellings slab[symbolSpelling]
+	meanings  slab[meaning]
+	formulas  slab[formula.Formula]
+	pieces    slab[string]
 	// steps counts the work on the statement.
 	steps int
 }
@@ -82,6 +88,11 @@ func (s *scratch) release() {
 	s.symbols.reset()
 	s.relations.reset()
 	s.exprs.reset()
+	s.treeNodes.reset()
+	s.spellings.reset()
+	s.meanings.reset()
+	s.formulas.reset()
+	s.pieces.reset()
 	s.steps = 0
 	scratches.Put(s)
 }

@@ -25,6 +25,9 @@ type source struct {
 	// symbols are indexed by column number. The whole row is 0.
 	symbols []plan.Symbol
 	fields  map[string]plan.Symbol
+	// members are its columns, once a whole row has been asked for.
+	members []member
+	finder  *finder[string]
 }
 
 // beingLowered marks a column, to catch a damaged tree that defines it by itself.
@@ -100,19 +103,26 @@ func (r *source) field(n int, fields path) plan.Symbol {
 
 // wholeRow lowers all of r's columns, or those that a path selects by name.
 func (r *source) wholeRow(fields path) plan.Expr {
-	var members []member
 	switch {
+	case r.members != nil:
 	case r.table != nil:
+		r.finder = &finder[string]{}
 		for _, column := range r.table.Relation.Columns {
-			members = append(members, member{attnumOf(column), column.Name})
+			r.members = append(r.members, member{attnumOf(column), column.Name})
 		}
 	case r.entry.tree != nil:
-		members = numbered(r.entry.get("eref").get("colnames").names())
+		r.members = numbered(r.entry.get("eref").get("colnames").names())
 	}
 	// A row of a named type keeps that type's names for its fields, whatever an alias calls them.
 	if r.entry.tree != nil && !r.entry.get("alias").get("colnames").null() &&
 		(r.table != nil || r.entry.int("rtekind") == functionEntry) {
 		fields = nil
+	}
+	members := r.members
+	if len(fields) > 0 && !fields[0].without && fields[0].name != "" && r.finder != nil { // A table has each name once.
+		if i := r.finder.find(fields[0].name, len(members), func(i int) string { return r.members[i].name }); i >= 0 {
+			members = members[i : i+1]
+		}
 	}
 	return r.owner.pick(members, fields, func(i int, rest path) plan.Expr {
 		return plan.Ref(r.column(members[i].number, rest))
@@ -186,5 +196,11 @@ func (r *source) readFrom(inner *scope) {
 
 // defineBy makes r's columns a list of expressions.
 func (r *source) defineBy(list node) {
-	r.define = func(n int, fields path) plan.Expr { return r.owner.value(list.item(n-1), fields) }
+	items := list.appendItems(r.owner.scratch.treeNodes.take(list.count())[:0])
+	r.define = func(n int, fields path) plan.Expr {
+		if n > len(items) {
+			return plan.Expr{}
+		}
+		return r.owner.value(items[n-1], fields)
+	}
 }

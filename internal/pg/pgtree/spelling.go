@@ -28,7 +28,7 @@ type spot struct {
 func (s *scope) spell(value plan.Expr, as spelling) plan.Expr {
 	symbol := s.newSymbol()
 	s.eval.Items = append(s.scratch.items.grow(s.eval.Items), plan.Item{Symbol: symbol, Expr: value})
-	s.spellings = append(s.spellings, symbolSpelling{symbol, as})
+	s.spellings = append(s.scratch.spellings.grow(s.spellings), symbolSpelling{symbol, as})
 	return plan.Ref(symbol)
 }
 
@@ -61,7 +61,9 @@ type printer struct {
 	*lowering
 	// meanings are indexed by symbol.
 	meanings []meaning
-	depth    int
+	// names run parallel to the plan's relations, and are quoted when first needed.
+	names []string
+	depth int
 }
 
 // A meaning is how a plan defines a symbol. One of its first four fields is set.
@@ -78,7 +80,7 @@ type meaning struct {
 
 // printValues gives each written value its text.
 func (l *lowering) printValues() {
-	p := &printer{lowering: l, meanings: make([]meaning, l.symbols+1)}
+	p := &printer{lowering: l, meanings: l.scratch.meanings.take(int(l.symbols) + 1), names: l.scratch.pieces.take(len(l.oids))}
 	for _, nodes := range [][]*plan.Node{l.nodes, l.choices} {
 		for _, n := range nodes {
 			for i := range n.Items {
@@ -135,11 +137,15 @@ func (p *printer) meaning(m *meaning) formula.Formula {
 	case m.node == nil:
 		return formula.Unknown
 	case m.node.Op == plan.Scan:
-		return formula.Column(p.plan.Relations[m.node.Relation].Name, m.node.Columns[m.index].Column)
+		name := &p.names[m.node.Relation]
+		if *name == "" {
+			*name = formula.Name(p.plan.Relations[m.node.Relation].Name)
+		}
+		return formula.ColumnOf(*name, m.node.Columns[m.index].Column)
 	case m.node.Op == plan.CTERef:
 		return p.symbol(m.node.Columns[m.index].From)
 	}
-	alternatives := make([]formula.Formula, len(m.node.Rows))
+	alternatives := p.scratch.formulas.take(len(m.node.Rows))
 	for i, row := range m.node.Rows {
 		alternatives[i] = p.lowered(row[m.index])
 	}
@@ -164,7 +170,7 @@ func (p *printer) lowered(value plan.Expr) formula.Formula {
 }
 
 func (p *printer) allLowered(values []plan.Expr) []formula.Formula {
-	texts := make([]formula.Formula, len(values))
+	texts := p.scratch.formulas.take(len(values))
 	for i, value := range values {
 		texts[i] = p.lowered(value)
 	}

@@ -1,7 +1,6 @@
 package pgtree
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -191,28 +190,4 @@ func resultNames(query node) []string {
 		}
 	}
 	return names
-}
-
-// Relations returns the sorted OIDs of the users' relations that t names.
-func (t *Tree) Relations() []OID {
-	return t.userOIDs(func(n node) OID {
-		if n.kind() != "RANGETBLENTRY" {
-			return 0
-		}
-		return n.oid("relid")
-	})
-}
-
-// Functions returns the sorted OIDs of the users' functions that t calls.
-func (t *Tree) Functions() []OID { return t.userOIDs(calledFunction) }
-
-func (t *Tree) userOIDs(of func(node) OID) []OID {
-	var oids []OID
-	for i := range t.spans {
-		if oid := of(node{t, uint32(i)}); oid >= FirstUserOID {
-			oids = append(oids, oid)
-		}
-	}
-	slices.Sort(oids)
-	return slices.Compact(oids)
 }

@@ -42,16 +42,18 @@ func (step *Step) facts() *stepFacts {
 }
 
 func (f *stepFacts) addTree(tree *Tree) {
-	for i := range tree.spans {
-		n := node{tree, uint32(i)}
-		switch function := calledFunction(n); {
-		case function >= FirstUserOID:
-			f.calls, f.callees = append(f.calls, n), append(f.callees, function)
-		case fillsHolder(function):
-			f.deposits = append(f.deposits, n)
-		case n.kind() == "RANGETBLENTRY" && relationOf(n) >= FirstUserOID:
-			if f.relations = append(f.relations, n.oid("relid")); n.is("relkind", 'v') {
-				f.views = append(f.views, n.oid("relid"))
+	for _, call := range tree.named().calls {
+		switch {
+		case call.function >= FirstUserOID:
+			f.calls, f.callees = append(f.calls, call.node), append(f.callees, call.function)
+		case fillsHolder(call.function):
+			f.deposits = append(f.deposits, call.node)
+		}
+	}
+	for _, entry := range tree.named().entries {
+		if relation := relationOf(entry); relation != 0 {
+			if f.relations = append(f.relations, relation); entry.is("relkind", 'v') {
+				f.views = append(f.views, relation)
 			}
 		}
 	}

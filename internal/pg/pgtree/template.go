@@ -113,12 +113,12 @@ func (b *templateBuilder) expression(step *Step, expr node) {
 	}
 	expr = withoutNaming(expr)
 	args := expr.get("args").items()
-	switch name := builtIn().functions[calledFunction(expr)]; {
+	switch name := builtIn().functions.of(calledFunction(expr)); {
 	case expr.kind() == "PARAM":
 		b.value(step.valueOf(expr))
 	case expr.bool("funcvariadic") || len(args) == 0:
 		b.hole(step.valueOf(expr), 's')
-	case name == "concat" || builtIn().operators[expr.oid("opno")] == "||" && expr.int("opresulttype") == textType:
+	case name == "concat" || builtIn().operators.of(expr.oid("opno")) == "||" && expr.int("opresulttype") == textType:
 		for _, argument := range args {
 			b.expression(step, argument)
 		}
@@ -208,7 +208,7 @@ func (t *Tree) Constants() (offsets []int) {
 		if function == 0 {
 			continue
 		}
-		rule := builtInJSONRules()[function]
+		rule := builtInJSONRules().of(function)
 		takesKey := rule == TakesKey || rule == TakesPath || rule == DeletesKeys || rule == SetsPath
 		for position, argument := range n.get("args").items() {
 			names[argument] = position == 1 && takesKey || position == 0 && (readsHolder(function) || fillsHolder(function))

@@ -17,6 +17,8 @@ type UseSet struct {
 	gaps      map[string]bool
 	// mentioned spares the catalog a look for each time that a query names the same column.
 	mentioned map[mention]bool
+	// finders are for the columns of wide tables.
+	finders map[*Table]*finder[string]
 }
 
 type mention struct {
@@ -56,8 +58,8 @@ func NewUseSet(catalog Catalog) *UseSet {
 func (u *UseSet) AddTree(tree *Tree, options UseOptions) {
 	walk := &useWalk{set: u, options: options}
 	walk.statements(node{tree, 1})
-	for i := range tree.spans {
-		switch function := calledFunction(node{tree, uint32(i)}); {
+	for _, call := range tree.named().calls {
+		switch function := call.function; {
 		case function >= FirstUserOID:
 			u.functions[function] = true
 		case function != 0 && readingFunctions[function] != "":
@@ -203,7 +205,7 @@ func (u *UseSet) table(oid OID) *Table {
 }
 
 func (u *UseSet) put(oid OID, table *Table, column string, how lineage.How) {
-	if table == nil || table.Extension || table.Relation.Skipped() || column != "" && table.attnum(column) == 0 {
+	if table == nil || table.Extension || table.Relation.Skipped() || column != "" && !u.hasColumn(table, column) {
 		return
 	}
 	if u.tables[oid] == nil {
@@ -212,6 +214,21 @@ func (u *UseSet) put(oid OID, table *Table, column string, how lineage.How) {
 	if column != "" || how == lineage.Write {
 		u.tables[oid][lineage.ColumnUse{Column: column, How: how}] = true
 	}
+}
+
+func (u *UseSet) hasColumn(table *Table, name string) bool {
+	const wide = 64
+	columns := table.Relation.Columns
+	if len(columns) < wide {
+		return table.attnum(name) != 0
+	}
+	if u.finders == nil {
+		u.finders = map[*Table]*finder[string]{}
+	}
+	if u.finders[table] == nil {
+		u.finders[table] = &finder[string]{}
+	}
+	return u.finders[table].find(name, len(columns), func(i int) string { return columns[i].Name }) >= 0
 }
 
 // Tables returns the OIDs of the relations of Uses, in the same order.

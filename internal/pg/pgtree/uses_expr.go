@@ -228,8 +228,12 @@ func (s *useScope) column(index, n int, d demand) {
 		}
 	case joinEntry:
 		// A join's columns come from entries before it. Those that USING merges are named by its condition.
-		if source := entry.get("joinaliasvars").item(n - 1); source.kind() == "VAR" && source.int("varno") < index {
-			s.variable(source, d)
+		if entry.joined == nil {
+			entry.joined = entry.get("joinaliasvars").appendItems(nil)
+			s.entries[index-1] = entry
+		}
+		if n >= 1 && n <= len(entry.joined) && entry.joined[n-1].kind() == "VAR" && entry.joined[n-1].int("varno") < index {
+			s.variable(entry.joined[n-1], d)
 		}
 	case functionEntry:
 		for function := range entry.get("functions").children() {

@@ -64,6 +64,8 @@ type rangeEntry struct {
 	// relation is the table or view that it reads, or 0. inherits says that it does so without ONLY.
 	relation OID
 	inherits bool
+	// joined are the columns of a join, once one has been asked for.
+	joined []node
 }
 
 func rangeEntryOf(n node) rangeEntry {
@@ -222,11 +224,14 @@ func (w *useWalk) maySortByPosition() bool {
 }
 
 func (s *useScope) openOutputs() {
-	mayBeUnused := func(o output) bool { return o.starred && !o.sorted }
+	earlierMayBeUnused, asked := false, 0
 	for i, o := range s.outputs {
+		earlierMayBeUnused = earlierMayBeUnused || o.starred && !o.sorted
 		switch {
-		case o.sorted && o.starred && slices.ContainsFunc(s.outputs[:i], mayBeUnused) && s.maySortByPosition():
-			s.firstOutputs(i + 1)
+		case o.sorted && o.starred && earlierMayBeUnused && s.maySortByPosition():
+			for ; asked <= i; asked++ {
+				s.output(asked+1, needed)
+			}
 		case o.sorted, o.hidden, s.options.Stored && o.expr.kind() == "VAR" && o.expr.int("varattno") > 0:
 			s.output(i+1, needed)
 		default:

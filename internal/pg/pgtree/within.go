@@ -42,13 +42,13 @@ func (r Run) walk(w *callWalk) {
 // on any way through them. gaps say why there may be more, where no target is known to hang that on.
 func LowerWithin(run Run, catalog Catalog) (writes []Write, gaps []string) {
 	w := newCallWalk(catalog, (*Step).mayWrite)
-	w.entersAttached = true
+	w.entersAttached, w.recursive = true, map[*Routine]bool{}
 	w.unknown = func(reason string) { gaps = append(gaps, reason) }
 	w.visit = func(in *invocation, step *Step) {
 		if !step.mayWrite() {
 			return
 		}
-		own, err := lowerStep(site{in, step}, catalog)
+		own, err := w.lowerSite(site{in, step})
 		if step.Gap != "" {
 			gaps = append(gaps, step.Gap)
 		}
@@ -72,8 +72,8 @@ type site struct {
 	step *Step
 }
 
-func lowerStep(at site, catalog Catalog) ([]Write, error) {
-	step, options := at.step, Options{sites: []site{at}}
+func (w *callWalk) lowerSite(at site) ([]Write, error) {
+	step, catalog, options := at.step, w.catalog, Options{sites: []site{at}, recursive: w.recursive}
 	switch {
 	case step.Tree == nil && step.Copy != nil && step.Target != 0:
 		return LowerCopy(step.Target, *step.Copy, catalog)
