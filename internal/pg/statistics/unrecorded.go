@@ -41,6 +41,7 @@ type Scanned struct {
 	Scans        int64
 	// LastWhole and LastByIndex are when it was last read in either way, or nil.
 	LastWhole, LastByIndex *time.Time
+	Indexes                []string
 }
 
 // Subject names the readers that are not recorded, as a dependent.
@@ -52,7 +53,9 @@ func (s Scanned) Subject() string {
 const scansSQL = `
 SELECT schemaname::text, relname::text, seq_scan + COALESCE(idx_scan, 0),
        CASE WHEN seq_scan > (SELECT pg_catalog.count(*) FROM pg_catalog.pg_index WHERE indrelid = relid)
-            THEN last_seq_scan END, last_idx_scan
+            THEN last_seq_scan END, last_idx_scan,
+       ARRAY(SELECT c.relname::text FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid
+             WHERE indrelid = relid)
 FROM pg_catalog.pg_stat_user_tables WHERE seq_scan > 0 OR idx_scan > 0`
 
 // ReadScans returns the tables of q's database that have been read. Call it before the statistics
@@ -92,6 +95,7 @@ func (w *Workload) noteActivity(s Statement) {
 	}):
 		does = reads | writes
 	}
+	w.maintainsAll = w.maintainsAll || s.Kind == Other && rebuildsAll(s.Text)
 	for i, token := range tokens {
 		switch {
 		case token.Kind == sqltext.String:
@@ -109,6 +113,18 @@ func (w *Workload) noteActivity(s Statement) {
 			return m.aliased && !isSystemName(m.table)
 		})
 	}
+}
+
+// rebuildsAll reports whether a statement rebuilds tables or their indexes without naming them.
+func rebuildsAll(sql string) bool {
+	c := sqltext.NewCursor(sql)
+	verb := c.Next()
+	options, _ := c.Group()
+	isFull := options.Has("full") || c.At("full")
+	for c.TakeAny("full", "freeze", "verbose", "analyze", "analyse") {
+	}
+	return verb.Is("reindex") && c.Peek().IsAny("database", "schema") ||
+		(verb.Is("cluster") || verb.Is("vacuum") && isFull) && !c.Peek().IsName()
 }
 
 // These give the tables that something in the catalog reads: a view, a policy, a parent or an extension.
@@ -144,7 +160,10 @@ func (r *Resolver) Unrecorded(
 	for _, s := range scans {
 		table := command.Table{Schema: s.Schema, Name: s.Name}
 		does := w.activities[table] | w.activities[command.Table{Name: s.Name}] | renamed[s.Name]
-		isRead := isRecent(s.LastByIndex) || isRecent(s.LastWhole) && does&maintains == 0
+		isMaintained := w.maintainsAll || does&maintains != 0 || slices.ContainsFunc(s.Indexes, func(index string) bool {
+			return (w.activities[command.Table{Schema: s.Schema, Name: index}]|w.activities[command.Table{Name: index}])&maintains != 0
+		})
+		isRead := isRecent(s.LastByIndex) || isRecent(s.LastWhole) && !isMaintained
 		mayBeHidden := !onlyMerged || w.aliases || len(r.byName[s.Name]) > 1
 		if isRead && does&reads == 0 && mayBeHidden && r.byFullName[table] != 0 && !IsOwn(s.Schema) {
 			unrecorded = append(unrecorded, s)

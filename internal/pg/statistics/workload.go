@@ -39,6 +39,8 @@ type Workload struct {
 	// activities are by each name that any text has, and aliases says that any query gives a table another name.
 	activities map[command.Table]activity
 	aliases    bool
+	// maintainsAll says that a statement such as REINDEX DATABASE has read tables that it does not name.
+	maintainsAll bool
 }
 
 // A creation is a statement that makes a table or a view.

@@ -54,3 +54,16 @@ func TestATableThatIsReadJustBeforeAResetHasAGap(t *testing.T) {
 	r.expect(gaps, statistics.ReasonUnrecorded+" {nightly}")
 	r.expect(caveats, "a reset")
 }
+
+func TestUpkeepThatNamesNoTableIsNoReader(t *testing.T) {
+	for _, upkeep := range []string{"REINDEX SCHEMA public", "VACUUM (FULL, ANALYZE)", "REINDEX INDEX idle_pkey"} {
+		r := newRig(t, scantest.New(t, 18))
+		r.Owner(`CREATE TABLE idle (id int PRIMARY KEY); CREATE TABLE accounts (ssn text);
+			CREATE TABLE users (email text PRIMARY KEY)`, flush)
+		r.Reset()
+		r.Owner(upkeep, flush)
+		r.App("SET enable_seqscan = off", "SELECT FROM accounts a WHERE ssn = 'x'", "SELECT FROM users a WHERE email = 'x'", flush)
+		r.scan()
+		r.expect(gaps, statistics.ReasonUnrecorded+" {users}")
+	}
+}
