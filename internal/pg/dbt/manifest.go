@@ -128,6 +128,8 @@ type Config struct {
 	// These are a seed's.
 	ColumnTypes map[string]string `json:"column_types"`
 	Delimiter   string            `json:"delimiter"`
+	// QuoteColumns is true unless it is set.
+	QuoteColumns *bool `json:"quote_columns"`
 }
 
 // Documented is what a project's YAML says of a column.

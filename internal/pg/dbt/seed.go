@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"encoding/csv"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,11 +11,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"headwater/internal/pg/sqltext"
 	"headwater/internal/platform/textfile"
 )
 
-// maxSeedRows bounds the rows from which a seed's types are told.
-const maxSeedRows = 10_000
+// These bound the part of a seed from which its types are told.
+const maxSeedRows, maxSeedBytes = 10_000, 16 << 20
 
 // seedTypes are those that dbt gives a column whose values all match, in the order in which it tries them.
 var seedTypes = []struct {
@@ -38,7 +40,11 @@ func (p *Project) seedColumns(n *Node) []Column {
 		if rows := readSeed(filepath.Join(root, n.Path), n.Config.Delimiter); len(rows) > 0 {
 			var columns []Column
 			for i, name := range rows[0] {
-				columns = append(columns, Column{Name: name, Type: cmp.Or(n.Config.ColumnTypes[name], seedType(rows[1:], i))})
+				column := Column{Name: name, Type: cmp.Or(n.Config.ColumnTypes[name], seedType(rows[1:], i))}
+				if quoted := n.Config.QuoteColumns; quoted != nil && !*quoted {
+					column.Name = sqltext.NewCursor(name).Name()
+				}
+				columns = append(columns, column)
 			}
 			return columns
 		}
@@ -56,7 +62,12 @@ func readSeed(path, delimiter string) (rows [][]string) {
 	if err != nil {
 		return nil
 	}
-	reader := csv.NewReader(text)
+	start, err := io.ReadAll(io.LimitReader(text, maxSeedBytes))
+	if err != nil {
+		return nil
+	}
+	// As in Python, a carriage return alone ends a line. The blank lines that this makes of CRLF are passed over.
+	reader := csv.NewReader(strings.NewReader(strings.ReplaceAll(string(start), "\r", "\n")))
 	reader.Comma, _ = utf8.DecodeRuneInString(cmp.Or(delimiter, ","))
 	reader.LazyQuotes, reader.FieldsPerRecord = true, -1
 	for len(rows) < maxSeedRows {
