@@ -101,7 +101,7 @@ func (r *rehearsal) recordedQueries(texts *statistics.Workload) map[queryKey]*qu
 	for i, entry := range entries {
 		statements[i] = statistics.Unwrap(entry.Text)
 		texts.AddStatement(statements[i], entry.Role, time.Time{})
-		texts.AddCalls(statements[i], entry.Calls)
+		texts.AddCalls(statements[i], entry.Calls, entry.Since)
 	}
 	for i, entry := range entries {
 		if entry.Text == "" {

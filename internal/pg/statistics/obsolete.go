@@ -8,10 +8,12 @@ package statistics
 // The first can never run again, so nothing can break it. As a gap it would fail every later change to
 // users. But a job may make a thing, use it and drop it, and then its texts do count. So a text is
 // obsolete only where the drop ran once, and nothing known could make that thing again.
+// What added a column long before the drop was a migration too, where the statistics give the times.
 
 import (
 	"context"
 	"slices"
+	"time"
 
 	"headwater/internal/pg/command"
 	"headwater/internal/pg/sqltext"
@@ -20,8 +22,14 @@ import (
 // A part is a column of a table, or with no table a relation or a routine. The names are bare.
 type part struct{ table, name string }
 
-// noteDrops takes in the calls of a statement that is no plain query.
-func (w *Workload) noteDrops(s Statement, calls int64) {
+// longestJob is the most time that a job is taken to need between adding a column and dropping it.
+const longestJob = 7 * 24 * time.Hour
+
+// A columnLife holds when the entries that add and drop a column were made: the last, and the first.
+type columnLife struct{ added, dropped time.Time }
+
+// noteDrops takes in the calls of a statement that is no plain query. since is when its entry was made, or zero.
+func (w *Workload) noteDrops(s Statement, calls int64, since time.Time) {
 	switch c := sqltext.NewCursor(s.Text); {
 	case c.Take("alter") && takeRelationKind(c):
 		table := command.TakeTable(c).Name
@@ -30,8 +38,20 @@ func (w *Workload) noteDrops(s Statement, calls int64) {
 			case action.Take("drop") && !action.At("constraint"):
 				action.Take("column")
 				action.Take("if", "exists")
-				w.drops[part{table, action.Name()}] += calls
-			case action.TakeAny("add", "rename"):
+				column := part{table, action.Name()}
+				if life := w.lives[column]; w.drops[column] == 0 || since.Before(life.dropped) {
+					w.lives[column] = columnLife{life.added, since}
+				}
+				w.drops[column] += calls
+			case action.Take("add"):
+				action.Take("column")
+				action.Take("if", "not", "exists")
+				column := part{table, action.Name()}
+				w.adds[column] += calls
+				if life := w.lives[column]; since.After(life.added) {
+					w.lives[column] = columnLife{since, life.dropped}
+				}
+			case action.Take("rename"):
 				for _, name := range sqltext.PossibleNames(action.Text()) {
 					w.remade[part{table, name}], w.remade[part{name: name}] = true, true
 				}
@@ -65,8 +85,14 @@ func hasWords(sorted []string, wanted ...string) bool {
 	})
 }
 
-// lostForGood reports whether a migration has dropped a relation or a routine that the database lacks.
-func (b *binding) lostForGood(ctx context.Context, name string) bool {
+const mergesSQL = `SELECT '' WHERE pg_catalog.current_setting('server_version_num')::int >= $1::int * 10000`
+
+// lostForGood reports whether a migration has dropped a relation or a routine that a text names.
+func (b *binding) lostForGood(ctx context.Context, sql, name string) bool {
+	// A table that has taken its place under the same alias is counted under the same text.
+	if spellingOf(mentionsIn(sqltext.Tokens(sql)), name).aliased && len(b.names(ctx, mergesSQL, firstMergingVersion)) > 0 {
+		return false
+	}
 	w, lost := b.workload, part{name: name}
 	return w.drops[lost] == 1 && w.removals[withoutDigits(name)] == 1 && !w.remade[lost] && len(b.byName[name]) == 0 &&
 		len(b.names(ctx, holdersSQL, name, false)) == 0 && !b.codeMayMake(ctx, lost)
@@ -84,8 +110,10 @@ func (b *binding) columnLostForGood(ctx context.Context, tables []command.Table,
 		}
 		// In a table that is made anew, PostgreSQL 18 counts whatever column takes its place under its text.
 		isRebuilt := w.dropped[table.Name] || len(w.tableRenames[table.Name]) > 0
-		return w.drops[lost] > 0 && w.drops[lost] <= int64(len(namesakes)) && !w.remade[lost] && !isRebuilt &&
-			!b.codeMayMake(ctx, lost)
+		once, life := int64(len(namesakes)), w.lives[lost]
+		isOld := w.adds[lost] <= once && !life.added.IsZero() && life.dropped.Sub(life.added) > longestJob
+		return w.drops[lost] > 0 && w.drops[lost] <= once && (w.adds[lost] == 0 || isOld) && !w.remade[lost] &&
+			!isRebuilt && !b.codeMayMake(ctx, lost)
 	})
 }
 

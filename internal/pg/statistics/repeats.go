@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/jackc/pgx/v5"
@@ -23,12 +24,13 @@ import (
 // maxTries is how often a migration is taken to be tried at most.
 const maxTries = 4
 
-// AddCalls takes in new calls of a statement. It returns the bare names of the tables of which it has learned something.
-func (w *Workload) AddCalls(s Statement, calls int64) (tables []string) {
+// AddCalls takes in new calls of a statement, whose entry was made at a time that may be zero.
+// It returns the bare names of the tables of which it has learned something.
+func (w *Workload) AddCalls(s Statement, calls int64, since time.Time) (tables []string) {
 	if s.Kind == Query && s.Creates == nil {
 		return nil
 	}
-	w.noteDrops(s, calls)
+	w.noteDrops(s, calls, since)
 	if s.Definition != nil {
 		w.runs[runKey(s)] += calls
 		tables = append(tables, s.Definition.Makes)

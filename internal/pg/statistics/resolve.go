@@ -184,7 +184,7 @@ func (b *binding) resolveQuery(ctx context.Context, resolved *Resolved) {
 	resolved.Gap, resolved.Ask = first.gap, first.ask
 	switch {
 	case first.missing != "":
-		resolved.Named, resolved.Obsolete = []string{first.missing}, b.lostForGood(ctx, first.missing)
+		resolved.Named, resolved.Obsolete = []string{first.missing}, b.lostForGood(ctx, resolved.Query, first.missing)
 	case first.missingColumn != "":
 		resolved.Obsolete = b.columnLostForGood(ctx, tablesOf(resolved.Statement), first.missingColumn)
 	}

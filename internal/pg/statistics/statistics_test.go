@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"headwater/internal/pg/binder"
 	"headwater/internal/pg/catalog"
@@ -121,5 +122,26 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAColumnThatLastedLongWasNoJobs(t *testing.T) {
+	db := scantest.New(t, 0)
+	db.Owner("CREATE TABLE t (id int)")
+	b, err := binder.Connect(t.Context(), db.ScannerURL())
+	must(t, err)
+	defer b.Close(t.Context())
+	tables, err := catalog.Load(t.Context(), b, b.Identity)
+	must(t, err)
+	now := time.Now()
+	for added, want := range map[time.Time]bool{now.AddDate(0, -1, 0): true, now.Add(-time.Hour): false, {}: false} {
+		workload := statistics.NewWorkload()
+		workload.AddCalls(statistics.Unwrap("ALTER TABLE t DROP nick"), 1, now)
+		workload.AddCalls(statistics.Unwrap("ALTER TABLE t ADD nick text"), 1, added)
+		resolver := statistics.NewResolver(b, b.ProbeUnrecorded, tables, workload)
+		resolved, err := resolver.Resolve(t.Context(), scantest.App, "SELECT id, nick FROM t")
+		if must(t, err); resolved.Obsolete != want {
+			t.Errorf("with the column added at %s, obsolete is %t", added, resolved.Obsolete)
+		}
 	}
 }

@@ -32,8 +32,9 @@ type Workload struct {
 	runs, removals map[string]int64
 	// remembered holds the names of the definitions that a store has.
 	remembered map[string]bool
-	// drops counts the calls that drop each part. remade and blocksThatMake say what may bring one back.
-	drops          map[part]int64
+	// drops and adds count the calls that do so to each part. remade and blocksThatMake say what else may bring one back.
+	drops, adds    map[part]int64
+	lives          map[part]columnLife
 	remade         map[part]bool
 	blocksThatMake map[string][]string
 	// activities are by each name that any text has, and aliases says that any query gives a table another name.
@@ -64,7 +65,8 @@ func NewWorkload() *Workload {
 		tableRenames: map[string][]rename{}, columnRenames: map[string][]rename{},
 		dropped: map[string]bool{}, paths: map[string][]string{}, dumpers: map[string]bool{}, seen: map[[2]string]bool{},
 		pathSetters: map[string]bool{}, runs: map[string]int64{}, removals: map[string]int64{}, remembered: map[string]bool{},
-		drops: map[part]int64{}, remade: map[part]bool{}, blocksThatMake: map[string][]string{},
+		drops: map[part]int64{}, adds: map[part]int64{}, lives: map[part]columnLife{},
+		remade: map[part]bool{}, blocksThatMake: map[string][]string{},
 		activities: map[command.Table]activity{},
 	}
 }
@@ -130,6 +132,8 @@ func (w *Workload) ForgetTexts() {
 	clear(w.runs)
 	clear(w.removals)
 	clear(w.drops)
+	clear(w.adds)
+	clear(w.lives)
 	clear(w.remade)
 	clear(w.blocksThatMake)
 	if len(w.activities) > maxActivities {

@@ -112,7 +112,7 @@ func (qs *queries) count(reading *statistics.Reading) {
 		calls := e.Calls - known.calls
 		known.calls, known.since = e.Calls, e.Since
 		if known.statement != nil && calls > 0 {
-			qs.learn(qs.workload.AddCalls(*known.statement, calls))
+			qs.learn(qs.workload.AddCalls(*known.statement, calls, e.Since))
 		}
 		if q := known.query; q != nil && calls > 0 {
 			if !q.resetAt.Equal(reading.ResetAt) {
@@ -223,7 +223,7 @@ func (qs *queries) forget(present map[statistics.Key]*entry) {
 	for _, e := range present {
 		if live[e.query] = true; e.statement != nil {
 			qs.workload.AddStatement(*e.statement, e.role, e.since)
-			qs.workload.AddCalls(*e.statement, e.calls)
+			qs.workload.AddCalls(*e.statement, e.calls, e.since)
 		}
 	}
 	maps.DeleteFunc(qs.byKey, func(_ queryKey, q *query) bool { return !live[q] && (!q.rose || q.Definition != nil) })

@@ -67,3 +67,14 @@ func TestUpkeepThatNamesNoTableIsNoReader(t *testing.T) {
 		r.expect(gaps, statistics.ReasonUnrecorded+" {users}")
 	}
 }
+
+func TestADroppedTablesTextMayCountItsSuccessorsCalls(t *testing.T) {
+	for version, want := range map[int][]string{15: nil, 18: {"the database has no old now {old,users}"}} {
+		r := newRig(t, scantest.New(t, version))
+		r.Owner("CREATE TABLE old (id int); CREATE TABLE users (id int)")
+		r.Reset()
+		r.Owner("SELECT FROM old o JOIN users USING (id)", "DROP TABLE old")
+		r.scan()
+		r.expect(gaps, want...)
+	}
+}
