@@ -132,19 +132,26 @@ func (r row) of(attnum int) plan.Expr {
 func (s *scope) assignments(d *destination, list node, command Command) branch {
 	s.lowerAssignedSubqueries(list)
 	values := row{}
+	var takeDefaults map[int]bool
+	if len(d.table.Defaults)+len(d.named.Defaults) > 0 || s.anyHeld() {
+		takeDefaults = defaulted(s.query, list)
+	}
 	for entry := range list.children() {
 		if entry.bool("resjunk") {
 			continue
 		}
-		value := s.value(entry.get("expr"), nil)
+		var value plan.Expr
+		if !takeDefaults[entry.int("resno")] || entry.get("expr").kind() != "SETTODEFAULT" {
+			value = s.value(entry.get("expr"), nil)
+		}
 		attnum := d.attnums[entry.int("resno")]
 		if d.table.position(attnum) < 0 {
 			s.filters = append(s.filters, unknownColumn(d.table))
 			s.define(value)
 			continue
 		}
-		if len(d.table.Defaults)+len(d.named.Defaults) > 0 && entry.get("expr").kind() == "SETTODEFAULT" {
-			value = s.defaultOf(d.defaults(), attnum)
+		if takeDefaults[entry.int("resno")] {
+			value = s.orDefault(value, d, attnum)
 		}
 		if earlier, repeated := values[attnum]; repeated { // SET a[1] = x, a[2] = y
 			value = computed(plan.Ref(earlier), value)

@@ -32,6 +32,15 @@ func Setting(name string) Holder { return AnySetting + Holder(strings.ToLower(na
 // Kind returns AnySetting or AnySequence.
 func (h Holder) Kind() Holder { return h[:strings.IndexByte(string(h), ' ')+1] }
 
+// A setting may have several values at once, which are kept under its holder with an ending.
+const (
+	// Local is one that lasts for a transaction, and leaves the session's own in place.
+	Local Holder = " local"
+	// Replaced is one that a rollback would bring back, and so no reader finds. Restored is one that it has.
+	Replaced Holder = " replaced"
+	Restored Holder = " restored"
+)
+
 // Sequence returns the OID of a sequence that is known, and otherwise 0.
 func (h Holder) Sequence() OID {
 	oid, _ := strconv.ParseUint(strings.TrimPrefix(string(h), string(AnySequence)), 10, 32)
@@ -87,11 +96,33 @@ func (s *scope) readHolder(call node) plan.Expr {
 	wanted := s.holderOf(call)
 	var values []plan.Expr
 	for _, holder := range slices.Sorted(maps.Keys(held)) {
-		if holder == wanted || holder == wanted.Kind() || wanted == holder.Kind() {
+		isWanted := holder == wanted || holder == wanted+Local || holder == wanted+Restored
+		if isWanted || holder == wanted.Kind() || wanted == holder.Kind() && !strings.HasSuffix(string(holder), string(Replaced)) {
+			s.readsHeld = true
 			values = append(values, s.home().readContents(&Table{Relation: heldTable, Contents: held[holder]})(heldColumn))
 		}
 	}
 	return s.either(values)
+}
+
+// anyHeld reports whether a holder may have a column's value. For a client's own statement it goes
+// by the earlier ones, which costs nothing.
+func (s *scope) anyHeld() bool {
+	return len(s.routines.HeldBefore()) > 0 || len(s.places) > 0 && len(s.routines.Holding()) > 0
+}
+
+// doubtHeldBehind makes a gap of a view that reads a column's value from a holder. The view's own
+// edges are the same for all sessions, and cannot show that.
+func (s *scope) doubtHeldBehind(view *Table) {
+	if !s.anyHeld() {
+		return
+	}
+	trial := emptyScope(s.catalog, plan.Other)
+	trial.inlinesViews = true
+	trial.inlineView(&source{owner: trial, table: view}, false)
+	if trial.withRoutines(nil); trial.readsHeld {
+		s.doubt("the view " + view.Relation.QualifiedName() + " reads a setting or a sequence that has a column's value")
+	}
 }
 
 // A Deposit is what one call of set_config or setval puts into a holder.
@@ -101,6 +132,8 @@ type Deposit struct {
 	Write
 	// Direct says that the call stands in the client's own statement.
 	Direct bool
+	// Local says that a setting may have the value only until the transaction ends.
+	Local bool
 }
 
 // depositing stands for set_config and setval, whose second argument is the value.
@@ -114,6 +147,14 @@ func Deposits(run Run, catalog Catalog, take func(Deposit)) {
 		for _, call := range step.facts().deposits {
 			deposit := lowerDeposit(&invocation{routine: depositing, outer: in, step: step, call: call}, catalog)
 			deposit.Direct = step.Tree == run.Tree
+			flag := datum(call.get("args").item(2))
+			deposit.Local = calledFunction(call) == setConfig && (len(flag) == 0 || flag[0] != 0)
+			take(deposit)
+		}
+		if set := step.Sets; set != nil {
+			call := &Step{Call: &Value{Kind: Called, Operands: []*Value{nil, set.Value}}, Conditions: step.Conditions}
+			deposit := lowerDeposit(&invocation{routine: depositing, outer: in, step: call}, catalog)
+			deposit.Holder = Setting(set.Name)
 			take(deposit)
 		}
 	}
@@ -124,7 +165,10 @@ func Deposits(run Run, catalog Catalog, take func(Deposit)) {
 func lowerDeposit(in *invocation, catalog Catalog) Deposit {
 	s := emptyScope(catalog, plan.Insert)
 	s.followsRecursion = true
-	deposit := Deposit{Holder: s.holderOf(in.call).Kind()}
+	var deposit Deposit
+	if in.call.tree != nil {
+		deposit.Holder = s.holderOf(in.call).Kind()
+	}
 	f := s.instantiate(in)
 	if f == nil {
 		return deposit

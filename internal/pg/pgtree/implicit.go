@@ -17,7 +17,7 @@ type Default struct {
 // the row is ever stored.
 func (s *scope) addImplicit(to *destination, values row, command Command) (stored bool) {
 	if command == Insert {
-		s.addHeldDefaults(to, values)
+		s.addHeldDefaults(to, values, func(attnum int) bool { return values[attnum] == 0 })
 	}
 	defaults := to.defaults()
 	for _, d := range defaults {
@@ -34,23 +34,51 @@ func (s *scope) addImplicit(to *destination, values row, command Command) (store
 	return true
 }
 
-// addHeldDefaults adds the defaults that read a setting or a sequence, where that has a column's value.
-func (s *scope) addHeldDefaults(to *destination, values row) {
-	held := s.routines.HeldBefore()
-	if len(s.places) > 0 {
-		held = s.routines.Holding()
+// defaulted returns the numbers of the columns to which a query's target list may give their defaults.
+func defaulted(query, list node) map[int]bool {
+	columns, cells := map[int]bool{}, map[int]bool{}
+	source := 0
+	if commandOf(query) == Insert {
+		source = soleSource(query)
 	}
-	if len(held) == 0 {
+	for row := range query.get("rtable").item(source - 1).get("values_lists").children() {
+		n := 0
+		for cell := range row.children() {
+			if n++; cell.kind() == "SETTODEFAULT" {
+				cells[n] = true
+			}
+		}
+	}
+	for entry := range list.children() {
+		expr := entry.get("expr")
+		if expr.kind() == "SETTODEFAULT" ||
+			len(cells) > 0 && expr.kind() == "VAR" && expr.int("varno") == source && cells[expr.int("varattno")] {
+			columns[entry.int("resno")] = true
+		}
+	}
+	return columns
+}
+
+// addHeldDefaults adds the defaults that read a setting or a sequence, where that has a column's value.
+func (s *scope) addHeldDefaults(to *destination, values row, takesDefault func(attnum int) bool) {
+	if !s.anyHeld() {
 		return
 	}
 	for _, attached := range s.routines.Attached(to.oid) {
-		if _, written := values[attached.Attnum]; written || attached.Attnum == 0 {
+		if attached.Attnum == 0 || !takesDefault(attached.Attnum) {
 			continue
 		}
 		if expr, ok := s.parse(attached.Tree); ok {
 			values[attached.Attnum] = s.define(s.value(expr, nil))
 		}
 	}
+}
+
+// orDefault returns a value that may be a column's default instead.
+func (s *scope) orDefault(value plan.Expr, to *destination, attnum int) plan.Expr {
+	held := row{}
+	s.addHeldDefaults(to, held, func(n int) bool { return n == attnum })
+	return s.either([]plan.Expr{value, s.defaultOf(to.defaults(), attnum), held.of(attnum)})
 }
 
 // defaults returns the table's, and those of the view or partition that stands for it.

@@ -47,6 +47,8 @@ type lowering struct {
 	sought *search
 	// followsRecursion is set where the write stands in a routine, which then needs all of its callers.
 	followsRecursion bool
+	// inlinesViews is set to look behind views, and readsHeld once a column's value has come out of a holder.
+	inlinesViews, readsHeld bool
 	// recursive says of each routine whether it may call itself.
 	recursive map[*Routine]bool
 

@@ -8,6 +8,8 @@ type named struct {
 	calls []namedCall
 	// entries are the range table entries of users' relations.
 	entries []node
+	// domains are the users' domains to which it converts a value.
+	domains []OID
 }
 
 type namedCall struct {
@@ -23,6 +25,8 @@ func (t *Tree) named() *named {
 	for i := range t.spans {
 		if n := (node{t, uint32(i)}); n.kind() == "RANGETBLENTRY" && n.oid("relid") >= FirstUserOID {
 			found.entries = append(found.entries, n)
+		} else if n.kind() == "COERCETODOMAIN" && n.oid("resulttype") >= FirstUserOID {
+			found.domains = append(found.domains, n.oid("resulttype"))
 		} else if function := calledFunction(n); !isOrdinary(function) {
 			found.calls = append(found.calls, namedCall{n, function})
 		}

@@ -36,11 +36,13 @@ func (s *scope) openRelation(r *source, isTarget bool) {
 	r.table = table
 	// A view is a boundary, unless it is never an endpoint or is written through.
 	if table.Relation.Kind == lineage.View &&
-		(table.Relation.Temporary || isTarget && !table.diverts(s.command)) {
+		(table.Relation.Temporary || s.inlinesViews && r.entry.is("relkind", 'v') || isTarget && !table.diverts(s.command)) {
 		s.inlineView(r, isTarget)
 		return
 	}
-	r.flat = true
+	if r.flat = true; table.Relation.Kind == lineage.View && r.entry.is("relkind", 'v') {
+		s.doubtHeldBehind(table)
+	}
 	if !table.Relation.Temporary && table.Root == 0 && len(table.Children) == 0 && s.heir == 0 {
 		r.scan = s.scan(oid, &table.Relation)
 		return

@@ -68,6 +68,9 @@ type Step struct {
 	Spelled []Member
 	Pasted  bool
 
+	// Sets is for a SET that was seen to run: its setting as the Name, and what went into its text.
+	Sets *Member
+
 	// Gap says why what it does is unknown, and Named are the tables that it names then.
 	Gap   string
 	Named []string
@@ -181,7 +184,7 @@ type Routines interface {
 	TriggersOf(function OID) []Trigger
 	// Truncated returns the tables with triggers that a TRUNCATE empties.
 	Truncated(Truncation) []OID
-	// Attached returns the expressions of a table that call a user's function or read a setting or a sequence.
+	// Attached returns the expressions of a table or a domain that call a user's function or read a setting or a sequence.
 	Attached(table OID) []Attachment
 	// Holding returns what settings and sequences may hold while the client's statement runs.
 	// HeldBefore is what they held when it started, which costs nothing to ask.

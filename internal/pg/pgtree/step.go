@@ -17,8 +17,8 @@ type stepFacts struct {
 type namedChange struct {
 	Change
 	inherited bool
-	// assignments is the list of what it sets. Its tree is nil where that is unknown.
-	assignments node
+	// assignments is the list of what its query sets. Their tree is nil where that is unknown.
+	query, assignments node
 }
 
 func (step *Step) facts() *stepFacts {
@@ -85,7 +85,7 @@ func (f *stepFacts) addChanges(query node) {
 	add := func(command Command, assignments node) {
 		if command == Insert || command == Update || command == Delete {
 			inherited := command != Insert && target.bool("inh")
-			f.changes = append(f.changes, namedChange{Change{target.oid("relid"), command}, inherited, assignments})
+			f.changes = append(f.changes, namedChange{Change{target.oid("relid"), command}, inherited, query, assignments})
 		}
 	}
 	add(commandOf(query), query.get("targetList"))
@@ -99,7 +99,7 @@ func (f *stepFacts) addChanges(query node) {
 
 func (step *Step) callees() []OID { return step.facts().callees }
 
-func (step *Step) deposits() bool { return len(step.facts().deposits) > 0 }
+func (step *Step) deposits() bool { return len(step.facts().deposits) > 0 || step.Sets != nil }
 
 // mayWrite reports whether a step may itself change a table.
 func (step *Step) mayWrite() bool {

@@ -2,7 +2,6 @@ package pgtree
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"headwater/history/plan"
@@ -38,13 +37,6 @@ type callWalk struct {
 type storedTrigger struct {
 	routine *Routine
 	table   OID
-}
-
-// A hiddenQuery is a view, with no Attachment, or one of a table's.
-type hiddenQuery struct {
-	relation OID
-	Attachment
-	searchPath string
 }
 
 func newCallWalk(catalog Catalog, matters func(*Step) bool) *callWalk {
@@ -92,64 +84,19 @@ func (w *callWalk) enterCalls(in *invocation, step *Step) {
 		if !known {
 			leads = anyStep(w.routines, []*Routine{routine}, func(s *Step) bool { return w.matters(s) || s.mayFire() })
 			if w.leads[routine] = leads; !leads {
-				anyStep(w.routines, []*Routine{routine}, func(s *Step) bool { w.enterRelations(s); return false })
+				anyStep(w.routines, []*Routine{routine}, func(s *Step) bool { w.enterUnnamed(s); return false })
 			}
 		}
 		if leads {
 			w.enterRoutine(&invocation{routine: routine, outer: in, step: step, call: call})
 		}
 	}
-	w.enterRelations(step)
+	w.enterUnnamed(step)
 	for _, call := range step.facts().calls {
 		enter(calledFunction(call), call)
 	}
 	if step.Call != nil {
 		enter(step.Call.Function, node{})
-	}
-}
-
-// enterRelations enters the calls in the views and the row policies through which a step reads.
-func (w *callWalk) enterRelations(step *Step) {
-	for _, view := range step.facts().views {
-		if table := w.catalog.Table(view); table != nil {
-			w.enterHidden(hiddenQuery{relation: view, searchPath: step.SearchPath}, table.Definition)
-		}
-	}
-	for _, table := range step.facts().relations {
-		w.enterAttached(step, table, func(a Attachment) bool { return a.Policy })
-	}
-}
-
-// rowsQuery is the tree of a query of one expression about the rows of one table.
-const rowsQuery = `{QUERY :commandType 1 :rtable ({RANGETBLENTRY :rtekind 0 :relid %d :relkind r :inh false}) ` +
-	`:jointree {FROMEXPR :fromlist (%s)} :targetList ({TARGETENTRY :expr %s :resjunk false})}`
-
-func (w *callWalk) enterAttached(step *Step, table OID, applies func(Attachment) bool) {
-	if !w.entersAttached {
-		return
-	}
-	for _, attached := range w.routines.Attached(table) {
-		if !applies(attached) {
-			continue
-		}
-		from := "{RANGETBLREF :rtindex 1}"
-		if attached.Attnum != 0 { // A default sees no row.
-			from = ""
-		}
-		w.enterHidden(hiddenQuery{table, attached, step.SearchPath}, fmt.Sprintf(rowsQuery, table, from, attached.Tree))
-	}
-}
-
-// enterHidden enters the calls of a query that the server runs besides the one that it was given.
-func (w *callWalk) enterHidden(query hiddenQuery, text string) {
-	if w.hidden[query] {
-		return
-	}
-	w.hidden[query] = true
-	if tree, err := Parse(text); err == nil { // Lowering what reads it gives the gap.
-		in, step := &invocation{routine: &Routine{}}, &Step{Tree: tree, SearchPath: query.searchPath}
-		w.enterCalls(in, step)
-		w.visitOwn(in, step)
 	}
 }
 
@@ -174,18 +121,33 @@ func (w *callWalk) fire(in *invocation, step *Step, change namedChange) {
 	}
 	w.written[d.oid] = true
 	var assigned row
-	defaulted := map[int]bool{}
+	var takeDefaults map[int]bool
+	given := map[int]bool{}
 	if change.assignments.tree != nil {
-		assigned = row{}
+		assigned, takeDefaults = row{}, defaulted(change.query, change.assignments)
 		for entry := range change.assignments.children() {
-			attnum := d.attnums[entry.int("resno")]
-			assigned[attnum], defaulted[attnum] = 1, entry.get("expr").kind() == "SETTODEFAULT"
+			assigned[d.attnums[entry.int("resno")]], given[entry.int("resno")] = 1, true
 		}
 	}
-	w.enterAttached(step, d.oid, func(a Attachment) bool {
-		return command != Delete && (a.Attnum == 0 || defaulted[a.Attnum] || command == Insert && assigned[a.Attnum] == 0)
-	})
+	// runs takes the number of a column of the relation that the statement names, or 0 for a check.
+	runs := func(named int) bool {
+		return command != Delete && (named == 0 || takeDefaults[named] || command == Insert && !given[named])
+	}
+	w.enterAttached(step, change.Table, func(a Attachment) bool { return runs(a.Attnum) })
+	if d.oid != change.Table {
+		w.enterAttached(step, d.oid, func(a Attachment) bool {
+			for named, attnum := range d.attnums {
+				if attnum == a.Attnum {
+					return runs(named)
+				}
+			}
+			return a.Attnum == 0 && runs(0) || command == Insert
+		})
+	}
 	for _, f := range w.firings(d, command, assigned, step.SearchPath) {
+		if f.When != "" {
+			w.enterExpression(step, f.Table, Attachment{Tree: f.When})
+		}
 		w.enterTrigger(&invocation{routine: f.routine, outer: in, step: step, trigger: &f.Trigger, table: d.oid})
 	}
 	for _, heir := range d.heirs {

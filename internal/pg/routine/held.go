@@ -1,6 +1,7 @@
 package routine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -66,7 +67,10 @@ func (c *Catalog) deposit(deposit pgtree.Deposit) {
 	}
 	held := pgtree.Held{}
 	if maps.Copy(held, d.Held); deposit.Direct && holder != holder.Kind() {
-		delete(held, holder)
+		if deposit.Local {
+			holder += pgtree.Local
+		}
+		replace(held, holder)
 	}
 	if held[holder] == nil && len(held) >= maxHolders {
 		holder = holder.Kind()
@@ -115,7 +119,18 @@ func (c *Catalog) drawsFrom(source pgtree.ContentSource, sequence pgtree.Holder)
 	return true
 }
 
-// HeldAfterSet returns what is held after a statement that may be a SET, a RESET or a DISCARD.
+// replace empties a holder, and keeps a setting's value for a rollback.
+func replace(held pgtree.Held, holder pgtree.Holder) {
+	earlier := cmp.Or(held[holder+pgtree.Replaced], held[holder+pgtree.Restored], held[holder])
+	if earlier != nil && holder.Kind() == pgtree.AnySetting && !strings.HasSuffix(string(holder), string(pgtree.Local)) {
+		held[holder+pgtree.Replaced] = earlier
+	}
+	delete(held, holder)
+	delete(held, holder+pgtree.Local)
+	delete(held, holder+pgtree.Restored)
+}
+
+// HeldAfterSet returns what is held after a statement that may be a SET, a RESET or a DISCARD, or may control a transaction.
 func HeldAfterSet(held pgtree.Held, sql string) pgtree.Held {
 	if len(held) == 0 {
 		return held
@@ -126,7 +141,15 @@ func HeldAfterSet(held pgtree.Held, sql string) pgtree.Held {
 		maps.DeleteFunc(after, func(h pgtree.Holder, _ *pgtree.Contents) bool { return h.Kind() == pgtree.AnySetting })
 	case c.TakeAny("set", "reset") && !c.At("local"): // A local value gives way to the earlier one again.
 		c.Take("session")
-		delete(after, pgtree.Setting(strings.Join(c.Names("."), ".")))
+		replace(after, pgtree.Setting(strings.Join(c.Names("."), ".")))
+	case c.Peek().IsAny("begin", "start", "commit", "end", "rollback", "abort"):
+		for holder, contents := range held {
+			if setting, was := strings.CutSuffix(string(holder), string(pgtree.Replaced)); was {
+				if delete(after, holder); c.Peek().IsAny("rollback", "abort") {
+					after[pgtree.Holder(setting)+pgtree.Restored] = contents
+				}
+			}
+		}
 	}
 	return after
 }

@@ -46,6 +46,8 @@ SELECT pg_catalog.jsonb_build_object('Attnum', attnum, 'Policy', policy, 'Tree',
   UNION ALL
   SELECT 0, false, conbin::text FROM pg_catalog.pg_constraint WHERE conrelid = $1::oid AND contype = 'c'
   UNION ALL
+  SELECT 0, false, conbin::text FROM pg_catalog.pg_constraint WHERE contypid = $1::oid AND contype = 'c'
+  UNION ALL
   SELECT 0, true, tree FROM pg_catalog.pg_policy JOIN pg_catalog.pg_class c ON c.oid = polrelid AND relrowsecurity,
     pg_catalog.unnest(ARRAY[polqual::text, polwithcheck::text]) tree
   WHERE polrelid = $1::oid) attached(attnum, policy, tree)

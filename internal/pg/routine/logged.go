@@ -109,7 +109,7 @@ func (s *summary) sitesOf(logged pgtree.Logged) []*site {
 
 // statementWords start the dynamic statements whose trees matter.
 var statementWords = []string{
-	"select", "with", "values", "table", "(", "insert", "update", "delete", "merge", "create", "call", "explain",
+	"select", "with", "values", "table", "(", "insert", "update", "delete", "merge", "create", "call", "explain", "set",
 }
 
 // spellingsOf returns what the routine's source may say for a text that the server parsed. That

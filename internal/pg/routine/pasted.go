@@ -63,6 +63,7 @@ func dynamicForms(sites []*site, logged pgtree.Logged) (forms []siteForm) {
 	for _, at := range sites {
 		form := at.form(logged)
 		form.Spelled = spelledIn(tokens, fillings[at])
+		form.Sets = setIn(logged.Text, fillings[at])
 		for _, offset := range constants {
 			pasted := pastedAt(offset, endAt(offset, tokens), fillings[at])
 			if pasted != nil {
@@ -81,6 +82,20 @@ func dynamicForms(sites []*site, logged pgtree.Logged) (forms []siteForm) {
 		}
 	}
 	return forms
+}
+
+// setIn returns the setting of a SET with what was pasted in after its name, or nil.
+func setIn(text string, fillings []filling) *pgtree.Member {
+	c := sqltext.NewCursor(text)
+	if !c.Take("set") {
+		return nil
+	}
+	c.TakeAny("local", "session")
+	name := strings.Join(c.Names("."), ".")
+	if pasted := pastedAt(c.Peek().Offset, len(text), fillings); pasted != nil && c.TakeAny("=", "to") {
+		return &pgtree.Member{Name: name, Value: pasted}
+	}
+	return nil
 }
 
 // tokenAt returns the token that starts at an offset, or none.

@@ -485,3 +485,29 @@ END $$;
 CREATE TRIGGER unless_same BEFORE UPDATE ON kept FOR EACH ROW EXECUTE FUNCTION unless_same();
 UPDATE kept SET j = p FROM a;
 -- kept.j: f(a.p)
+
+-- # DEFAULT in one of several rows
+CREATE FUNCTION look() RETURNS int LANGUAGE sql AS 'INSERT INTO log (v) SELECT k FROM b; SELECT m FROM b';
+CREATE TABLE kept (i int, j int DEFAULT look());
+INSERT INTO kept (j, i) VALUES (1, 2), (DEFAULT, DEFAULT);
+-- kept.j: b.m
+-- log.v: b.k
+
+-- # a partition's own default, an argument's default, a domain's check and a trigger's condition call functions that write
+CREATE FUNCTION by_default() RETURNS int LANGUAGE sql AS 'INSERT INTO t (x) SELECT m FROM b; SELECT 0';
+CREATE FUNCTION by_argument() RETURNS int LANGUAGE sql AS 'INSERT INTO t (y) SELECT n FROM b; SELECT 0';
+CREATE FUNCTION unused() RETURNS int LANGUAGE sql AS 'INSERT INTO t (y) SELECT r FROM a; SELECT 0';
+CREATE FUNCTION f(i int DEFAULT by_argument(), j int DEFAULT unused()) RETURNS int LANGUAGE sql AS 'SELECT i';
+CREATE FUNCTION by_check(i int) RETURNS bool LANGUAGE sql AS 'INSERT INTO log SELECT k, i FROM b; SELECT true';
+CREATE DOMAIN checked AS int CHECK (by_check(VALUE));
+CREATE FUNCTION by_condition(i int) RETURNS bool LANGUAGE sql AS 'INSERT INTO t (z) VALUES (i); SELECT false';
+CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TABLE whole (i int, j int) PARTITION BY LIST (i);
+CREATE TABLE part PARTITION OF whole (j DEFAULT by_default()) DEFAULT;
+CREATE TRIGGER nothing AFTER INSERT ON whole FOR EACH ROW WHEN (by_condition(NEW.i)) EXECUTE FUNCTION nothing();
+INSERT INTO part (i) VALUES (f(j => 1)::checked);
+-- t.x: b.m
+-- t.y: b.n
+-- t.z: whole.i
+-- log.v: b.k
+-- log.w: ?
