@@ -22,8 +22,7 @@ const (
 	reasonUnannounced = "a query made this table, and no event trigger said so: " +
 		"it ran under EXPLAIN ANALYZE, or the trigger failed"
 	reasonCopyName = "a COPY named a table of this name without its schema, and several schemas have one"
-	reasonPasted   = "dynamic SQL wrote values that it read from no table, " +
-		"so a function may have put them into its text"
+	reasonPasted   = "dynamic SQL has literals that a function may have read from a table, and put into its text"
 	reasonViewColumn = "a view that filled this table has since renamed a column, " +
 		"and the edges that went by the old name are lost"
 	reasonTruncated  = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"

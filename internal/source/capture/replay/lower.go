@@ -80,7 +80,7 @@ func (s *session) lowered(e execution) []write {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
 	}
 	fresh.writes = c.ready(writes)
-	if read := s.mayHavePasted(st, e.stack.Innermost()); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
+	if read := s.mayHavePasted(st, e.stack); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
 		for _, gap := range c.ready(c.unknown(writes[0].Target, plan.Other, reasonPasted)) {
 			gap.named = read
 			fresh.writes = append(fresh.writes, gap)
@@ -93,10 +93,11 @@ func (s *session) lowered(e execution) []write {
 }
 
 // mayHavePasted returns the names of the tables whose values a routine may have put,
-// as literals, into a statement that reads no table itself.
-func (s *session) mayHavePasted(st *statement, place controlflow.Place) (names []string) {
+// as literals, into dynamic SQL that is this statement or holds it.
+func (s *session) mayHavePasted(st *statement, stack controlflow.Stack) (names []string) {
+	place, isDynamic := stack.Innermost(), func(p controlflow.Place) bool { return s.step(p).Kind == controlflow.Dynamic }
 	isLiteral := func(t sqltext.Token) bool { return t.Kind == sqltext.String || t.Kind == sqltext.Number }
-	if !st.Once || len(st.Relations) > 1 || st.about().Command == pgtree.Delete ||
+	if !st.Once && !slices.ContainsFunc(stack, isDynamic) || st.about().Command == pgtree.Delete ||
 		!slices.ContainsFunc(sqltext.Tokens(st.Text), isLiteral) || place.Routine == compiled {
 		return nil
 	}
