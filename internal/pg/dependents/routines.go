@@ -45,6 +45,8 @@ type bodyBinder struct {
 	bodies map[bodyKey]*body
 	// reaches holds the database's own first, once a routine has needed them.
 	reaches []*catalog.Reach
+	// inherited is made when first needed: see Catalog.inheritedPaths.
+	inherited map[pgtree.OID][]string
 }
 
 func (b *bodyBinder) routine(ctx context.Context, d *routine.Definition, hasTrigger bool) (lineage.Dependent, error) {
@@ -99,7 +101,10 @@ func TriggerVersion(d *routine.Definition, trigger *pgtree.Trigger) string {
 
 // body binds a routine, unless nothing has changed that its last binding rests on.
 func (b *bodyBinder) body(ctx context.Context, d *routine.Definition, trigger *pgtree.Trigger) (*body, error) {
-	key, version := bodyKey{routine: d.OID}, versionOf(*d)
+	if b.inherited == nil {
+		b.inherited = b.Catalog.inheritedPaths()
+	}
+	key, version := bodyKey{routine: d.OID}, versionOf(*d, b.inherited[d.OID])
 	if trigger != nil {
 		key.trigger, version = trigger.OID, versionOf(*d, *trigger)
 	}
@@ -147,7 +152,7 @@ func (b *bodyBinder) hasNamesakes(words []string) bool {
 
 // bindUnderEachPath allows for a routine's bare names being looked up on its caller's search
 // path. Its own schema is tried first. Where that fails, or where a name has namesakes, so
-// are the paths that roles start with, and it uses what it does under each that works.
+// are the paths that roles start with and that its callers set, and it uses what it does under each that works.
 func (b *bodyBinder) bindUnderEachPath(
 	ctx context.Context, d *routine.Definition, trigger *pgtree.Trigger, made *body, set *pgtree.UseSet,
 ) error {
@@ -176,6 +181,9 @@ func (b *bodyBinder) bindUnderEachPath(
 		if works = works || len(bound.Gaps) == 0; works && !b.hasNamesakes(made.words) {
 			break
 		}
+	}
+	if len(b.inherited[d.OID]) > maxInheritedPaths && b.hasNamesakes(made.words) {
+		made.gaps, made.named = append(made.gaps, reasonManyPaths), append(made.named, b.Catalog.TablesAmong(made.words)...)
 	}
 	made.gaps, made.named = append(made.gaps, first.Gaps...), sortedSet(append(made.named, first.Named...))
 	return nil
@@ -213,11 +221,17 @@ func (b *bodyBinder) pathsFor(ctx context.Context, d *routine.Definition) ([][]s
 	}
 	usual := slices.DeleteFunc(b.reaches[0].Schemas(), func(schema string) bool { return schema == d.Schema })
 	paths := [][]string{append([]string{d.Schema}, usual...)}
-	for _, reach := range b.reaches {
-		path := reach.Schemas()
+	add := func(path []string) {
 		if !slices.ContainsFunc(paths, func(known []string) bool { return slices.Equal(known, path) }) {
 			paths = append(paths, path)
 		}
+	}
+	for _, reach := range b.reaches {
+		add(reach.Schemas())
+	}
+	inherited := b.inherited[d.OID]
+	for _, path := range inherited[:min(len(inherited), maxInheritedPaths)] {
+		add(catalog.SplitPath(path))
 	}
 	return paths, nil
 }

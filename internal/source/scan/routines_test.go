@@ -67,3 +67,17 @@ func TestOnlyAColumnsValueInASettingOrASequenceIsAGap(t *testing.T) {
 	r.scan()
 	r.expect(gaps, routine.ReasonSequence+" {u}", routine.ReasonSetting+" {v}")
 }
+
+func TestARoutineUsesWhatItsCallersSearchPathGivesIt(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner(`CREATE SCHEMA other; GRANT USAGE ON SCHEMA other TO PUBLIC; CREATE TABLE t (a int); CREATE TABLE other.t (a int);
+		CREATE FUNCTION inner_most() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT a FROM t); END';
+		CREATE FUNCTION middle() RETURNS int LANGUAGE sql AS 'SELECT public.inner_most()'`)
+	const used = `SELECT object FROM lineage.uses WHERE namespace = $1 AND used_by LIKE '%inner_most()' AND column_name = 'a'`
+	r.scan()
+	r.expect(used, "t")
+	r.Owner("CREATE FUNCTION outer_most() RETURNS int LANGUAGE sql SET search_path = other, public AS 'SELECT middle()'")
+	r.scan()
+	r.expect(used, "t", "other.t")
+	r.expect(gaps)
+}
