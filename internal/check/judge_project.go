@@ -222,7 +222,9 @@ func (j *projectJudge) judgeValues(node *dbt.Bound, parents []*dbt.Bound) {
 	}
 	now := j.nodes.DigestsOf(node).Columns
 	for _, column := range node.Columns {
-		if old := was.digests.Columns[column.Name]; old != "" && now[column.Name] != "" && old != now[column.Name] {
+		// A table that is kept also keeps a column that its model no longer gives, and new rows have null there.
+		isKnown := now[column.Name] != "" || node.Tree != nil && node.Err == nil
+		if old := was.digests.Columns[column.Name]; old != "" && isKnown && old != now[column.Name] {
 			c, d := j.causeOfNode(node, "", "would hold other values"), dependentOfNode(node)
 			c.column, d.own = column.Name, true
 			j.find(Changes, c, d, "in "+lineage.QuoteName(column.Name))

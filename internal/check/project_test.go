@@ -195,3 +195,17 @@ func TestAProjectThatIsNotCompiledAsItIsDeployed(t *testing.T) {
 	must(t, b.play("CREATE SCHEMA marts; CREATE TABLE marts.daily (day date)"))
 	expect(t, run(t, request), "UNKNOWN", "the readers of marts.daily are not checked")
 }
+
+func TestAKeptTableWhoseModelNoLongerFillsAColumn(t *testing.T) {
+	b := newBench(t, *version).on(t)
+	b.buildShop()
+	request := b.request("")
+	request.Deployed = b.project(t, nil)
+	request.Project = b.project(t, nodes{"model.daily": "select day, count(*) as orders from @staged group by 1"})
+	request.Project.Node("model.shop.daily").Config = dbt.Config{
+		Materialized: "incremental", OnSchemaChange: "append_new_columns",
+	}
+	if report := run(t, request); outline(report) != "daily.total" {
+		t.Errorf("got %s:\n%s", outline(report), printed(report))
+	}
+}
