@@ -86,7 +86,7 @@ func list(paths []string) (files, skipped []string, err error) {
 				return nil, nil, err
 			}
 			files = append(files, within...)
-		case wayDown.MatchString(filepath.Base(path)), toolsRecord.MatchString(filepath.Base(path)):
+		case isWayDown(path), toolsRecord.MatchString(filepath.Base(path)):
 			skipped = append(skipped, path)
 		default:
 			files = append(files, path)
@@ -111,12 +111,11 @@ func readFiles(files []string, stdin io.Reader) (scripts []Script, err error) {
 }
 
 var (
-	wayDown = regexp.MustCompile(`(?i:(^|[._-])down\.sql(\.gz)?$)|^U\d[\d._]*__`)
 	// toolsRecord is what stands beside migrations, and so appears in a list of changed files.
 	toolsRecord = regexp.MustCompile(`(?i)\.(md|toml|sum|lock|conf)$|^__init__\.py$|^\.git`)
 	sqlFile     = regexp.MustCompile(`(?i)\.(p|pg)?sql(\.gz)?$`)
 	// programFile is a migration that only its own tool can run.
-	programFile = regexp.MustCompile(`(?i)\.(go|py|rb|java|kt|[cm]?js|ts|php|exs|cs|sh|xml|ya?ml)$`)
+	programFile = regexp.MustCompile(`(?i)\.(go|py|rb|java|kt|[cm]?js|ts|php|exs|cs|sh|xml|ya?ml|j2|jinja2?|tmpl|erb)$`)
 
 	numbered   = regexp.MustCompile(`^[Vv]?(\d+([._]\d+)*)__|^(\d+([._-]\d+)*)([._-]|$)`)
 	repeatable = regexp.MustCompile(`^R__`)
@@ -134,7 +133,7 @@ func listFolder(folder string) ([]string, error) {
 			return err
 		case len(files) >= maxFiles:
 			return fmt.Errorf("%s holds more than %d migrations", folder, maxFiles)
-		case entry.IsDir() || wayDown.MatchString(entry.Name()):
+		case entry.IsDir() || isWayDown(path):
 		case sqlFile.MatchString(path), programFile.MatchString(path) && numbered.MatchString(entry.Name()):
 			files = append(files, path)
 		}

@@ -71,6 +71,13 @@ func TestFilesRunInTheirToolsOrder(t *testing.T) {
 			"Prisma", "20240101_a/migration.sql 20240201_b/migration.sql migration_lock.toml",
 			"20240101_a/migration.sql 20240201_b/migration.sql",
 		},
+		{
+			"names that only end in down", "1_a-down.sql 1_a-up.sql 2_drill_down.sql 3_c.sql 3_c_rollback.sql 4.undo.d.sql",
+			"1_a-up.sql 2_drill_down.sql 3_c.sql",
+		},
+		{"twins of other names", "1_add_up.sql 1_remove_down.sql down/2_b_down.sql up/2_b_up.sql", "1_add_up.sql up/2_b_up.sql"},
+		{"Sqitch", "deploy/a.sql revert/a.sql verify/a.sql", "deploy/a.sql"},
+		{"a template", "1_a.sql 2_b.sql.j2", "1_a.sql 2_b.sql.j2"},
 		{"goose with Go", "00001_a.sql 00002_b.go README.md", "00001_a.sql 00002_b.go"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
