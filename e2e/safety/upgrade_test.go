@@ -33,9 +33,10 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 	}
 	w.install(capturetest.Writer)
 	w.source.Write("CREATE TABLE s (a int, b int, c int, d int, e int, unused int); CREATE TABLE t (v int)", useOfA,
-		"CREATE VIEW v AS SELECT sum(v) FROM t", "CREATE TABLE u AS SELECT * FROM v", "ALTER TABLE u RENAME TO renamed")
+		"CREATE VIEW v AS SELECT sum(v) FROM t", "CREATE TABLE u (LIKE v)", "INSERT INTO u TABLE v",
+		"ALTER TABLE u RENAME TO renamed")
 	open := capturetest.Connect(t, w.source.WriterURL())
-	open.Run("CREATE TEMP TABLE scratch AS SELECT b FROM s", "BEGIN", "INSERT INTO t SELECT c FROM s")
+	open.Run("CREATE TEMP TABLE scratch (b int)", "INSERT INTO scratch SELECT b FROM s", "BEGIN", "INSERT INTO t SELECT c FROM s")
 	others := append(runsWithCredentials(), openLineageWithSecret, databendWithSecret, rebuild("2026-09-01", "a", ""))
 	for _, path := range []string{"e2e/testdata/events/view-ctas-rename.jsonl", "history/openlineage/testdata/lake.jsonl"} {
 		events, err := os.ReadFile(filepath.Join(testenv.Root(t), path))
