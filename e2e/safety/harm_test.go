@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"strings"
 	"testing"
 
 	"headwater/internal/pg/pgserver"
@@ -44,8 +43,7 @@ func noLockStalls(statement string) func(*testing.T, server) {
 		w := watched{site{Stack: newStack(t)}, capturetest.NewSource(t, on, nil)}
 		w.install(capturetest.Writer)
 		w.besideOpenDDL(func() *testenv.Process {
-			sql := strings.ReplaceAll(statement, "$DATABASE", w.source.Database)
-			return testenv.Start(t, nil, w.source.Tool("psql").Path, "--no-psqlrc", "--command", sql, w.source.AdminURL())
+			return testenv.Start(t, nil, w.source.Tool("psql").Path, "--no-psqlrc", "--command", statement, w.source.AdminURL())
 		})
 	}
 }

@@ -41,7 +41,7 @@ func TestCapture(t *testing.T) {
 		"install logs nothing of other roles":     otherRolesStayOutOfTheLog,
 		"bind logs no literal":                    bindLogsNoLiteral,
 		"VACUUM FULL waits for no lock of ours":   noLockStalls("VACUUM FULL"),
-		"REINDEX waits for no lock of ours":       noLockStalls("REINDEX DATABASE $DATABASE"),
+		"REINDEX waits for no lock of ours":       noLockStalls("REINDEX SCHEMA headwater_capture"),
 		"an uninstall waits for no lock of ours":  uninstallStallsNothing,
 		"a dump restores as the database's owner": dumpRestores,
 	})
