@@ -35,7 +35,7 @@ type Store interface {
 
 // The defaults of a Config.
 const (
-	DefaultBatchSize        = 2000
+	DefaultBatchSize        = 4000
 	DefaultMaxBytesInFlight = 32 << 20
 	DefaultSessionTimeout   = 15 * time.Second
 )
