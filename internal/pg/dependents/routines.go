@@ -27,9 +27,6 @@ type body struct {
 	locked bool
 }
 
-// maxCallersPaths bounds the search paths under which one routine is bound.
-const maxCallersPaths = 8
-
 // One role stands for each search path that roles start with.
 const pathOwnersSQL = `
 SELECT pg_catalog.min(rolname::text)
@@ -44,9 +41,10 @@ type bodyBinder struct {
 	*Update
 	bodies map[bodyKey]*body
 	// reaches holds the database's own first, once a routine has needed them.
-	reaches []*catalog.Reach
+	reaches           []*catalog.Reach
+	hasMoreRolesPaths bool
 	// inherited is made when first needed: see Catalog.inheritedPaths.
-	inherited map[pgtree.OID][]string
+	inherited map[bodyKey][]string
 }
 
 func (b *bodyBinder) routine(ctx context.Context, d *routine.Definition, hasTrigger bool) (lineage.Dependent, error) {
@@ -104,10 +102,12 @@ func (b *bodyBinder) body(ctx context.Context, d *routine.Definition, trigger *p
 	if b.inherited == nil {
 		b.inherited = b.Catalog.inheritedPaths()
 	}
-	key, version := bodyKey{routine: d.OID}, versionOf(*d, b.inherited[d.OID])
+	key, version := bodyKey{routine: d.OID}, versionOf(*d)
 	if trigger != nil {
 		key.trigger, version = trigger.OID, versionOf(*d, *trigger)
 	}
+	inherited := b.inherited[key]
+	version = versionOf(version, inherited)
 	known := b.known[key]
 	if known != nil && known.version == version && !known.locked && !b.Touches(known.words) &&
 		(!b.AccessChanged || len(known.gaps) == 0 && !b.hasNamesakes(known.words)) {
@@ -127,7 +127,7 @@ func (b *bodyBinder) body(ctx context.Context, d *routine.Definition, trigger *p
 		}
 	}
 	addStored(set, d.Defaults, 0)
-	if err := b.bindUnderEachPath(ctx, d, trigger, made, set); IsLocked(err) {
+	if err := b.bindUnderEachPath(ctx, d, trigger, inherited, made, set); IsLocked(err) {
 		made.locked, made.gaps, made.named = true, []string{ReasonLocked}, c.TablesAmong(made.words)
 	} else if err != nil {
 		return nil, err
@@ -154,9 +154,9 @@ func (b *bodyBinder) hasNamesakes(words []string) bool {
 // path. Its own schema is tried first. Where that fails, or where a name has namesakes, so
 // are the paths that roles start with and that its callers set, and it uses what it does under each that works.
 func (b *bodyBinder) bindUnderEachPath(
-	ctx context.Context, d *routine.Definition, trigger *pgtree.Trigger, made *body, set *pgtree.UseSet,
+	ctx context.Context, d *routine.Definition, trigger *pgtree.Trigger, inherited []string, made *body, set *pgtree.UseSet,
 ) error {
-	paths, err := b.pathsFor(ctx, d)
+	paths, err := b.pathsFor(ctx, d, inherited)
 	if err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (b *bodyBinder) bindUnderEachPath(
 			break
 		}
 	}
-	if len(b.inherited[d.OID]) > maxInheritedPaths && b.hasNamesakes(made.words) {
+	if b.hasUntriedPaths(d, inherited) && b.hasNamesakes(bareNames(d.Source)) {
 		made.gaps, made.named = append(made.gaps, reasonManyPaths), append(made.named, b.Catalog.TablesAmong(made.words)...)
 	}
 	made.gaps, made.named = append(made.gaps, first.Gaps...), sortedSet(append(made.named, first.Named...))
@@ -202,13 +202,14 @@ func (b *bodyBinder) noteSkippedSchemas(path []string, made *body) {
 	}
 }
 
-func (b *bodyBinder) pathsFor(ctx context.Context, d *routine.Definition) ([][]string, error) {
+func (b *bodyBinder) pathsFor(ctx context.Context, d *routine.Definition, inherited []string) ([][]string, error) {
 	if b.reaches == nil {
 		roles, err := load[string](ctx, b.server, pathOwnersSQL)
 		if err != nil {
 			return nil, err
 		}
-		for _, role := range append([]string{""}, roles[:min(len(roles), maxCallersPaths)]...) {
+		b.hasMoreRolesPaths = len(roles) > maxRolesPaths
+		for _, role := range append([]string{""}, roles[:min(len(roles), maxRolesPaths)]...) {
 			reach, err := catalog.LoadReach(ctx, b.server, role)
 			if err != nil {
 				return nil, err
@@ -229,7 +230,6 @@ func (b *bodyBinder) pathsFor(ctx context.Context, d *routine.Definition) ([][]s
 	for _, reach := range b.reaches {
 		add(reach.Schemas())
 	}
-	inherited := b.inherited[d.OID]
 	for _, path := range inherited[:min(len(inherited), maxInheritedPaths)] {
 		add(catalog.SplitPath(path))
 	}

@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -80,4 +81,36 @@ func TestARoutineUsesWhatItsCallersSearchPathGivesIt(t *testing.T) {
 	r.scan()
 	r.expect(used, "t", "other.t")
 	r.expect(gaps)
+}
+
+func TestATriggerUsesWhatItsWritersSearchPathGivesIt(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	r.Owner(`CREATE SCHEMA other; GRANT USAGE ON SCHEMA other TO PUBLIC; CREATE TABLE t (a int); CREATE TABLE other.t (a int);
+		CREATE TABLE written (v int);
+		CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v := (SELECT a FROM t); RETURN NEW; END';
+		CREATE TRIGGER fill BEFORE INSERT ON written FOR EACH ROW EXECUTE FUNCTION fill()`)
+	const used = `SELECT object FROM lineage.uses WHERE namespace = $1 AND kind = 'trigger' AND column_name = 'a'`
+	r.scan()
+	r.expect(used, "t")
+	r.Owner("CREATE PROCEDURE load() LANGUAGE sql SET search_path = other AS 'INSERT INTO public.written VALUES (1)'")
+	r.scan()
+	r.expect(used, "t", "other.t")
+	r.expect(gaps)
+}
+
+func TestARoutineThatTooManyRolesPathsMayDecideIsAGap(t *testing.T) {
+	r := newRig(t, scantest.New(t, 0))
+	for i := range 9 {
+		tenant := fmt.Sprint(r.Name, "_", i)
+		r.Admin(strings.ReplaceAll(`CREATE ROLE tenant; CREATE SCHEMA tenant; GRANT USAGE ON SCHEMA tenant TO PUBLIC;
+			CREATE TABLE tenant.t (a int); CREATE TABLE tenant.u (a int);
+			CREATE FUNCTION tenant.own() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT a FROM u); END';
+			ALTER ROLE tenant IN DATABASE `+r.Name+` SET search_path = tenant`, "tenant", tenant))
+	}
+	r.Owner("CREATE FUNCTION exact() RETURNS int LANGUAGE sql AS 'SELECT a FROM " + r.Name + "_0.u'")
+	r.scan()
+	r.expect(gaps)
+	r.Owner("CREATE FUNCTION shared() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT a FROM t); END'")
+	r.scan()
+	r.expect(gaps, "it is called under too many search paths to be bound under each {t}")
 }

@@ -21,8 +21,8 @@ const (
 	reasonHiddenQuery = "PostgreSQL 15 does not log the query within CREATE TABLE AS, DECLARE or EXPLAIN"
 	reasonUnannounced = "a query made this table, and no event trigger said so: " +
 		"it ran under EXPLAIN ANALYZE, or the trigger failed"
-	reasonCopyName = "a COPY named a table of this name without its schema, and several schemas have one"
-	reasonPasted   = "dynamic SQL has literals that a function may have read from a table, and put into its text"
+	reasonCopyName   = "a COPY named a table of this name without its schema, and several schemas have one"
+	reasonPasted     = "dynamic SQL has literals that a function may have read from a table, and put into its text"
 	reasonViewColumn = "a view that filled this table has since renamed a column, " +
 		"and the edges that went by the old name are lost"
 	reasonTruncated  = "a TRUNCATE may have ended some older edges of this table, and the log does not prove it"
