@@ -4,8 +4,6 @@
 package extract_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,24 +18,6 @@ const merge = "../testdata/events/stage-stream-merge.jsonl"
 func extract(t *testing.T, args ...string) testenv.Result {
 	t.Helper()
 	return testenv.Run(t, nil, testenv.Binary(t, "ingest"), append([]string{"extract"}, args...)...)
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func file(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "events.json")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
 
 func TestJSONHasALineForEachEdgeButSelfEdges(t *testing.T) {
@@ -56,7 +36,7 @@ func TestJSONHasALineForEachEdgeButSelfEdges(t *testing.T) {
 }
 
 func TestBadInputIsLocatedAndTheRestIsRead(t *testing.T) {
-	path := file(t, "{\"version\": 1, \"query_id\": \"cut\n\n"+read(t, merge)+`{"version":2,"query_id":"q"}`)
+	path := testenv.FileWith(t, "{\"version\": 1, \"query_id\": \"cut\n\n"+testenv.FileText(t, merge)+`{"version":2,"query_id":"q"}`)
 	got := extract(t, "missing.jsonl", path, "--format", "csv")
 	for _, want := range []string{"open missing.jsonl", path + ":1: /query_id: the record ends", path + ":5: /version: is 2", "3 errors; read 2 good records"} {
 		if !strings.Contains(got.Stderr, want) {
@@ -69,7 +49,7 @@ func TestBadInputIsLocatedAndTheRestIsRead(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	path := file(t, strings.ReplaceAll(read(t, merge), "order_id", `=cmd\u001b[2J`))
+	path := testenv.FileWith(t, strings.ReplaceAll(testenv.FileText(t, merge), "order_id", `=cmd\u001b[2J`))
 	for format, want := range map[string]string{"table": ` =cmd\x1b[2J`, "csv": `,'=cmd\x1b[2J`, "json": `"=cmd\u001b[2J"`} {
 		if got := extract(t, path, "--format", format); !strings.Contains(got.Stdout, want) {
 			t.Errorf("%s lacks %s:\n%s", format, want, got.Stdout)
@@ -78,8 +58,8 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestFormatsMayShareAFile(t *testing.T) {
-	got := extract(t, "--format", "csv", file(t, read(t, "../../history/databend/testdata/shop.log")+
-		read(t, "../../history/openlineage/testdata/lake.jsonl")+read(t, "../../history/substrait/testdata/shop.jsonl")))
+	got := extract(t, "--format", "csv", testenv.FileWith(t, testenv.FileText(t, "../../history/databend/testdata/shop.log")+
+		testenv.FileText(t, "../../history/openlineage/testdata/lake.jsonl")+testenv.FileText(t, "../../history/substrait/testdata/shop.jsonl")))
 	for _, want := range []string{"lake.fx.rates,rate,default.shop.totals,total", "shop.public.orders,cents,revenue,total", "shop.refunds,cents,shop.totals,total"} {
 		if got.Code != 0 || !strings.Contains(got.Stdout, want) {
 			t.Errorf("no %s in %+v", want, got)
@@ -102,11 +82,11 @@ func TestWrongUsage(t *testing.T) {
 func TestExamplesInTheDocs(t *testing.T) {
 	example := regexp.MustCompile("(?s)```json\n(.*?)```.*?```console\n\\$ ingest extract event.json --indirect\n(.*?)```")
 	for _, page := range []string{"events.md", "substrait.md"} {
-		match := example.FindStringSubmatch(read(t, "../../docs/reference/"+page))
+		match := example.FindStringSubmatch(testenv.FileText(t, "../../docs/reference/"+page))
 		if match == nil {
 			t.Fatalf("%s has no example", page)
 		}
-		if got := extract(t, file(t, match[1]), "--indirect"); got.Stdout != match[2] {
+		if got := extract(t, testenv.FileWith(t, match[1]), "--indirect"); got.Stdout != match[2] {
 			t.Errorf("the example in %s gives\n%s%s", page, got.Stdout, got.Stderr)
 		}
 	}

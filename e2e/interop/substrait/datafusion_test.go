@@ -7,7 +7,6 @@ package substrait_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -69,14 +68,14 @@ func bindInPostgreSQL(t *testing.T) (names []string, events string) {
 		t.Fatal(err)
 	}
 	defer func() { _ = conn.Close(t.Context()) }()
-	if _, err := conn.Exec(t.Context(), read(t, "testdata/schema.sql")); err != nil {
+	if _, err := conn.Exec(t.Context(), testenv.FileText(t, "testdata/schema.sql")); err != nil {
 		t.Fatal(err)
 	}
-	heading, queries := regexp.MustCompile(`-- (\w+)\n`), read(t, "testdata/queries.sql")
+	heading, queries := regexp.MustCompile(`-- (\w+)\n`), testenv.FileText(t, "testdata/queries.sql")
 	for _, match := range heading.FindAllStringSubmatch(queries, -1) {
 		names = append(names, match[1])
 	}
-	script := write(t, heading.ReplaceAllString(queries, "CREATE TABLE $1 AS "))
+	script := testenv.FileWith(t, heading.ReplaceAllString(queries, "CREATE TABLE $1 AS "))
 	return names, mustRun(t, testenv.Binary(t, "ingest"), "bind", "--source", source, script)
 }
 
@@ -85,7 +84,7 @@ func pairsByTarget(t *testing.T, events string) map[string][]string {
 	t.Helper()
 	bare := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	pairs := map[string][]string{}
-	for line := range strings.Lines(mustRun(t, testenv.Binary(t, "ingest"), "extract", "--format", "json", write(t, events))) {
+	for line := range strings.Lines(mustRun(t, testenv.Binary(t, "ingest"), "extract", "--format", "json", testenv.FileWith(t, events))) {
 		var edge map[string]string
 		if err := json.Unmarshal([]byte(line), &edge); err != nil {
 			t.Fatal(err)
@@ -107,22 +106,4 @@ func mustRun(t *testing.T, path string, args ...string) string {
 		t.Log(result.Stderr)
 	}
 	return result.Stdout
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func write(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "input")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
