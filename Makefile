@@ -1,6 +1,7 @@
 TOOLS := $(or $(HEADWATER_TOOLS),.tools)
 LINT  := $(TOOLS)/golangci-lint/bin/golangci-lint run --allow-parallel-runners
-TEST  := go test -count=1 -timeout 20m
+# Tests spend much time waiting for servers, so more packages run than there are CPUs. `make vet` does the vetting.
+TEST  := go test -count=1 -timeout 20m -vet=off -p $(shell expr `getconf _NPROCESSORS_ONLN` + 1)
 
 .PHONY: help build dist demo test test-interop lint vet check-web bench clean postgresql
 
