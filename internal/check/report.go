@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"headwater/internal/answer/gate"
+	"headwater/internal/platform/lists"
 )
 
 // A Verdict says how bad a finding is.
@@ -97,10 +98,8 @@ func (u *Usage) add(other Usage) {
 }
 
 // union returns the names of all the lists, sorted, and none that is empty.
-func union(lists ...[]string) []string {
-	all := slices.DeleteFunc(slices.Concat(lists...), func(name string) bool { return name == "" })
-	slices.Sort(all)
-	return slices.Compact(all)
+func union(names ...[]string) []string {
+	return slices.DeleteFunc(lists.Union(names...), func(name string) bool { return name == "" })
 }
 
 // Fails reports whether f fails the check.

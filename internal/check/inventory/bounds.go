@@ -56,7 +56,8 @@ func (d *Diff) HoleOf(difference Difference) (hole Hole) {
 	delete(next, "")
 	lost := map[string]string{}
 	for _, child := range difference.Children {
-		lost[boundOf(child).from] = boundOf(child).to
+		b := boundOf(child)
+		lost[b.from] = b.to
 	}
 	delete(lost, "")
 

@@ -40,7 +40,13 @@ func (t *Trial) checkConduct(
 	refuse := func(o *Outcome, code, message string) {
 		o.Faults = append(o.Faults, Fault{Stage: Running, Code: code, Message: message, Routine: d.Name})
 	}
-	unassigned := unassignedQueries(d)
+	var unassigned map[string]bool
+	lacksReturn := false
+	if d.Language == routine.PLpgSQL {
+		if body, err := routine.Parse(d); err == nil {
+			unassigned, lacksReturn = unassignedQueries(d, body), neverReturns(d, body)
+		}
+	}
 	for i, statement := range statements {
 		if unassigned[statement.Text] && !statement.Utility && len(statement.Results) > 0 {
 			refuse(steps[i].Outcome, syntaxError, "query has no destination for result data")
@@ -54,7 +60,7 @@ func (t *Trial) checkConduct(
 			refuse(steps[i].Outcome, notSupported, verb+" is not allowed in a non-volatile function")
 		}
 	}
-	if neverReturns(d) {
+	if lacksReturn {
 		refuse(whole, noReturn, "control reached end of function without RETURN")
 	}
 	return nil
@@ -78,12 +84,8 @@ func writingVerb(s *routine.Statement) string {
 }
 
 // unassignedQueries holds true for the text of each statement of PL/pgSQL that gives rows, and has no INTO.
-func unassignedQueries(d *routine.Definition) map[string]bool {
+func unassignedQueries(d *routine.Definition, body *routine.Body) map[string]bool {
 	unassigned := map[string]bool{}
-	body, err := routine.Parse(d)
-	if err != nil || d.Language != routine.PLpgSQL {
-		return unassigned
-	}
 	body.Root.Walk(func(n *routine.Node) {
 		if n.SQL == nil {
 			return
@@ -104,11 +106,11 @@ func isQuotedIn(body, statement string) bool {
 	})
 }
 
-// neverReturns reports whether a body must give a value, and has no statement that ends it.
+// neverReturns reports whether a body of PL/pgSQL must give a value, and has no statement that ends it.
 // One that lacks a RETURN only on some ways may never take those.
-func neverReturns(d *routine.Definition) bool {
+func neverReturns(d *routine.Definition, body *routine.Body) bool {
 	const void, eventTrigger = 2278, 3838
-	if d.Language != routine.PLpgSQL || d.Kind != "f" || d.ReturnsSet || d.Returns == void || d.Returns == eventTrigger {
+	if d.Kind != "f" || d.ReturnsSet || d.Returns == void || d.Returns == eventTrigger {
 		return false
 	}
 	for _, argument := range d.Arguments {
@@ -116,10 +118,7 @@ func neverReturns(d *routine.Definition) bool {
 			return false
 		}
 	}
-	body, err := routine.Parse(d)
-	ends := err != nil
-	if err == nil {
-		body.Root.Walk(func(n *routine.Node) { ends = ends || n.Kind == routine.Return || n.Kind == routine.Raise })
-	}
+	ends := false
+	body.Root.Walk(func(n *routine.Node) { ends = ends || n.Kind == routine.Return || n.Kind == routine.Raise })
 	return !ends
 }

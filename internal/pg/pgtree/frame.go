@@ -323,6 +323,11 @@ func (f *frame) called(call *Value) *frame {
 	return callee
 }
 
+// omits reports whether a Called value leaves an argument to its default.
+func (call *Value) omits(n int) bool {
+	return n >= len(call.Operands) || call.Operands[n] != nil && call.Operands[n].Kind == Omitted
+}
+
 // pass gives a callee the operands of a Called value.
 func (f *frame) pass(call *Value, callee *frame) {
 	callee.literals = func(n, hops int) (literal, bool) {
@@ -332,7 +337,7 @@ func (f *frame) pass(call *Value, callee *frame) {
 		return f.literalOf(call.Operands[n], hops)
 	}
 	callee.addArguments(func(n int, fields path) plan.Expr {
-		if n >= len(call.Operands) || call.Operands[n] != nil && call.Operands[n].Kind == Omitted {
+		if call.omits(n) {
 			return f.home().defaultArgument(callee.routine, n)
 		}
 		return f.value(call.Operands[n], fields)

@@ -40,9 +40,7 @@ func (w *callWalk) enterUnnamed(step *Step) {
 		w.enterOmitted(step, calledFunction(call), func(n int) bool { return !given[n] })
 	}
 	if call := step.Call; call != nil {
-		w.enterOmitted(step, call.Function, func(n int) bool {
-			return n >= len(call.Operands) || call.Operands[n] != nil && call.Operands[n].Kind == Omitted
-		})
+		w.enterOmitted(step, call.Function, call.omits)
 	}
 }
 

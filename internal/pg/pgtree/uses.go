@@ -62,7 +62,7 @@ func (u *UseSet) AddTree(tree *Tree, options UseOptions) {
 		switch function := call.function; {
 		case function >= FirstUserOID:
 			u.functions[function] = true
-		case function != 0 && readingFunctions[function] != "":
+		case readingFunctions[function] != "":
 			u.AddGap("function " + readingFunctions[function] + " reads data that the statement does not show")
 		}
 	}

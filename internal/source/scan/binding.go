@@ -12,6 +12,7 @@ import (
 	"headwater/internal/pg/routine"
 	"headwater/internal/pg/sqltext"
 	"headwater/internal/pg/statistics"
+	"headwater/internal/platform/lists"
 	"headwater/lineage"
 )
 
@@ -224,7 +225,7 @@ func (b *binding) noteDeposits(left *routine.Deposited) {
 	d := &b.dependent
 	// A gap that names no table holds for all, and must go on doing so.
 	if len(d.Gaps) == 0 || len(d.Named) > 0 {
-		d.Named = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Named, left.Settings, left.Sequences))))
+		d.Named = lists.Union(d.Named, left.Settings, left.Sequences)
 	}
 	if len(left.Settings) > 0 {
 		d.Gaps = append(d.Gaps, routine.ReasonSetting)

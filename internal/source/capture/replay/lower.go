@@ -80,7 +80,11 @@ func (s *session) lowered(e execution) []write {
 		writes = append(writes, c.unknown(oid, plan.Other, reasonRedirected)...)
 	}
 	fresh.writes = c.ready(writes)
-	if read := s.mayHavePasted(st, e.stack); len(read) > 0 && len(writes) == 1 && !writes[0].Placed {
+	var read []string
+	if len(writes) == 1 && !writes[0].Placed {
+		read = s.mayHavePasted(st, e.stack)
+	}
+	if len(read) > 0 {
 		for _, gap := range c.ready(c.unknown(writes[0].Target, plan.Other, reasonPasted)) {
 			gap.named = read
 			fresh.writes = append(fresh.writes, gap)
