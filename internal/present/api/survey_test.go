@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -48,9 +49,15 @@ func TestASlowSurveyOutlastsItsRequestAndIsNotAwaitedAgain(t *testing.T) {
 	run(`BEGIN; LOCK lineage.objects`)
 	get[problem](c, "overview", http.StatusGatewayTimeout)
 	run(`COMMIT`)
-	get[pgstore.Survey](c, "overview", http.StatusOK)
 
+	// This lock is granted once the first survey has ended. No other can then end, so an answer is that one's.
 	run(`CREATE TABLE a_change ()`)
 	run(`BEGIN; LOCK lineage.objects`)
+	testenv.Eventually(t, func() error {
+		if status := c.do(http.MethodGet, apiPrefix+"overview").Code; status != http.StatusOK {
+			return fmt.Errorf("overview gave %d", status)
+		}
+		return nil
+	})
 	get[pgstore.Survey](c, "overview", http.StatusOK)
 }
